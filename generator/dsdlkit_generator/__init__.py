@@ -1,0 +1,1 @@
+"""Compiles JSON Schemas into validators, dataclasses, types and reference pages."""

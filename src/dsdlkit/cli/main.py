@@ -1,0 +1,94 @@
+"""Choose a command, run it, and turn whatever stops it into one message and an exit status."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Container, Sequence
+from importlib import import_module
+
+from dsdlkit import __version__
+from dsdlkit.errors import DsdlkitError
+from dsdlkit.text import printable
+
+COMMANDS = {
+    "validate": "Check DSDL files, down to the pixels",
+    "explain": "Explain a finding's code",
+    "stats": "Count pixels, instances and images per class",
+    "report": "Build a browsable report of a dataset, its findings and its scores",
+    "convert": "Convert between DSDL and VOC, Cityscapes, ADE20K, COCO or plain masks",
+    "evaluate": "Score predictions: mIoU, mPA, mask AP or PQ",
+    "bindings": "Write Python, TypeScript or JSON Schema for a DSDL file",
+    "diff": "List the changes between two DSDL files or schema folders, and which ones break",
+    "docs": "Build the reference site",
+    "generate": "Regenerate validators, bindings and templates from the schemas",
+    "completion": "Print a completion script for a shell",
+}
+
+_INTERRUPTED = 130
+_CLOSED_PIPE = 141
+
+
+def build_parser(configured: Container[str] = COMMANDS) -> argparse.ArgumentParser:
+    """The parser, with the options of the `configured` commands, which are slow to import."""
+    parser = argparse.ArgumentParser(
+        prog="dsdlkit",
+        description="Validate, convert, score and document DSDL segmentation datasets.",
+        epilog="Exit status: 0 fine, 1 the data has errors, 2 the command could not run.",
+    )
+    parser.add_argument("--version", action="version", version=f"dsdlkit {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        if name in configured:
+            module = import_module(f"dsdlkit.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+            lines = module.EXAMPLE.strip("\n").splitlines()
+            command.epilog = "\n  ".join(["example:", *lines])
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Nothing here multiplies big matrices, and starting BLAS threads slows every import of numpy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        args = build_parser(arguments[:1]).parse_args(arguments or ["--help"])
+        status: int = args.run(args)
+        sys.stdout.flush()
+        return status
+    except DsdlkitError as error:
+        _complain(error.message, error.place, error.hint)
+        return error.exit_status
+    except KeyboardInterrupt:
+        _complain("interrupted")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _drop_pending_output()
+        return _CLOSED_PIPE
+    except OSError as error:
+        _drop_pending_output()
+        _complain(error.strerror or str(error), str(error.filename or ""))
+        return 2
+    except MemoryError:
+        _complain("out of memory", hint="use fewer workers with --jobs")
+        return 2
+
+
+def _complain(message: str, place: str = "", hint: str | None = None) -> None:
+    lines = [f"error: {message}", place and f"  --> {place}", hint and f"help: {hint}"]
+    print(*(printable(line) for line in lines if line), sep="\n", file=sys.stderr)
+
+
+def _drop_pending_output() -> None:
+    """Python flushes stdout as it exits, which would fail again, this time with a traceback."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,70 @@
+"""The errors that a user can cause. Any other exception is a bug in dsdlkit."""
+
+from importlib import import_module
+from os import PathLike, fspath
+from types import ModuleType
+from typing import Any
+
+
+class DsdlkitError(Exception):
+    """A problem with a cause, and where known a place and a cure."""
+
+    exit_status = 2
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        file: str | PathLike[str] | None = None,
+        line: int | None = None,
+        column: int | None = None,
+        hint: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.file = None if file is None else fspath(file)
+        self.line = line
+        self.column = column
+        self.hint = hint
+
+    @property
+    def place(self) -> str:
+        """`file:line:column`, as far as they are known."""
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+
+    def __str__(self) -> str:
+        located = f"{self.place}: {self.message}" if self.place else self.message
+        return f"{located} ({self.hint})" if self.hint else located
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Errors cross process boundaries, whatever arguments a subclass takes.
+        return type(self).__new__, (type(self), self.message), vars(self)
+
+
+class DataError(DsdlkitError):
+    """The data is wrong."""
+
+    exit_status = 1
+
+
+class LimitError(DataError):
+    """The data is past one of the limits in `dsdlkit.limits`."""
+
+
+class UsageError(DsdlkitError):
+    """The request cannot be carried out as it was made."""
+
+
+class StorageError(DsdlkitError):
+    """A disk, an object store or a worker failed, which says nothing about the data."""
+
+
+def require_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra provides it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise UsageError(
+            f"this needs the package {error.name or module}, which is not installed",
+            hint=f"install dsdlkit with its `{extra}` extra: pip install '.[{extra}]' in a clone",
+        ) from error

@@ -1,0 +1,47 @@
+"""Every limit on size and nesting. Each lies above what real datasets bring."""
+
+import os
+from dataclasses import dataclass
+
+from dsdlkit.errors import LimitError, UsageError
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """A bound that an environment variable raises, in worker processes too."""
+
+    variable: str
+    default: int
+    unit: str
+
+    @property
+    def value(self) -> int:
+        text = os.environ.get(self.variable)
+        if not text:
+            return self.default
+        try:
+            return int(text)
+        except ValueError:
+            raise UsageError(f"{self.variable} must be a whole number, not {text!r}") from None
+
+    def check(self, amount: float, subject: str) -> None:
+        """Refuse `subject` if `amount` is past the limit."""
+        if amount > self.value:
+            raise self.exceeded(subject)
+
+    def exceeded(self, subject: str) -> LimitError:
+        return LimitError(
+            f"{subject} is past the limit of {self.value:,} {self.unit}",
+            hint=f"to raise the limit, set the environment variable {self.variable}",
+        )
+
+
+ALIAS_EXPANSION = Limit("DSDLKIT_MAX_ALIAS_VALUES", 1_000_000, "values added by YAML aliases")
+DATA_DEPTH = Limit("DSDLKIT_MAX_DATA_DEPTH", 100, "levels of nested data")
+TYPE_DEPTH = Limit("DSDLKIT_MAX_TYPE_DEPTH", 32, "levels of nested types")
+TYPE_SIZE = Limit("DSDLKIT_MAX_TYPE_FIELDS", 10_000, "fields, with nested structs written out")
+IMPORT_DEPTH = Limit("DSDLKIT_MAX_IMPORT_DEPTH", 32, "levels of imports")
+MAP_PIXELS = Limit("DSDLKIT_MAX_PIXELS", 2**30, "pixels")
+INFLATED_BYTES = Limit("DSDLKIT_MAX_INFLATED_BYTES", 2**32, "bytes once inflated")
+RLE_LENGTH = Limit("DSDLKIT_MAX_RLE_LENGTH", 50_000_000, "runs or characters in an RLE")
+COORDINATE = Limit("DSDLKIT_MAX_COORDINATE", 1_000_000, "pixels from the origin")
