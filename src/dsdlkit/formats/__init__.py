@@ -1,0 +1,23 @@
+"""Read datasets of any format into one model, and write that model out again."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dsdlkit.formats.model import Category, Details, Entry, Media, Record, Source
+    from dsdlkit.formats.pixels import VOID, Maps, Table
+
+__all__ = ["VOID", "Category", "Details", "Entry", "Maps", "Media", "Record", "Source", "Table"]
+
+_HOMES = {
+    "model": ("Category", "Details", "Entry", "Media", "Record", "Source"),
+    "pixels": ("VOID", "Maps", "Table"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `--help` does not wait for numpy."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,165 @@
+"""A dataset as every reader yields it, and every writer, metric and statistic takes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import msgspec
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.pixels import Maps
+from dsdlkit.storage import MediaRoot
+
+Task = Literal["semantic", "instance", "panoptic"]
+Form = Literal["map", "polygon"]
+Color = tuple[int, int, int]
+Size = tuple[int, int]
+"""Height and width."""
+Rle = dict[str, Any]
+"""COCO's `{"size": [height, width], "counts": string or list}`."""
+Attributes = dict[str, Any]
+"""Facts that only their own format understands, under its names, as plain JSON values."""
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    """A class. Its index is its position in `Source.classes`, counted from 1."""
+
+    name: str
+    """What output calls it and pairs it by: its name in the source. Unique in a dataset."""
+    id: int | None = None
+    """Its number in the source's own files."""
+    thing: bool | None = None
+    """False for stuff, and None where the source does not tell things from stuff."""
+    supercategory: str | None = None
+    color: Color | None = None
+    scored: bool = True
+    placeholder: bool = False
+    """It only fills a gap in the source's numbering."""
+    label: str | None = None
+    """Its full name in the class domain, if it came from a DSDL dataset."""
+    attributes: Attributes = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    """A file that a dataset names. Nothing touches it until it is read."""
+
+    root: MediaRoot
+    path: str
+    follow_links: bool = True
+
+    @property
+    def name(self) -> str:
+        """What to call it in a message."""
+        return self.root.name(self.path)
+
+    def read(self) -> bytes:
+        if not self.follow_links:
+            self.root.local_path(self.path)
+        return self.root.read(self.path)
+
+
+class Entry(msgspec.Struct, gc=False):
+    """One object or segment. Its pixels are its `rle`, else its `polygon`, else `id` in maps."""
+
+    label: int
+    id: int = 0
+    polygon: list[list[float]] | None = None
+    """Rings as `[x1, y1, x2, y2, ...]`. One of under three points covers nothing."""
+    rle: Rle | None = None
+    bbox: list[float] | None = None
+    """Left, top, width and height."""
+    crowd: bool = False
+    area: float | None = None
+    """The figure that the source stores, which need not be the number of pixels."""
+    score: float | None = None
+    source_id: int | None = None
+    occluded: bool | None = None
+    hidden_rle: Rle | None = None
+    """The pixels that belong to it but lie behind something else."""
+    part_of: int | None = None
+    """The `source_id` of what it is a part of."""
+    attributes: Attributes = {}
+
+
+class Outline(msgspec.Struct, gc=False):
+    """A polygon as it was drawn, before others covered it. The maps say what is visible."""
+
+    name: str
+    polygon: list[list[float]]
+    """Points as `[x, y]`."""
+    source_id: int | None = None
+    attributes: Attributes = {}
+
+
+@dataclass(slots=True)
+class Details:
+    """What a conversion must keep, and no score depends on."""
+
+    attributes: Attributes = field(default_factory=dict)
+    segments: list[Entry] = field(default_factory=list)
+    """Facts on the segments of the maps, each known by its `label` and `id`."""
+    parts: list[Entry] = field(default_factory=list)
+    outlines: list[Outline] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)
+    """What the source holds and none of these fields can."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """One image. It is light and picklable, and reads its annotations on demand."""
+
+    key: str
+    """What to pair it by: the image's name, without a suffix."""
+    image: Media | None
+    """The photo, which may be absent from the disk."""
+    image_id: int | str | None
+    size: Size | None
+    """Known only where the annotations state it."""
+
+    def read_maps(self) -> Maps | None:
+        """The label map, with the instance map in map form. None if there is neither."""
+        return None
+
+    def read_entries(self) -> list[Entry]:
+        """The objects that carry their own masks: all of them in polygon form, else none."""
+        return []
+
+    def read_details(self, maps: Maps | None) -> Details:
+        """Everything else. `maps` is what `read_maps` gave."""
+        return Details()
+
+    def error(self, message: str, hint: str | None = None) -> DataError:
+        """An error that says where this record is written."""
+        return DataError(f"image {self.key}: {message}", hint=hint)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One split of a dataset, read for one task."""
+
+    format: str
+    location: str
+    """Its entry file, annotation file or root folder."""
+    task: Task
+    form: Form
+    classes: tuple[Category, ...]
+    records: Sequence[Record]
+    split: str | None = None
+    protocol: str | None = None
+    """The evaluation protocol of the benchmark that it comes from."""
+    void: int | None = None
+    """The value of void in its DSDL label maps. `Maps` has already turned it into `VOID`."""
+    background: bool = True
+    """Whether label 0 occurs. Where every pixel has a class or is void, it does not."""
+    origin: str | None = None
+    """The format that a DSDL dataset was converted from."""
+    attributes: Attributes = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What the reader assumed or left out, for the user to see."""
+
+
+def void_for(class_count: int) -> int:
+    """The void value that converters give a domain: the top of the narrowest type that fits."""
+    return next(top for top in (2**8 - 1, 2**16 - 1, 2**31 - 1) if class_count < top)
