@@ -1,0 +1,1 @@
+"""Draws the example datasets. Run `python -m examples.drawing` at the top of the project."""
