@@ -37,6 +37,7 @@ class Limit:
 
 
 ALIAS_EXPANSION = Limit("DSDLKIT_MAX_ALIAS_VALUES", 1_000_000, "values added by YAML aliases")
+OUTLINE_SIZE = Limit("DSDLKIT_MAX_OUTLINE_BYTES", 2**25, "bytes outside the list of samples")
 DATA_DEPTH = Limit("DSDLKIT_MAX_DATA_DEPTH", 100, "levels of nested data")
 TYPE_DEPTH = Limit("DSDLKIT_MAX_TYPE_DEPTH", 32, "levels of nested types")
 TYPE_SIZE = Limit("DSDLKIT_MAX_TYPE_FIELDS", 10_000, "fields, with nested structs written out")

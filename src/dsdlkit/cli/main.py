@@ -91,4 +91,4 @@ def _complain(message: str, place: str = "", hint: str | None = None) -> None:
 def _drop_pending_output() -> None:
     """Python flushes stdout as it exits, which would fail again, this time with a traceback."""
     if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

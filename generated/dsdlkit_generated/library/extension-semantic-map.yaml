@@ -1,0 +1,26 @@
+# Generated from schemas/extension-semantic-map.json. Edit there, then run `dsdlkit generate`.
+$dsdl-version: "0.5.3"
+
+# An extension: a polygon as it was drawn. Others may cover it, so it is not a mask.
+Outline:
+    $def: struct
+    $fields:
+        name: Str
+        polygon: List[List[Num]]
+        source_id: Int
+        attributes: Dict
+    $optional: ["source_id", "attributes"]
+
+# An extension of `SemanticSegmentationSample` in map form, which `dsdlkit convert` writes. It adds optional fields for what a source says besides the masks.
+ExtendedSemanticMapSample:
+    $def: struct
+    $params: ["cdom"]
+    $fields:
+        image: Image
+        semantic_map: LabelMap[dom=$cdom]
+        image_id: Str
+        name: Str
+        image_size: ImageShape
+        outlines: List[Outline]
+        attributes: Dict
+    $optional: ["image_id", "name", "image_size", "outlines", "attributes"]

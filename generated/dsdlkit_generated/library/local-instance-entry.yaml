@@ -1,0 +1,11 @@
+# Generated from schemas/local-instance-entry.json. Edit there, then run `dsdlkit generate`.
+$dsdl-version: "0.5.3"
+
+# One object in an image: its class, its box and its outline.
+LocalInstanceEntry:
+    $def: struct
+    $params: ["cdom"]
+    $fields:
+        label: Label[dom=$cdom]
+        bbox: BBox
+        polygon: Polygon

@@ -1,0 +1,245 @@
+# Generated from schemas/meta.json. Edit there, then run `dsdlkit generate`.
+"""`Settings` and its validator."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from dsdlkit_generated.support import (
+    Path,
+    Problems,
+    check_boolean,
+    check_integer,
+    check_null,
+    check_string,
+    closest,
+    each_item,
+    if_present,
+    is_integer,
+    is_list,
+    is_mapping,
+    optional,
+    other_keys,
+    plain,
+    raise_errors,
+    unexpected,
+    warn_of_key,
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SettingsSource:
+    """Where a converted dataset came from."""
+
+    format: str | None = None
+    """The format, as `--from` names it."""
+    split: str | None = None
+    """The split's name."""
+    attributes: dict[str, Any] | None = None
+    """The source's facts about the whole dataset, such as COCO's `info` and `licenses`."""
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        """Build one, or raise `InvalidDataError` with every problem in `data`."""
+        raise_errors(check_settings_source(data))
+        return cls.from_valid(data)
+
+    @classmethod
+    def from_valid(cls, data: Any) -> Self:
+        """Build one from data that is known to be valid."""
+        return cls(
+            format=data.get("format"),
+            split=data.get("split"),
+            attributes=data.get("attributes"),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that `from_dict` turns back into an equal value."""
+        data: dict[str, Any] = {}
+        if self.format is not None:
+            data["format"] = self.format
+        if self.split is not None:
+            data["split"] = self.split
+        if self.attributes is not None:
+            data["attributes"] = self.attributes
+        return data
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    """What DSDL has no place for, kept under `meta.dsdlkit`. This is an extension of ours: other
+    readers ignore it, and options override it.
+    """
+
+    format_version: int | None = None
+    """The version of the layout that `dsdlkit convert` wrote."""
+    void: int | None = None
+    """The label-map value of pixels that are never scored, or null for none. Without this key it
+    is 255 in a domain of fewer than 255 classes.
+    """
+    protocol: str | None = None
+    """The protocol that `dsdlkit evaluate` follows by default."""
+    background: bool | None = None
+    """False if pixel 0 never occurs, because every pixel has a class or is void."""
+    source: SettingsSource | None = None
+    """Where a converted dataset came from."""
+    classes: dict[str, Any] | None = None
+    """Facts on classes, each under its full name in the class domain."""
+
+    @classmethod
+    def from_dict(cls, data: Any) -> Self:
+        """Build one, or raise `InvalidDataError` with every problem in `data`."""
+        raise_errors(check_settings(data))
+        return cls.from_valid(data)
+
+    @classmethod
+    def from_valid(cls, data: Any) -> Self:
+        """Build one from data that is known to be valid."""
+        return cls(
+            format_version=optional(int, data.get("format_version")),
+            void=optional(int, data.get("void")),
+            protocol=data.get("protocol"),
+            background=data.get("background"),
+            source=optional(SettingsSource.from_valid, data.get("source")),
+            classes=data.get("classes"),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that `from_dict` turns back into an equal value."""
+        data: dict[str, Any] = {}
+        if self.format_version is not None:
+            data["format_version"] = self.format_version
+        if self.void is not None:
+            data["void"] = self.void
+        if self.protocol is not None:
+            data["protocol"] = self.protocol
+        if self.background is not None:
+            data["background"] = self.background
+        if self.source is not None:
+            data["source"] = plain(self.source)
+        if self.classes is not None:
+            data["classes"] = self.classes
+        return data
+
+
+def check_settings_format_version(value: Any, path: Path = ()) -> Problems:
+    """The version of the layout that `dsdlkit convert` wrote."""
+    if not is_integer(value):
+        yield unexpected(path, "wrong-type", "an integer", value)
+        return
+    if value < 1:
+        yield unexpected(path, "out-of-range", "at least 1", value)
+    if value > 1:
+        yield unexpected(path, "out-of-range", "at most 1", value)
+
+
+def check_settings_void(value: Any, path: Path = ()) -> Problems:
+    """The label-map value of pixels that are never scored, or null for none. Without this key it
+    is 255 in a domain of fewer than 255 classes.
+    """
+    yield from closest(value, path, "an integer or null", check_integer, check_null)
+
+
+def check_settings_source_attributes(value: Any, path: Path = ()) -> Problems:
+    """The source's facts about the whole dataset, such as COCO's `info` and `licenses`."""
+    if not is_mapping(value):
+        yield unexpected(path, "wrong-type", "a mapping", value)
+        return
+
+
+def check_settings_source(value: Any, path: Path = ()) -> Problems:
+    """Where a converted dataset came from."""
+    if not is_mapping(value):
+        yield unexpected(path, "wrong-type", "a mapping", value)
+        return
+    yield from if_present(value, path, "format", check_string)
+    yield from if_present(value, path, "split", check_string)
+    yield from if_present(value, path, "attributes", check_settings_source_attributes)
+    yield from other_keys(value, path, warn_of_key, "format", "split", "attributes")
+
+
+def check_settings_classes_value_color_item(value: Any, path: Path = ()) -> Problems:
+    if not is_integer(value):
+        yield unexpected(path, "wrong-type", "an integer", value)
+        return
+    if value < 0:
+        yield unexpected(path, "out-of-range", "at least 0", value)
+    if value > 255:
+        yield unexpected(path, "out-of-range", "at most 255", value)
+
+
+def check_settings_classes_value_color(value: Any, path: Path = ()) -> Problems:
+    """Its red, green and blue."""
+    if not is_list(value):
+        yield unexpected(path, "wrong-type", "a list", value)
+        return
+    if len(value) != 3:
+        yield unexpected(path, "wrong-length", "3 items", len(value))
+    yield from each_item(value, path, rest=check_settings_classes_value_color_item)
+
+
+def check_settings_classes_value_attributes(value: Any, path: Path = ()) -> Problems:
+    """The source's other facts about it."""
+    if not is_mapping(value):
+        yield unexpected(path, "wrong-type", "a mapping", value)
+        return
+
+
+def check_settings_classes_value(value: Any, path: Path = ()) -> Problems:
+    if not is_mapping(value):
+        yield unexpected(path, "wrong-type", "a mapping", value)
+        return
+    yield from if_present(value, path, "name", check_string)
+    yield from if_present(value, path, "id", check_integer)
+    yield from if_present(value, path, "thing", check_boolean)
+    yield from if_present(value, path, "supercategory", check_string)
+    yield from if_present(value, path, "color", check_settings_classes_value_color)
+    yield from if_present(value, path, "scored", check_boolean)
+    yield from if_present(value, path, "placeholder", check_boolean)
+    yield from if_present(value, path, "attributes", check_settings_classes_value_attributes)
+    yield from other_keys(
+        value,
+        path,
+        warn_of_key,
+        "name",
+        "id",
+        "thing",
+        "supercategory",
+        "color",
+        "scored",
+        "placeholder",
+        "attributes",
+    )
+
+
+def check_settings_classes(value: Any, path: Path = ()) -> Problems:
+    """Facts on classes, each under its full name in the class domain."""
+    if not is_mapping(value):
+        yield unexpected(path, "wrong-type", "a mapping", value)
+        return
+    yield from other_keys(value, path, check_settings_classes_value)
+
+
+def check_settings(value: Any, path: Path = ()) -> Problems:
+    """What DSDL has no place for, kept under `meta.dsdlkit`. This is an extension of ours: other
+    readers ignore it, and options override it.
+    """
+    if not is_mapping(value):
+        yield unexpected(path, "wrong-type", "a mapping", value)
+        return
+    yield from if_present(value, path, "format_version", check_settings_format_version)
+    yield from if_present(value, path, "void", check_settings_void)
+    yield from if_present(value, path, "protocol", check_string)
+    yield from if_present(value, path, "background", check_boolean)
+    yield from if_present(value, path, "source", check_settings_source)
+    yield from if_present(value, path, "classes", check_settings_classes)
+    yield from other_keys(
+        value,
+        path,
+        warn_of_key,
+        "format_version",
+        "void",
+        "protocol",
+        "background",
+        "source",
+        "classes",
+    )

@@ -1,0 +1,95 @@
+"""The two chores that would clutter every template: imports, and lines that run long."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from dsdlkit_generator.rendering import LINE_LENGTH
+
+STANDARD_NAMES = {
+    "re": None,
+    "sys": None,
+    **dict.fromkeys(["Callable", "Iterator", "Mapping"], "collections.abc"),
+    **dict.fromkeys(["dataclass"], "dataclasses"),
+    **dict.fromkeys(["IntEnum"], "enum"),
+    **dict.fromkeys(["Any", "NamedTuple", "Self", "TypeVar", "cast"], "typing"),
+}
+
+_TOKEN = re.compile(r"""  "(?:[^"\\]|\\.)*"  |  '(?:[^'\\]|\\.)*'  |  [][(){},]  """, re.VERBOSE)
+
+
+def defined_names(code: str) -> list[str]:
+    names: list[str] = []
+    for statement in ast.parse(code).body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            names.append(statement.name)
+        elif isinstance(statement, ast.Assign):
+            names.extend(map(ast.unparse, statement.targets))
+    return names
+
+
+def used_names(code: str) -> set[str]:
+    return {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+
+
+def import_blocks(code: str, homes: Mapping[str, str]) -> list[str]:
+    """The imports that `code` needs: a block for the standard library and one for `homes`."""
+    used = used_names(code) - set(defined_names(code))
+    blocks = ("\n".join(_imports(used, table)) for table in (STANDARD_NAMES, homes))
+    return [block for block in blocks if block]
+
+
+def _imports(used: set[str], homes: Mapping[str, str | None]) -> Iterator[str]:
+    by_module = defaultdict(list)
+    for name in sorted(used & homes.keys(), key=_import_order):
+        by_module[homes[name] or ""].append(name)
+    yield from (f"import {name}" for name in by_module.pop("", []))
+    for module, names in sorted(by_module.items()):
+        line = f"from {module} import {', '.join(names)}"
+        yield line if len(line) <= LINE_LENGTH else f"from {module} import ({', '.join(names)})"
+
+
+def _import_order(name: str) -> tuple[bool, bool, str]:
+    """Constants, then classes, then functions."""
+    return not name.isupper(), not name[0].isupper(), name.lower()
+
+
+def fold_long_lines(code: str) -> str:
+    """Put each argument of a long call on a line of its own, as a formatter would."""
+    lines, in_docstring = [], False
+    for line in code.split("\n"):
+        is_prose = in_docstring or line.lstrip().startswith(('"""', "#"))
+        lines += [line] if is_prose else _fold(line)
+        if line.strip() == '"""' or (line.lstrip().startswith('"""') and not line.endswith('"""')):
+            in_docstring = not in_docstring
+    return "\n".join(lines)
+
+
+def _fold(line: str) -> list[str]:
+    groups = _bracket_groups(line) if len(line) > LINE_LENGTH else []
+    if not groups:
+        return [line]
+    marks = groups[0 if line.lstrip().startswith("def ") else -1]
+    if line[marks[0]] == "[" and line[marks[0] - 1] not in " (":
+        return [line]  # A trailing comma would turn a subscript into a tuple.
+    margin = " " * (len(line) - len(line.lstrip()))
+    arguments = [line[start + 1 : end].strip() for start, end in pairwise(marks)]
+    inner = [part for each in arguments if each for part in _fold(f"{margin}    {each},")]
+    return [line[: marks[0] + 1], *inner, margin + line[marks[-1] :]]
+
+
+def _bracket_groups(line: str) -> list[list[int]]:
+    """For each outermost pair of brackets, its offsets and those of the commas between."""
+    groups, marks, depth = [], [], 0
+    for token in _TOKEN.finditer(line):
+        text = token.group()
+        depth += text in ("(", "[", "{")
+        if depth == 1 and len(text) == 1:
+            marks.append(token.start())
+        depth -= text in (")", "]", "}")
+        if depth == 0 and marks:
+            groups.append(marks)
+            marks = []
+    return groups

@@ -1,0 +1,97 @@
+"""Checks a folder's worth of canonical schemas before anything is made from them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from dsdlkit_generator.model import Model, Object, SchemaError, reachable
+from dsdlkit_generator.python.classes import NORMALISERS, READ_AS
+from dsdlkit_generator.reader import read_model
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+_NAMES = {"type": "array", "items": {"type": "string", "pattern": r"^[\w.-]+$"}}
+_CHINESE = {
+    "type": "object",
+    "properties": {"title": {"type": "string"}, "description": {"type": "string"}},
+    "additionalProperties": False,
+}
+_PARAMETER = {
+    "type": "object",
+    "properties": {
+        "takes": {"enum": ["type", "domain", "domains", "choice", "boolean", "integer", "string"]},
+        "choices": _NAMES,
+        "default": True,
+        "otherNames": _NAMES,
+        "description": {"type": "string"},
+        "x-zh": _CHINESE,
+    },
+    "required": ["takes"],
+    "additionalProperties": False,
+    "if": {"properties": {"takes": {"const": "choice"}}},
+    "then": {"required": ["choices", "default"]},
+}
+_FACTS = {
+    "type": "object",
+    "properties": {
+        "kind": {"enum": ["field", "struct", "part", "language", "settings"]},
+        "parameters": {"type": "object", "additionalProperties": _PARAMETER},
+        "olderNames": _NAMES,
+        "otherNames": _NAMES,
+        "readAs": {"enum": [*READ_AS, *NORMALISERS]},
+        "code": {"type": "string"},
+        "itemsPerClass": {"type": "integer", "minimum": 1},
+        "task": {"type": "string"},
+        "form": {"type": "string"},
+        "things": {"type": "string"},
+        "stuff": {"type": "string"},
+        "versions": {**_NAMES, "minItems": 1},
+    },
+    "additionalProperties": False,
+}
+# The dynamic anchor makes the metaschema apply these two keywords at every depth.
+_METASCHEMA = Draft202012Validator(
+    {
+        "$id": "urn:dsdlkit:metaschema",
+        "$dynamicAnchor": "meta",
+        "$ref": DIALECT,
+        "properties": {"x-zh": _CHINESE, "x-dsdl": _FACTS},
+    }
+)
+
+
+def sound_model(schemas: Mapping[str, Any]) -> Model:
+    """The model of schemas that may be broken in any way, or a `SchemaError`."""
+    for file, schema in schemas.items():
+        _check_file(file, schema)
+    if "versions" not in schemas.get("document.json", {}).get("x-dsdl", {}):
+        raise SchemaError("this schema must exist and list `x-dsdl.versions`", "document.json")
+    model = read_model({file: _with_kind(schemas[file]) for file in sorted(schemas)})
+    titles: set[str | None] = set()
+    for node in reachable(*model.definitions):
+        if node.kind == "struct" and not (isinstance(node, Object) and node.is_record):
+            raise node.error("a struct needs `type: object` and `properties`")
+    for field in model.of_kind("field"):
+        if not (field.title or "").isidentifier() or field.title in titles:
+            raise field.error("a field type's `title` is its name, so it must be one and unique")
+        titles.add(field.title)
+    return model
+
+
+def _check_file(file: str, schema: Any) -> None:
+    if not isinstance(schema, dict):
+        raise SchemaError("a schema file holds one JSON object", file)
+    if error := best_match(_METASCHEMA.iter_errors(schema)):
+        raise SchemaError(error.message, file, tuple(error.absolute_path))
+    if schema.get("$schema", DIALECT).rstrip("#") != DIALECT:
+        raise SchemaError(f"the only dialect supported is {DIALECT}", file, ("$schema",))
+    if schema.get("$id", file) != file:
+        raise SchemaError(f"`$id` must be the file's name, `{file}`", file, ("$id",))
+
+
+def _with_kind(schema: dict[str, Any]) -> dict[str, Any]:
+    """A file that does not state its kind is a struct if it has properties."""
+    facts = {"kind": "struct" if "properties" in schema else "part", **schema.get("x-dsdl", {})}
+    return {**schema, "x-dsdl": facts}
