@@ -31,14 +31,9 @@ class Struct:
     optional: list[str]
 
 
-def library_name(root: Node) -> str:
-    """What a dataset writes under `$import`."""
-    return root.file.removesuffix(".json").removeprefix("template-")
-
-
 def library_files(model: Model) -> dict[str, str]:
     roots = (root for root in model.files.values() if root.kind == "struct")
-    return {f"{library_name(root)}.yaml": library_text(model, root) for root in roots}
+    return {f"{root.library_name}.yaml": library_text(model, root) for root in roots}
 
 
 def library_text(model: Model, root: Node) -> str:

@@ -41,6 +41,11 @@ class Node:
         return self.dsdl.get("kind")
 
     @property
+    def library_name(self) -> str:
+        """What a dataset writes under `$import` to get the struct of this file."""
+        return self.file.removesuffix(".json").removeprefix("template-")
+
+    @property
     def resolved(self) -> "Node":
         """The node itself or, for a reference, the end of the chain."""
         return self

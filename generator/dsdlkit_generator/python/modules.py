@@ -89,7 +89,7 @@ def module_name(root: Node) -> str:
         return "fields"
     if root.kind == "language":
         return "documents"
-    return identifier(snake_case(root.file.removesuffix(".json").removeprefix("template-")), "m")
+    return identifier(snake_case(root.library_name), "m")
 
 
 def package_files(model: Model) -> dict[str, str]:

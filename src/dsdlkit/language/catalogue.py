@@ -1,0 +1,55 @@
+"""What the canonical schemas say about DSDL, as `dsdlkit generate` last compiled them."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import dsdlkit_generated
+from dsdlkit_generator.model import Model, Node
+from dsdlkit_generator.reader import read_model
+
+_GENERATED = Path(dsdlkit_generated.__file__).parent
+LIBRARY = _GENERATED / "library"
+
+
+@cache
+def canonical() -> Model:
+    return read_model(json.loads((_GENERATED / "schemas.json").read_bytes()))
+
+
+@cache
+def field_types() -> dict[str, Node]:
+    """The built-in types, under their present and their older names."""
+    return {
+        name: node
+        for node in canonical().of_kind("field")
+        for name in (str(node.title), *node.dsdl.get("olderNames", ()))
+    }
+
+
+def parameters_of(type_name: str) -> Mapping[str, Mapping[str, Any]]:
+    parameters: Mapping[str, Any] = field_types()[type_name].dsdl.get("parameters", {})
+    return parameters
+
+
+@cache
+def libraries() -> dict[str, Node]:
+    """The bundled structs, under each name that imports them."""
+    return {
+        name: root
+        for root in canonical().files.values()
+        if root.kind == "struct"
+        for name in (root.library_name, *root.dsdl.get("otherNames", ()))
+    }
+
+
+def known_versions() -> list[str]:
+    return list(canonical().files["document.json"].dsdl["versions"])
+
+
+def panoptic_parents() -> tuple[str, str]:
+    """The top parents that make a class a thing, and stuff."""
+    facts = canonical().files["class-domain.json"].dsdl
+    return facts["things"], facts["stuff"]

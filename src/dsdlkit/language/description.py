@@ -1,0 +1,122 @@
+"""A DSDL file with all that it imports, resolved: its types, its domains and where its data is."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dsdlkit.errors import DataError, UsageError
+from dsdlkit.findings import Rule
+from dsdlkit.language.catalogue import LIBRARY, field_types
+from dsdlkit.language.documents import Definition, Document, read_document
+from dsdlkit.language.domains import Domain, domain_name, read_domain
+from dsdlkit.language.faults import Fault, Place, UnparsableError
+from dsdlkit.language.files import SourceFile
+from dsdlkit.language.imports import with_imports
+from dsdlkit.language.locating import as_error
+from dsdlkit.language.resolver import Resolver
+from dsdlkit.language.types import StructType, Type
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass
+class Description:
+    path: Path
+    content: dict[str, Any] = field(default_factory=dict)
+    """The entry file's sections, without its samples."""
+    domains: dict[str, Domain] = field(default_factory=dict)
+    structs: dict[str, StructType] = field(default_factory=dict)
+    """Each struct with its parameters unbound."""
+    sample_type: Type | None = None
+    """None for a library."""
+    global_info_type: Type | None = None
+    sources: dict[Path, SourceFile] = field(default_factory=dict)
+    faults: list[Fault] = field(default_factory=list)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return self.content.get("data") or {}
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return self.content.get("meta") or {}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """`meta.dsdlkit`."""
+        return self.meta.get("dsdlkit") or {}
+
+    def require_sound(self, faults: Iterable[Fault] = ()) -> None:
+        """Raise a located `DataError` for the first error in the description or in `faults`."""
+        for fault in (*self.faults, *faults):
+            if fault.rule.severity == "error":
+                raise as_error(fault, self.sources)
+
+
+def read_description(path: StrPath, import_dirs: Sequence[StrPath] = ()) -> Description:
+    """Read as much as can be read, and list the rest in `faults`."""
+    description = Description(Path(path))
+    faults = description.faults
+    for folder in import_dirs:
+        if not Path(folder).is_dir():
+            raise UsageError("the import folder does not exist", file=folder)
+    try:
+        entry = read_document(description.path, faults)
+    except DataError as error:
+        raise UsageError(error.message, file=path, hint=error.hint) from None
+    except UnparsableError as error:
+        faults.append(error.fault)
+        return description
+    documents = with_imports(entry, [Path(folder) for folder in import_dirs], faults)
+    description.content = entry.content
+    description.sources = {document.source.path: document.source for document in documents}
+    _resolve(description, documents)
+    # A struct is checked once unbound and again for each use, which repeats its faults.
+    description.faults = list(dict.fromkeys(faults))
+    return description
+
+
+def _resolve(description: Description, documents: list[Document]) -> None:
+    faults = description.faults
+    definitions = [each for document in documents for each in document.definitions]
+    names: dict[str, Definition | Domain] = {}
+    structs = []
+    for definition in definitions:
+        body, name = definition.body, domain_name(definition.key)
+        faults += _name_faults(name, definition, names.get(name))
+        if body and body["$def"] == "class_domain":
+            names[name] = read_domain(definition.key, body, definition.place, faults)
+        else:
+            names[name] = definition
+            structs.append((name, definition))
+    description.domains = {name: each for name, each in names.items() if isinstance(each, Domain)}
+
+    resolver = Resolver(names, faults)
+    for name, definition in structs:
+        struct = resolver.generic_struct(definition)
+        if isinstance(struct, StructType) and names[name] is definition:
+            description.structs[name] = struct
+    data, place = description.data, Place(description.path, ("data",))
+    if "data" in description.content:
+        written = data.get("sample-type")
+        description.sample_type = resolver.written_type(written, place / "sample-type")
+    if (written := data.get("global-info-type")) is not None:
+        description.global_info_type = resolver.written_type(written, place / "global-info-type")
+
+
+def _name_faults(
+    name: str, definition: Definition, earlier: Definition | Domain | None
+) -> list[Fault]:
+    place = definition.place
+    if name in field_types():
+        message = f"`{name}` is a built-in type, so a definition cannot take that name"
+        return [Fault(Rule.RESERVED_NAME, message, place.key)]
+    if earlier is None or earlier.place.file == place.file:
+        return []
+    both_bundled = earlier.place.file.parent == place.file.parent == LIBRARY
+    if both_bundled and isinstance(earlier, Definition) and earlier.body == definition.body:
+        return []
+    message = f"`{name}` is also defined in {earlier.place.file}; this definition wins"
+    return [Fault(Rule.REDEFINED_NAME, message, place.key)]

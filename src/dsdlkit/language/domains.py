@@ -1,0 +1,146 @@
+"""Class domains: their indices, their hierarchy, and each way that a label may be spelled."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from dsdlkit.findings import Rule
+from dsdlkit.language.catalogue import panoptic_parents
+from dsdlkit.language.faults import Fault, Place
+from dsdlkit.text import listing
+
+_BRACKETS = re.compile(r"\[([^][]*)\]")
+_MOST_LEVELS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    name: str
+    classes: tuple[str, ...]
+    """Full names. The class at position 0 has the index 1."""
+    things: frozenset[int]
+    stuff: frozenset[int]
+    skeleton: tuple[tuple[int, int], ...]
+    place: Place
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    @property
+    def is_panoptic(self) -> bool:
+        return bool(self.things or self.stuff)
+
+    def index_of(self, label: str | float) -> int | None:
+        """The 1-based index that a label stands for, however it is spelled."""
+        if isinstance(label, str):
+            return self.spellings.get(label)
+        return int(label) if 1 <= label <= len(self) else None
+
+    @cached_property
+    def last_parts(self) -> tuple[str, ...]:
+        """Each class's name without its parents."""
+        return tuple(name.rpartition(".")[2] or name for name in self.classes)
+
+    @cached_property
+    def spellings(self) -> dict[str, int]:
+        """Every string that is a label. A full name wins over any other reading of it."""
+        spellings = {name: index for index, name in enumerate(self.classes, start=1)}
+        levels: dict[tuple[str, ...], dict[str, int]] = {}
+        for index, name in enumerate(self.classes, start=1):
+            spellings.setdefault(f"{self.name}::{name}", index)
+            spellings.setdefault(f"{self.name}[{index}]", index)
+            parts, positions = tuple(name.split(".", _MOST_LEVELS)), []
+            for depth, part in enumerate(parts):
+                siblings = levels.setdefault(parts[:depth], {})
+                positions.append(str(siblings.setdefault(part, len(siblings) + 1)))
+            if len(parts) > 1:
+                spellings.setdefault(f"{self.name}[{'.'.join(positions)}]", index)
+        return spellings | self.short_spellings
+
+    @cached_property
+    def short_spellings(self) -> dict[str, int]:
+        """The last parts that fit one class only, and so are accepted with a warning."""
+        counts, full = Counter(self.last_parts), set(self.classes)
+        return {
+            spelling: index
+            for index, part in enumerate(self.last_parts, start=1)
+            for spelling in (part, f"{self.name}::{part}")
+            if counts[part] == 1 and part not in full and spelling not in full
+        }
+
+
+def domain_name(key: str) -> str:
+    """`Dom`, also from the older spelling `Dom[ParentA,ParentB]`."""
+    return key.partition("[")[0].strip() if key.endswith("]") else key
+
+
+def read_domain(key: str, body: Mapping[str, Any], place: Place, faults: list[Fault]) -> Domain:
+    """Build a domain from a definition that fits its schema."""
+    name = domain_name(key)
+    written = [each if isinstance(each, str) else json.dumps(each) for each in body["classes"]]
+    if name == key:
+        classes = written
+        parents = [{each.partition(".")[0]} if "." in each else set() for each in written]
+    else:
+        message = f"`{key}` gives parents in brackets, which is an older spelling"
+        hint = f"call the domain `{name}`, and write each class as `parent.name`"
+        faults.append(Fault(Rule.OLDER_SPELLING, message, place.key, hint))
+        classes = [each.partition("[")[0].strip() for each in written]
+        parents = [set(re.split(r"\s*,\s*", ",".join(_BRACKETS.findall(each)))) for each in written]
+    things, stuff = (
+        frozenset(index for index, found in enumerate(parents, start=1) if parent in found)
+        for parent in panoptic_parents()
+    )
+    skeleton = tuple((int(pair[0]), int(pair[-1])) for pair in body.get("skeleton", ()))
+    domain = Domain(name, tuple(classes), things, stuff, skeleton, place)
+    faults += _repeated_classes(domain) + _skeleton_faults(domain)
+    if domain.is_panoptic:
+        faults += undecided_classes(domain)
+    return domain
+
+
+def _repeated_classes(domain: Domain) -> list[Fault]:
+    first: dict[str, int] = {}
+    return [
+        Fault(
+            Rule.DUPLICATE_CLASS,
+            f"the class `{name}` is listed twice in {domain.name}, first with index {earlier + 1}",
+            domain.place / "classes" / position,
+            "rename one; removing it would shift the index of every later class",
+        )
+        for position, name in enumerate(domain.classes)
+        if (earlier := first.setdefault(name, position)) != position
+    ]
+
+
+def _skeleton_faults(domain: Domain) -> list[Fault]:
+    return [
+        Fault(
+            Rule.SKELETON_INDEX,
+            f"the skeleton joins class {max(pair)}, but {domain.name} ends at {len(domain)}",
+            domain.place / "skeleton" / position,
+        )
+        for position, pair in enumerate(domain.skeleton)
+        if max(pair) > len(domain)
+    ]
+
+
+def undecided_classes(domain: Domain) -> list[Fault]:
+    """For a domain that is used panoptically: its classes that are neither things nor stuff."""
+    positions = sorted(set(range(len(domain))) - {i - 1 for i in domain.things | domain.stuff})
+    if not positions:
+        return []
+    names = listing([f"`{domain.classes[position]}`" for position in positions])
+    things, stuff = panoptic_parents()
+    return [
+        Fault(
+            Rule.NEITHER_THING_NOR_STUFF,
+            f"{domain.name} is panoptic, but has neither `{things}` nor `{stuff}` over {names}",
+            domain.place / "classes" / positions[0],
+            f"write `{things}.NAME` for what can be counted, and `{stuff}.NAME` for the rest",
+        )
+    ]

@@ -1,0 +1,78 @@
+"""A problem and its place in the data. Lines and columns are worked out only if it is shown."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dsdlkit.errors import DataError, LimitError
+from dsdlkit.findings import Excerpt, Rule
+from dsdlkit.storage import MissingFileError
+from dsdlkit_generated.support import Problem
+
+Steps = tuple[str | int, ...]
+"""The keys and indices that lead to a value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    file: Path
+    steps: Steps = ()
+    sample: int | None = None
+    """The index, within the file, of the sample that `steps` starts from."""
+    on_key: bool = False
+
+    def __truediv__(self, step: str | int) -> "Place":
+        return Place(self.file, (*self.steps, step), self.sample)
+
+    def below(self, steps: Steps) -> "Place":
+        return Place(self.file, (*self.steps, *steps), self.sample)
+
+    @property
+    def key(self) -> "Place":
+        return replace(self, on_key=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    rule: Rule
+    message: str
+    place: Place | Excerpt
+    """An excerpt stands in where the file could not be parsed."""
+    hint: str | None = None
+    media_file: str | None = None
+    """The image or map that the fault is inside, if it is. `place` then names that file."""
+
+    @classmethod
+    def of_problem(cls, problem: Problem, start: Place, hint: str | None = None) -> "Fault":
+        """What a generated validator said about the value at `start`."""
+        rule, place = Rule(problem.code), start.below(problem.path)
+        if rule in (Rule.MISSING_FIELD, Rule.UNDECLARED_KEY):
+            return cls(rule, problem.message, place.key, hint)
+        return cls(rule, about(place.steps, problem.message), place, hint)
+
+    @classmethod
+    def of_error(cls, error: DataError, place: Place) -> "Fault":
+        """Why the file that is named at `place` could not be read."""
+        rules = {LimitError: Rule.LIMIT_EXCEEDED, MissingFileError: Rule.FILE_MISSING}
+        rule = rules.get(type(error), Rule.FILE_UNREADABLE)
+        message = f"`{error.file}`: {error.message}" if error.file else error.message
+        return cls(rule, message, place, error.hint)
+
+
+class UnparsableError(Exception):
+    """A file's content cannot be used at all."""
+
+    def __init__(self, fault: Fault) -> None:
+        super().__init__(fault)
+        self.fault = fault
+
+
+def about(steps: Steps, message: str) -> str:
+    """The message, led by the name of the field that it concerns."""
+    keys = [index for index, step in enumerate(steps) if isinstance(step, str)]
+    return f"`{dotted(steps[keys[-1] :])}`: {message}" if keys else message
+
+
+def dotted(steps: Steps) -> str:
+    """`instances[0].label`."""
+    parts = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+    return "".join(parts).removeprefix(".")

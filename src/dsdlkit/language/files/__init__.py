@@ -1,0 +1,24 @@
+"""YAML and JSON files, read so that samples stay compact and any value can be found again."""
+
+from pathlib import Path
+
+from dsdlkit.language.faults import Steps
+from dsdlkit.language.files.base import SourceFile, StoredSamples
+
+__all__ = ["SUFFIXES", "SourceFile", "StoredSamples", "read_source"]
+
+SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def read_source(path: Path, samples_at: Steps | None = None) -> SourceFile:
+    """Read a file, setting aside the list at `samples_at`.
+
+    Raises `DataError` if it cannot be opened, and `UnparsableError` if it cannot be parsed.
+    """
+    if path.suffix.lower() == ".json":
+        from dsdlkit.language.files.json_file import JsonFile
+
+        return JsonFile(path, samples_at)
+    from dsdlkit.language.files.yaml_file import YamlFile
+
+    return YamlFile(path, samples_at)

@@ -1,0 +1,163 @@
+"""What a YAML file and a JSON file have in common."""
+
+import codecs
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any, AnyStr, Self
+
+from dsdlkit.errors import LimitError
+from dsdlkit.findings import Excerpt, Rule
+from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError
+from dsdlkit.storage import read_file
+from dsdlkit_generator.model import Node
+
+Span = tuple[int, int]
+Spans = dict[tuple[Steps, bool], Span]
+"""Where each value stands and, under True, its key."""
+
+_CONTEXT = 160
+_BLOCK = 1 << 20
+
+
+class StoredSamples(ABC):
+    """A run of one file's samples, none of them decoded. It is cheap to send to a worker."""
+
+    file: Path
+    steps: Steps
+    """Where in the file the list of samples is."""
+    first: int
+    """The index, within the file, of the first sample of this run."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def sizes(self) -> Sequence[int]:
+        """About how many bytes each sample takes."""
+
+    @abstractmethod
+    def part(self, start: int, stop: int) -> Self: ...
+
+    @abstractmethod
+    def as_json(self, node: Node) -> tuple[bytes, Sequence[int], Sequence[int]]:
+        """Text that holds each sample as JSON, and the offsets at which each starts and ends."""
+
+    def split(self, most_bytes: int, most_samples: int) -> Iterator[Self]:
+        start = size = 0
+        for index, sample_size in enumerate(self.sizes(), start=1):
+            size += sample_size
+            if size >= most_bytes or index - start >= most_samples or index == len(self):
+                yield self.part(start, index)
+                start, size = index, 0
+
+
+class SourceFile(ABC):
+    """A parsed file. Its outline is everything but the samples."""
+
+    path: Path
+    samples: StoredSamples | None
+    faults: list[Fault]
+    """The keys that are repeated."""
+
+    @abstractmethod
+    def outline(self, node: Node) -> Any:
+        """The outline as plain data. In YAML, `node` decides what an unquoted scalar is."""
+
+    @abstractmethod
+    def _text(self, last_sample: int | None) -> Any:
+        """The bytes or characters that spans count, at least up to the end of that sample."""
+
+    @abstractmethod
+    def _spans(self, text: Any, sample: int | None) -> Spans:
+        """The spans in one sample, or in the outline."""
+
+    def excerpts(self, places: Iterable[Place]) -> dict[Place, Excerpt]:
+        ordered = sorted(
+            set(places), key=lambda place: -1 if place.sample is None else place.sample
+        )
+        if not ordered:
+            return {}
+        text = self._text(None if ordered[0].sample is None else ordered[-1].sample)
+        spans: dict[Place, Span] = {}
+        for sample, group in groupby(ordered, key=lambda place: place.sample):
+            known = self._spans(text, sample)
+            spans |= {place: _nearest(known, place) for place in group}
+        by_span = excerpts_at(self.path, text, spans.values())
+        return {place: by_span[span] for place, span in spans.items()}
+
+
+def _nearest(spans: Spans, place: Place) -> Span:
+    """A value that is absent, or that an alias brought in, is shown by what encloses it."""
+    enclosing = ((place.steps[:end], False) for end in range(len(place.steps), -1, -1))
+    candidates = [(place.steps, place.on_key), *enclosing]
+    return next((spans[each] for each in candidates if each in spans), (0, 0))
+
+
+def excerpts_at(file: Path, text: AnyStr, spans: Iterable[Span]) -> dict[Span, Excerpt]:
+    """One pass serves all spans, since a minified file is a single line of any length."""
+    newline = "\n" if isinstance(text, str) else b"\n"
+    excerpts, line, column, line_start, done = {}, 1, 1, 0, 0
+    for start, end in sorted(set(spans)):
+        if breaks := text.count(newline, done, start):
+            line, column = line + breaks, 1
+            done = line_start = text.rfind(newline, done, start) + 1
+        for block in range(done, start, _BLOCK):
+            column += _characters(text[block : min(block + _BLOCK, start)])
+        done = start
+        rest = text[start : start + 2 * _CONTEXT].partition(newline)[0]
+        before = text[max(line_start, start - _CONTEXT) : start]
+        marked = min(end - start, _CONTEXT)
+        pieces = map(_as_text, (before, rest[:marked], rest[marked:]))
+        excerpts[start, end] = Excerpt(str(file), line, column, *pieces)
+    return excerpts
+
+
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+
+def _characters(piece: str | bytes) -> int:
+    if isinstance(piece, str) or piece.isascii():
+        return len(piece)
+    return len(piece.translate(None, _CONTINUATION_BYTES))
+
+
+def _as_text(piece: str | bytes) -> str:
+    return (piece if isinstance(piece, str) else piece.decode(errors="ignore")).rstrip("\r")
+
+
+def read_utf8(path: Path) -> tuple[bytes, int]:
+    """A file's bytes after any byte order mark, and the length of that mark."""
+    data = read_file(path)
+    mark = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
+    data = data[mark:]
+    # In blocks, because the whole of a large file as text could take four times its size.
+    checked = len(data) if data.isascii() else 0
+    while checked < len(data):
+        block = data[checked : checked + _BLOCK]
+        try:
+            checked += codecs.utf_8_decode(block, "strict", len(block) < _BLOCK)[1]
+        except UnicodeDecodeError as error:
+            message, hint = "the file is not UTF-8 text", "save it with the encoding UTF-8"
+            raise unparsable(path, data, checked + error.start, message, hint) from None
+    return data, mark
+
+
+def unparsable(
+    path: Path,
+    text: AnyStr,
+    offset: int,
+    message: str | LimitError,
+    hint: str | None = None,
+) -> UnparsableError:
+    span = (offset, offset + 1)
+    excerpt = excerpts_at(path, text, [span])[span]
+    if isinstance(message, LimitError):
+        return UnparsableError(Fault(Rule.LIMIT_EXCEEDED, message.message, excerpt, message.hint))
+    return UnparsableError(Fault(Rule.INVALID_SYNTAX, message, excerpt, hint))
+
+
+def repeated_key(place: Place) -> Fault:
+    message = f"the key `{place.steps[-1]}` is given twice"
+    return Fault(Rule.DUPLICATE_KEY, message, place.key, "remove or rename one of them")

@@ -1,0 +1,99 @@
+"""A YAML file, read from the parser's events so that one sample at a time is held as objects."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import yaml
+
+from dsdlkit.errors import LimitError
+from dsdlkit.language.faults import Place, Steps, UnparsableError
+from dsdlkit.language.files.base import (
+    SourceFile,
+    Spans,
+    StoredSamples,
+    read_utf8,
+    repeated_key,
+    unparsable,
+)
+from dsdlkit.language.files.yaml_draft import Drafter
+from dsdlkit.language.files.yaml_scalars import reader_for
+from dsdlkit.storage import read_text
+from dsdlkit_generator.model import Node
+
+
+@dataclass(frozen=True)
+class YamlSamples(StoredSamples):
+    file: Path
+    steps: Steps
+    first: int
+    packed: list[bytes]
+    """Each sample's draft, in MessagePack."""
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    def sizes(self) -> Sequence[int]:
+        return array("q", map(len, self.packed))
+
+    def part(self, start: int, stop: int) -> Self:
+        return replace(self, first=self.first + start, packed=self.packed[start:stop])
+
+    def as_json(self, node: Node) -> tuple[bytes, Sequence[int], Sequence[int]]:
+        read = reader_for(node)
+        texts = [msgspec.json.encode(read(msgspec.msgpack.decode(each))) for each in self.packed]
+        offsets = list(accumulate(map(len, texts), initial=0))
+        return b"".join(texts), offsets[:-1], offsets[1:]
+
+
+class YamlFile(SourceFile):
+    def __init__(self, path: Path, samples_at: Steps | None) -> None:
+        self.path = path
+        data, _ = read_utf8(path)
+        drafter = Drafter(data, samples_at)
+        try:
+            self._draft = drafter.document()
+        except LimitError as error:
+            raise unparsable(path, data.decode(), drafter.offset, error) from None
+        except yaml.YAMLError as error:
+            raise _syntax_error(path, data, error) from None
+        self._outline_spans, self._sample_bounds = drafter.spans, drafter.sample_bounds
+        self.samples = (
+            YamlSamples(path, samples_at or (), 0, drafter.packed) if drafter.packed else None
+        )
+        self.faults = [repeated_key(Place(path, *place)) for place in drafter.repeated_keys]
+
+    def outline(self, node: Node) -> Any:
+        return reader_for(node)(self._draft)
+
+    def _text(self, last_sample: int | None) -> str:
+        return read_text(self.path)
+
+    def _spans(self, text: str, sample: int | None) -> Spans:
+        if sample is None:
+            return self._outline_spans
+        start, end = self._sample_bounds[2 * sample : 2 * sample + 2]
+        piece = text[start:end]
+        # The sample's later lines are indented, so its first one must be too.
+        indent = start - text.rfind("\n", 0, start) - 1 if "\n" in piece else 0
+        spans = Drafter(" " * indent + piece).spans_only()
+        shift = start - indent
+        found = {key: (first + shift, last + shift) for key, (first, last) in spans.items()}
+        return {((), False): (start, end)} | found
+
+
+def _syntax_error(path: Path, data: bytes, error: yaml.YAMLError) -> UnparsableError:
+    if isinstance(error, yaml.reader.ReaderError):
+        return unparsable(path, data, error.position, f"this is not valid YAML: {error.reason}")
+    assert isinstance(error, yaml.MarkedYAMLError) and error.problem_mark
+    text, offset = data.decode(), error.problem_mark.index
+    message, hint = f"this is not valid YAML: {error.problem}", None
+    if text[offset : offset + 1] == "\t" or "tab character" in message:
+        hint = "indent with spaces, not tabs"
+    elif error.context and error.context_mark:
+        hint = f"this is {error.context} that starts on line {error.context_mark.line + 1}"
+    return unparsable(path, text, offset, message, hint)

@@ -1,0 +1,113 @@
+"""Which field is which. Fields are found by their types, never by their names."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from dsdlkit.errors import UsageError
+from dsdlkit.language.domains import Domain
+from dsdlkit.language.types import FieldType, ListType, StructType, Type
+from dsdlkit.text import listing
+
+RLE = "RunLengthMask"
+
+
+@dataclass(eq=False)
+class Site:
+    """A position in a sample's type, such as the label of every instance."""
+
+    type: Type
+    parent: "Site | None" = field(default=None, repr=False)
+    key: str | None = None
+    """The field's name. None for the sample itself, and for the element of a list."""
+    optional: bool = False
+    children: list["Site"] = field(default_factory=list, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        type_: Type,
+        parent: "Site | None" = None,
+        key: str | None = None,
+        optional: bool = False,
+    ) -> "Site":
+        site = cls(type_, parent, key, optional)
+        if isinstance(type_, ListType):
+            site.children = [cls.of(type_.element, site)]
+        elif isinstance(type_, StructType):
+            site.children = [cls.of(f.type, site, f.name, f.optional) for f in type_.fields]
+        return site
+
+    @cached_property
+    def kind(self) -> str:
+        """The built-in type's name, or `List`, `Struct` or `RunLengthMask`."""
+        if isinstance(self.type, StructType):
+            shape = {child.key: child.kind for child in self.children}
+            return RLE if shape == {"size": "ImageShape", "counts": "Str"} else "Struct"
+        return "List" if isinstance(self.type, ListType) else self.type.name
+
+    @cached_property
+    def steps(self) -> tuple[str | None, ...]:
+        """The keys that lead here, with None for each element of a list."""
+        return (*self.parent.steps, self.key) if self.parent else ()
+
+    @property
+    def name(self) -> str:
+        """`media.image`, `instances[].label`."""
+        return "".join("[]" if step is None else f".{step}" for step in self.steps).removeprefix(
+            "."
+        )
+
+    @property
+    def domain(self) -> Domain | None:
+        return self.type.domain if isinstance(self.type, FieldType) else None
+
+    def argument(self, name: str) -> object:
+        return self.type.argument(name) if isinstance(self.type, FieldType) else None
+
+    @cached_property
+    def scope(self) -> "Site":
+        """The list element, or else the sample, that holds at most one value of this site."""
+        return self.parent.scope if self.parent and self.key is not None else self
+
+    def walk(self) -> Iterator["Site"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def find(self, kind: str) -> list["Site"]:
+        """The sites of a kind, at any depth from here."""
+        return [site for site in self.walk() if site.kind == kind]
+
+    def own(self, kind: str) -> list["Site"]:
+        """The sites of a kind that are in this one's scope: not in a further list."""
+        return [site for site in self.find(kind) if site.scope is self.scope]
+
+    def sibling(self, kind: str) -> "Site | None":
+        """The one field of a kind in the same struct."""
+        siblings = self.parent.children if self.parent else []
+        return _only([site for site in siblings if site.kind == kind])
+
+    def nearest(self, kind: str) -> "Site | None":
+        """The one site of a kind in this scope or, if it has none, in an enclosing one."""
+        found = self.scope.own(kind)
+        return self.scope.parent.nearest(kind) if not found and self.scope.parent else _only(found)
+
+
+def _only(sites: list[Site]) -> Site | None:
+    return sites[0] if len(sites) == 1 else None
+
+
+def label_map_for(site: Site, chosen: str | None = None) -> Site | None:
+    """The label map that goes with a site. `chosen` names one, where there are several."""
+    candidates = site.scope.own("LabelMap")
+    named = [each for each in candidates if chosen in (each.name, each.key)] if chosen else []
+    return _only(named) or _only(candidates) or site.sibling("LabelMap")
+
+
+def require_label_map(root: Site, chosen: str | None) -> None:
+    """Refuse a choice of label map that names none."""
+    candidates = root.find("LabelMap")
+    if chosen and not any(chosen in (each.name, each.key) for each in candidates):
+        names = listing([f"`{each.name}`" for each in candidates]) or "none"
+        raise UsageError(f"the samples have no label map `{chosen}`", hint=f"they have {names}")

@@ -1,0 +1,123 @@
+"""Where a dataset's samples and global information are stored."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dsdlkit.errors import DataError
+from dsdlkit.findings import Rule
+from dsdlkit.language.description import Description
+from dsdlkit.language.documents import unquoted
+from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError
+from dsdlkit.language.files import SUFFIXES, SourceFile, read_source
+from dsdlkit.language.imports import named_file
+from dsdlkit.language.locating import SAMPLES_KEY
+from dsdlkit.text import suggest
+from dsdlkit_generator.model import Node, Object, Property
+
+_IN_PLACE = ("$local", "local")
+_INFO_KEY = "global-info"
+_ANYTHING = Node(file="", path=())
+
+
+@dataclass(frozen=True, slots=True)
+class NamedFile:
+    """A file that a dataset names, not yet read."""
+
+    path: Path
+    named_at: Place
+
+    def read_samples(self, faults: list[Fault]) -> SourceFile | None:
+        source = self.read((SAMPLES_KEY,), faults)
+        if source is None or source.samples:
+            return source
+        outline = source.outline(_ANYTHING)
+        if not isinstance(outline, dict) or outline.get(SAMPLES_KEY, False) not in ([], None):
+            message = f"a file of samples needs a top-level `{SAMPLES_KEY}` list"
+            hint = f'write it as {{"{SAMPLES_KEY}": [...]}}'
+            faults.append(Fault(Rule.MISSING_FIELD, message, unquoted(self.path), hint))
+        return source
+
+    def read(self, samples_at: Steps | None, faults: list[Fault]) -> SourceFile | None:
+        try:
+            if os.path.lexists(self.path) and self.path.suffix.lower() not in SUFFIXES:
+                raise DataError("this is not a .json or .yaml file", file=self.path)
+            source = read_source(self.path, samples_at)
+        except DataError as error:
+            if not os.path.lexists(self.path):
+                error.hint = suggest(
+                    self.path.name, (each.name for each in _files_in(self.path.parent))
+                )
+            faults.append(Fault.of_error(error, self.named_at))
+            return None
+        except UnparsableError as error:
+            faults.append(error.fault)
+            return None
+        faults += source.faults
+        return source
+
+
+def sample_files(description: Description, faults: list[Fault]) -> list[NamedFile] | None:
+    """The files of samples in order, or None if the samples are in the dataset file itself."""
+    written = description.data.get("sample-path", _IN_PLACE[0])
+    if written in _IN_PLACE:
+        return None
+    place = Place(description.path, ("data", "sample-path"))
+    if description.sources[description.path].samples:
+        message = "these samples are not read, because `sample-path` names other ones"
+        where = Place(description.path, ("data", SAMPLES_KEY)).key
+        faults.append(Fault(Rule.SAMPLES_IGNORED, message, where, "remove one of the two"))
+    if isinstance(written, list):
+        entries = [(each, place / position) for position, each in enumerate(written)]
+    else:
+        entries = [(written, place)]
+    own = description.path.resolve()
+    files: list[NamedFile] = []
+    for name, named_at in entries:
+        if name is None:
+            continue
+        path = named_file(description.path.parent, name)
+        if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
+            inside = _files_in(path)
+            if path.resolve() == own.parent:
+                inside = [each for each in inside if each.name != own.name]
+            files += (NamedFile(each, named_at) for each in inside)
+        else:
+            files.append(NamedFile(path, named_at))
+    return files
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Hidden files are litter, such as the `._train.json` that macOS leaves."""
+    _, _, names = next(os.walk(folder), ("", [], []))
+    wanted = (name for name in names if name.lower().endswith(SUFFIXES) and name[0] != ".")
+    return [folder / name for name in sorted(wanted)]
+
+
+def global_info(
+    description: Description, node: Node, faults: list[Fault]
+) -> tuple[Any, Place] | None:
+    """The global information as plain data for `node` to judge, and its place."""
+    place = Place(description.path, ("data",))
+    source: SourceFile | None = description.sources[description.path]
+    if (written := description.data.get("global-info-path", _IN_PLACE[0])) not in _IN_PLACE:
+        path = written and named_file(description.path.parent, written)
+        source = NamedFile(path, place / "global-info-path").read(None, faults) if path else None
+        place = Place(path)
+    if source is None:
+        return None
+    description.sources.setdefault(source.path, source)
+    steps = (*place.steps, _INFO_KEY)
+    for key in reversed(steps):
+        inner = (Property(str(key), node, required=True),)
+        node = Object(properties=inner, others=None, closed=False, min_length=0, file="", path=())
+    value = source.outline(node)
+    for key in steps:
+        if not isinstance(value, dict) or key not in value:
+            message = f"`global-info-type` is given, but there is no `{_INFO_KEY}`"
+            where = place / "global-info-type" if place.steps else unquoted(source.path)
+            faults.append(Fault(Rule.MISSING_FIELD, message, where))
+            return None
+        value = value[key]
+    return value, place / _INFO_KEY

@@ -1,0 +1,88 @@
+"""DSDL types once their names are looked up and their parameters bound."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from dsdlkit.language.domains import Domain
+
+
+@dataclass(frozen=True)
+class FieldType:
+    """A built-in type other than `List`, with every argument that has a value or a default."""
+
+    name: str
+    arguments: tuple[tuple[str, Any], ...] = ()
+    depth = size = 1
+
+    def argument(self, name: str) -> Any:
+        return dict(self.arguments).get(name)
+
+    @property
+    def domains(self) -> tuple[Domain, ...]:
+        """None for most types, or while the parameter is unbound; several only for a label."""
+        value = self.argument("dom")
+        return (value,) if isinstance(value, Domain) else value or ()
+
+    @property
+    def domain(self) -> Domain | None:
+        return self.domains[0] if len(self.domains) == 1 else None
+
+    def __str__(self) -> str:
+        shown = [f"{name}={_shown(value)}" for name, value in self.arguments]
+        return f"{self.name}[{', '.join(shown)}]" if shown else self.name
+
+
+@dataclass(frozen=True)
+class ListType:
+    element: "Type"
+
+    @property
+    def depth(self) -> int:
+        return self.element.depth + 1
+
+    @property
+    def size(self) -> int:
+        return self.element.size + 1
+
+    def __str__(self) -> str:
+        return f"List[{self.element}]"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: "Type"
+    optional: bool
+
+
+@dataclass(frozen=True, eq=False)
+class StructType:
+    name: str
+    fields: tuple[Field, ...] = field(repr=False)
+    schema_file: str | None = None
+    """For a bundled struct, its canonical schema, which may set bounds that DSDL cannot."""
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max(item.type.depth for item in self.fields)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of fields, with nested structs written out."""
+        return 1 + sum(item.type.size for item in self.fields)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Type = FieldType | ListType | StructType
+
+ANY = FieldType("Any")
+"""The type of an unbound parameter, and of whatever has a fault in its definition."""
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_shown, value))}]"
+    return value.name if isinstance(value, Domain) else str(value)
