@@ -1,0 +1,169 @@
+"""How source datasets put ids into pixels. Each encoder refuses what its format cannot hold."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dsdlkit.errors import DataError
+from dsdlkit.maps.arrays import (
+    INT32,
+    Bytes,
+    Integers,
+    Mask,
+    as_integers,
+    as_map,
+    pack_rgb,
+    require_range,
+    require_same_shape,
+)
+from dsdlkit.maps.pairs import pair_table
+from dsdlkit.maps.positions import first_position
+from dsdlkit.maps.runs import as_maps, map_values
+
+Ids = NDArray[np.int32]
+
+_PER_LABEL = 1000
+_ADE20K_RED_STEP = 10
+_ADE20K_HIDDEN, _ADE20K_VISIBLE = 128, 255
+
+
+def decode_voc(pixels: ArrayLike) -> Ids:
+    """The classes or objects of a VOC map, which are its palette indices; 255 is void."""
+    return encode_voc(pixels).astype(np.int32)
+
+
+def encode_voc(ids: ArrayLike) -> Bytes:
+    """The pixels of a VOC map, to be saved with `voc_palette()`."""
+    array = as_integers(ids)
+    require_range(array, 0, 255, "the VOC index")
+    return array.astype(np.uint8)
+
+
+def decode_cityscapes(instance_ids: ArrayLike) -> tuple[Ids, Ids]:
+    """The labelIds of an `instanceIds` map, and each pixel's number within its label.
+
+    Numbers start at 1. Stuff and crowds have 0.
+    """
+    array = as_integers(instance_ids)
+    require_range(array, 0, INT32.max, "the Cityscapes id")
+
+    def labels(ids: Integers) -> Ids:
+        ids = ids.astype(np.int32)
+        return np.where(ids < _PER_LABEL, ids, ids // _PER_LABEL)
+
+    def numbers(ids: Integers) -> Ids:
+        ids = ids.astype(np.int32)
+        return np.where(ids < _PER_LABEL, np.int32(0), ids % _PER_LABEL + 1)
+
+    return map_values(labels, array), map_values(numbers, array)
+
+
+def encode_cityscapes(labels: ArrayLike, numbers: ArrayLike) -> NDArray[np.uint16]:
+    """The 16-bit `instanceIds` map that `decode_cityscapes` turns into these two."""
+
+    def join(label: Integers, number: Integers) -> NDArray[np.uint16]:
+        require_range(label, 0, _PER_LABEL - 1, "the Cityscapes label")
+        require_range(number, 0, _PER_LABEL, "the Cityscapes instance number")
+        require_range(label[number > 0], 1, _PER_LABEL - 1, "an instance's Cityscapes label")
+        label, number = label.astype(np.int32), number.astype(np.int32)
+        ids = np.where(number > 0, label * _PER_LABEL + number - 1, label)
+        require_range(ids, 0, 0xFFFF, "the Cityscapes id")
+        return np.asarray(ids, np.uint16)
+
+    return map_values(join, labels, numbers)
+
+
+def decode_ade20k(rgb: ArrayLike) -> tuple[Ids, Ids]:
+    """The classes (`name_ndx`) and the objects of a `_seg.png`. In both, 0 is none."""
+
+    def classes(ids: Integers) -> Ids:
+        return ((ids & 255) // _ADE20K_RED_STEP * 256 + (ids >> 8 & 255)).astype(np.int32)
+
+    packed = pack_rgb(rgb)
+    return map_values(classes, packed), map_values(lambda ids: ids >> 16, packed)
+
+
+def encode_ade20k(classes: ArrayLike, objects: ArrayLike) -> Bytes:
+    """The RGB pixels of a `_seg.png`."""
+
+    def colours(label: Integers, number: Integers) -> Bytes:
+        require_range(label, 0, 255 // _ADE20K_RED_STEP * 256 + 255, "the ADE20K class")
+        require_range(number, 0, 255, "the ADE20K object")
+        high, green = np.divmod(label.astype(np.int32), 256)
+        return np.stack([high * _ADE20K_RED_STEP, green, number], axis=1).astype(np.uint8)
+
+    return map_values(colours, classes, objects)
+
+
+def decode_coco_panoptic(rgb: ArrayLike) -> Ids:
+    """The segment ids, R + 256 G + 65536 B, of a COCO panoptic PNG."""
+    return map_values(lambda ids: ids, pack_rgb(rgb))
+
+
+def encode_coco_panoptic(segment_ids: ArrayLike) -> Bytes:
+    """The RGB pixels of a COCO panoptic PNG."""
+
+    def colours(ids: Integers) -> Bytes:
+        require_range(ids, 0, 0xFFFFFF, "the segment id")
+        return ids.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3]
+
+    return map_values(colours, segment_ids)
+
+
+def decode_instance_maps(maps: Iterable[ArrayLike]) -> tuple[Ids, Ids]:
+    """A label map and an instance map, from one map per instance that holds 0 and its class.
+
+    The n-th map becomes instance n, counting from 1. Instances may not overlap.
+    """
+    labels = instances = None
+    for number, values in enumerate(maps, 1):
+        array = as_map(values)
+        if labels is None or instances is None:
+            labels, instances = np.zeros(array.shape, np.int32), np.zeros(array.shape, np.int32)
+        require_same_shape(labels, array)
+        require_range(array, 0, INT32.max, "the class")
+        inside = array != 0
+        classes, covered = array[inside], instances[inside]
+        if classes.size and classes.min() != classes.max():
+            found = f"{classes.min()} and {classes.max()}"
+            raise DataError(f"the map of instance {number} holds more than one class: {found}")
+        if covered.any():
+            raise DataError(f"instances {covered.max()} and {number} overlap")
+        labels[inside], instances[inside] = classes, number
+    if labels is None or instances is None:
+        raise DataError("there are no instance maps, so the size is unknown")
+    return labels, instances
+
+
+def encode_instance_maps(labels: ArrayLike, instances: ArrayLike) -> Iterator[Ids]:
+    """One map of 0 and its class for each instance, in ascending order of id."""
+    label_map, instance_map = as_maps((labels, instances))
+    classes: dict[int, int] = {}
+    for instance, label, _ in pair_table(instance_map, label_map).rows():
+        if instance and not 0 < label <= INT32.max:
+            raise DataError(f"instance {instance} lies on {label}, which cannot be its class")
+        if instance and classes.setdefault(instance, label) != label:
+            raise DataError(f"instance {instance} has classes {classes[instance]} and {label}")
+    return ((instance_map == instance) * np.int32(label) for instance, label in classes.items())
+
+
+def decode_ade20k_instance(pixels: ArrayLike) -> tuple[Mask, Mask]:
+    """The visible and the hidden part of the object in one of ADE20K's `instance_*.png`."""
+    array = as_map(pixels)
+    for value, _ in pair_table(array).rows():
+        if value not in (0, _ADE20K_HIDDEN, _ADE20K_VISIBLE):
+            raise DataError(
+                f"an ADE20K instance map holds only 0, 128 and 255, but this one has {value} "
+                f"at (row, column) {first_position(array, value)}"
+            )
+    return array == _ADE20K_VISIBLE, array == _ADE20K_HIDDEN
+
+
+def encode_ade20k_instance(visible: ArrayLike, hidden: ArrayLike) -> Bytes:
+    """The pixels of an `instance_*.png`."""
+    seen, unseen = (part != 0 for part in as_maps((visible, hidden)))
+    if (seen & unseen).any():
+        raise DataError("a pixel cannot be both visible and hidden")
+    pixels: Bytes = seen * np.uint8(_ADE20K_VISIBLE) + unseen * np.uint8(_ADE20K_HIDDEN)
+    return pixels

@@ -1,0 +1,127 @@
+"""The pair table: how many pixels each combination of values has, in maps of one shape."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dsdlkit.maps.arrays import Integers, require_range
+from dsdlkit.maps.runs import as_maps, bands, scan
+
+Column: TypeAlias = NDArray[np.int64]
+
+_INT64 = np.iinfo(np.int64)
+_FEW_BINS = 1 << 12
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PairTable:
+    """One row for each combination that occurs, sorted by the first map's value, then the next."""
+
+    values: tuple[Column, ...]
+    """One column for each map."""
+    counts: Column
+    """The pixels of each row."""
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def rows(self) -> Iterator[tuple[int, ...]]:
+        """Each row as Python integers: the values, then the count."""
+        return zip(*[column.tolist() for column in (*self.values, self.counts)], strict=True)
+
+
+def pair_table(first: ArrayLike, *others: ArrayLike) -> PairTable:
+    """Count the pixels of each combination of values in integer arrays of one shape."""
+    maps = as_maps((first, *others))
+    if all(array.flags.f_contiguous for array in maps):
+        maps = [array.T for array in maps]
+    tables: list[PairTable] = []
+    for band in bands(maps):
+        runs = scan(band)
+        tables.append(tally(runs.values, runs.lengths))
+        # Merging whenever the rest outgrows the first keeps both time and memory linear.
+        if sum(map(len, tables[1:])) > len(tables[0]):
+            tables = [_merge(tables)]
+    return _merge(tables) if tables else tally([np.empty(0, np.int64)] * len(maps))
+
+
+def tally(columns: Sequence[Integers], weights: Integers | None = None) -> PairTable:
+    """Sum the positive `weights`, or count the rows, for each distinct row of `columns`.
+
+    This also regroups a table: `tally([classes[table.values[0]]], table.counts)`.
+    """
+    if not len(columns[0]):
+        return PairTable(tuple(np.empty(0, np.int64) for _ in columns), np.empty(0, np.int64))
+    lows = [int(column.min()) for column in columns]
+    spans = [int(column.max()) - low + 1 for column, low in zip(columns, lows, strict=True)]
+    for column in columns:
+        if column.dtype.kind == "u" and column.itemsize == 8:
+            require_range(column, 0, _INT64.max, "the map value")
+    bins = math.prod(spans)
+    if bins > _INT64.max:
+        return _tally_by_sorting_rows(columns, weights)
+    keys, counts = _sum_by_key(_keys(columns, lows, spans, bins), weights, bins)
+    values = []
+    for low, span in zip(lows[:0:-1], spans[:0:-1], strict=True):
+        rest = keys // span
+        values.append(keys - rest * span + low)
+        keys = rest
+    return PairTable((keys + lows[0], *values[::-1]), counts)
+
+
+def _merge(tables: list[PairTable]) -> PairTable:
+    if len(tables) == 1:
+        return tables[0]
+    columns = [np.concatenate(parts) for parts in zip(*[t.values for t in tables], strict=True)]
+    return tally(columns, np.concatenate([table.counts for table in tables]))
+
+
+def _keys(columns: Sequence[Integers], lows: list[int], spans: list[int], bins: int) -> Integers:
+    """One number below `bins` for each row, which sorts as the rows do."""
+    dtype = np.promote_types(np.min_scalar_type(bins), np.uint16)
+    # Unsigned arithmetic wraps, so the sum is right even where a term does not fit.
+    keys, offset = columns[0].astype(dtype), lows[0]
+    for column, low, span in zip(columns[1:], lows[1:], spans[1:], strict=True):
+        keys *= dtype.type(span)
+        np.add(keys, column, out=keys, dtype=dtype, casting="unsafe")
+        offset = offset * span + low
+    if offset:
+        keys -= dtype.type(offset % 256**dtype.itemsize)
+    return keys
+
+
+def _sum_by_key(keys: Integers, weights: Integers | None, bins: int) -> tuple[Column, Column]:
+    if bins <= max(len(keys), _FEW_BINS):
+        # Unlike bincount, this neither widens the keys nor turns the weights into floats.
+        totals = np.zeros(bins, np.int64)
+        np.add.at(totals, keys, 1 if weights is None else weights)
+        present = (totals != 0).nonzero()[0]
+        return present, totals[present]
+    if weights is None:
+        keys.sort()
+    else:
+        order = keys.argsort()
+        keys, weights = keys.take(order), weights.take(order)
+    starts, counts = _sum_groups(keys[1:] != keys[:-1], weights)
+    return keys.take(starts).astype(np.int64), counts
+
+
+def _tally_by_sorting_rows(columns: Sequence[Integers], weights: Integers | None) -> PairTable:
+    order = np.lexsort(columns[::-1])
+    rows = np.array([column.take(order).astype(np.int64) for column in columns])
+    changed = (rows[:, 1:] != rows[:, :-1]).any(axis=0)
+    starts, counts = _sum_groups(changed, None if weights is None else weights.take(order))
+    return PairTable(tuple(rows[:, starts]), counts)
+
+
+def _sum_groups(changed: NDArray[np.bool_], weights: Integers | None) -> tuple[Column, Column]:
+    """The start and the total of each group of sorted rows; `changed` marks where one ends."""
+    edges = np.concatenate(([True], changed, [True])).nonzero()[0]
+    starts = edges[:-1]
+    if weights is None:
+        return starts, edges[1:] - starts
+    return starts, np.add.reduceat(weights, starts, dtype=np.int64)

@@ -1,0 +1,131 @@
+"""Every format but PNG and PGM maps: read with Pillow, under our limits and with our errors."""
+
+import io
+import re
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from dsdlkit.errors import DsdlkitError
+from dsdlkit.limits import MAP_PIXELS
+from dsdlkit.maps.arrays import Integers, Size, as_integers
+from dsdlkit.maps.errors import MapError, damaged, lossy, several_channels, truncated
+
+# Only these formats are opened. Others that Pillow knows run a program (EPS) or wrap another file.
+# Calling a format's class skips `Image.open`, whose size cap is a global shared with our caller.
+_FORMATS = {
+    "JPEG": (rb"\xff\xd8\xff", "PIL.JpegImagePlugin:JpegImageFile"),
+    "TIFF": (rb"II[*+]\0|MM\0[*+]", "dsdlkit.maps.tiff:TiffImage"),
+    "BMP": (rb"BM", "dsdlkit.maps.bmp:BmpImage"),
+    "GIF": (rb"GIF8[79]a", "PIL.GifImagePlugin:GifImageFile"),
+    "PNM": (rb"P[1-6f]\s", "PIL.PpmImagePlugin:PpmImageFile"),
+    "WebP": (rb"(?s)RIFF....WEBP", "PIL.WebPImagePlugin:WebPImageFile"),
+    "AVIF": (rb"(?s)....ftypavi[fs]", "PIL.AvifImagePlugin:AvifImageFile"),
+    "JPEG 2000": (rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  ", "PIL.Jpeg2KImagePlugin:Jpeg2KImageFile"),
+}
+_NOT_IMAGES = {
+    rb"\Z": "empty",
+    rb"\x89PNG": "a PNG whose first bytes are damaged, as by a transfer in text mode",
+    rb"version https://git-lfs": "a Git LFS pointer, whose content was never fetched",
+    rb"(?i)\s*<(!doctype html|html)": "a web page",
+    rb"\x93NUMPY": "a NumPy array, not an image",
+    rb"%!PS|\xc5\xd0\xd3\xc6": "PostScript (EPS), which is a program and is never run",
+}
+_LOSSY = ("JPEG", "JPEG 2000", "AVIF", "WebP")
+_WARNINGS_LOCK = threading.Lock()
+
+
+def read_size(data: bytes) -> Size:
+    with _opened(data) as image:
+        return image.height, image.width
+
+
+def check(data: bytes) -> Size:
+    with _opened(data) as image:
+        size = image.height, image.width
+        # A JPEG is then decoded at an eighth of its size, which still reads all of its data.
+        image.draft("L", (1, 1))
+        image.load()
+        return size
+
+
+def read_map(data: bytes) -> Integers:
+    name = _require_lossless(data)
+    if name == "TIFF":
+        with _opened(data, "dsdlkit.maps.tiff:TiffMap") as image:
+            values: Integers = image.values(as_integers(_to_array(image)))
+            return values
+    with _opened(data) as image:
+        if len(image.getbands()) > 1:
+            raise several_channels(f"a {name} in mode {image.mode}")
+        if getattr(image, "is_animated", False):
+            raise several_channels(f"a {name} of several frames")
+        return as_integers(_to_array(image))
+
+
+def read_colours(data: bytes, *, lossless: bool) -> NDArray[Any]:
+    """RGB pixels. Grey of more than 8 bits keeps its type, since converting would clip it."""
+    name = _require_lossless(data) if lossless else _identify(data)
+    with _opened(data) as image:
+        if lossless and name == "TIFF":
+            image.require_lossless()
+        if image.mode.startswith(("I", "F")):
+            return _to_array(image)[..., None].repeat(3, axis=2)
+        image.info.pop("transparency", None)
+        return _to_array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _to_array(image: Image.Image) -> NDArray[Any]:
+    pixels = np.asarray(image)
+    return pixels.astype(pixels.dtype.newbyteorder("="))
+
+
+def _identify(data: bytes) -> str:
+    for name, (signature, _) in _FORMATS.items():
+        if re.match(signature, data):
+            return name
+    found = next(
+        (what for start, what in _NOT_IMAGES.items() if re.match(start, data)),
+        f"not an image in a known format (PNG, {', '.join(_FORMATS)})",
+    )
+    raise MapError("media-unreadable", f"the file is {found}")
+
+
+def _require_lossless(data: bytes) -> str:
+    name = _identify(data)
+    if name in _LOSSY and not data.startswith(b"WEBPVP8L", 8):
+        raise lossy(name)
+    return name
+
+
+@contextmanager
+def _opened(data: bytes, image_class: str | None = None) -> Iterator[Any]:
+    """The image, not yet decoded. Whatever Pillow raises inside the block becomes a `MapError`."""
+    name, file = _identify(data), io.BytesIO(data)
+
+    def read_or_fail(size: int) -> bytes:
+        if piece := file.read(size):
+            return piece
+        raise EOFError("truncated")
+
+    try:
+        # Pillow warns of odd metadata, which has no bearing on the pixels.
+        with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
+            image = resolve_name(image_class or _FORMATS[name][1])(file)
+        MAP_PIXELS.check(image.width * image.height, f"a {name} of {image.width}x{image.height}")
+        # Training scripts often set LOAD_TRUNCATED_IMAGES, under which Pillow's reader pads a file.
+        image.load_read = read_or_fail
+        yield image
+    except (DsdlkitError, MemoryError):
+        raise
+    except Exception as error:  # Pillow's decoders raise a dozen unrelated types.
+        if re.search("(?i)truncated|not enough", str(error)):
+            raise truncated(name, f"it ends after {len(data):,} bytes") from error
+        raise damaged(name, str(error) or type(error).__name__) from error

@@ -1,0 +1,165 @@
+"""Maps as runs. Real maps change value at one pixel in a hundred, so work is done per run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dsdlkit.maps.arrays import PACKED_RGB, Integers, Mask, as_integers, as_map, require_same_shape
+
+_Value = TypeVar("_Value", bound=np.generic)
+
+BAND_PIXELS = 1 << 22
+"""How much of a map is worked on at once, which bounds the extra memory."""
+
+_PROBE_PIXELS = 1 << 12
+_SHORTEST_MEAN_RUN = 6
+
+
+class Runs(NamedTuple):
+    """Stretches of one band over which no map changes value."""
+
+    values: list[Integers]
+    """For each map, its value on each run."""
+    edges: NDArray[np.intp] | None
+    """Where each run starts, then where the last ends. None where each pixel is its own run."""
+
+    @property
+    def lengths(self) -> NDArray[np.intp] | None:
+        return None if self.edges is None else self.edges[1:] - self.edges[:-1]
+
+
+def as_maps(maps: Sequence[ArrayLike]) -> list[Integers]:
+    """Integer arrays of one shape."""
+    arrays = [as_integers(values) for values in maps]
+    require_same_shape(*arrays)
+    return arrays
+
+
+def bands(maps: Sequence[Integers]) -> Iterator[list[Integers]]:
+    """The maps, in row-major order, as flat pieces of at most `BAND_PIXELS`."""
+    first = maps[0]
+    if first.size <= BAND_PIXELS:
+        if first.size:
+            yield [array.ravel() for array in maps]
+    elif step := BAND_PIXELS // (first.size // len(first)):
+        for top in range(0, len(first), step):
+            yield [array[top : top + step].ravel() for array in maps]
+    else:
+        for index in range(len(first)):
+            yield from bands([array[index] for array in maps])
+
+
+def scan(band: Sequence[Integers]) -> Runs:
+    """The runs of a band, or its bare pixels where the maps are so noisy that runs cost more."""
+    edges = None if _looks_noisy(band) else find_edges(band)
+    return Runs(
+        [values_at(pixels, None if edges is None else edges[:-1]) for pixels in band], edges
+    )
+
+
+def find_edges(band: Sequence[Integers], row_length: int | None = None) -> NDArray[np.intp]:
+    """Where any map changes value or a row starts, and lastly the band's length."""
+    size = len(band[0])
+    unit = 3 if all(pixels.dtype == PACKED_RGB for pixels in band) else 1
+    changed = flags(size * unit + 1)
+    inner = changed[unit : size * unit]
+    for index, pixels in enumerate(band):
+        if pixels.dtype == PACKED_RGB and unit == 1:
+            changed[find_edges([pixels])] = True
+            continue
+        items = pixels.view(np.uint8) if unit == 3 else pixels
+        if index:
+            inner |= items[unit:] != items[:-unit]
+        else:
+            np.not_equal(items[unit:], items[:-unit], out=inner)
+    changed[: size * unit : (row_length or size) * unit] = changed[size * unit] = True
+    edges = true_positions(changed)
+    if unit == 3:
+        edges //= 3
+        edges = edges[np.append(edges[:-1] != edges[1:], True)]
+    return edges
+
+
+def row_runs(*maps: ArrayLike) -> tuple[list[Integers], NDArray[np.intp]]:
+    """Each map's value on each run, and where the runs start and the last one ends.
+
+    Positions count pixels in reading order. No run leaves its row.
+    """
+    arrays = as_maps([as_map(values) for values in maps])
+    values = [[values_at(array[:0].ravel(), None)] for array in arrays]
+    starts, offset = [], 0
+    for band in bands(arrays):
+        found = find_edges(band, arrays[0].shape[1])[:-1]
+        for column, pixels in zip(values, band, strict=True):
+            column.append(values_at(pixels, found))
+        starts.append(found + offset)
+        offset += len(band[0])
+    edges = np.concatenate([*starts, np.array([offset])])
+    return [np.concatenate(column) for column in values], edges
+
+
+def values_at(pixels: Integers, positions: NDArray[np.intp] | None) -> Integers:
+    """The numbers at `positions` of a flat band, or all of them."""
+    picked = pixels if positions is None else pixels.take(positions)
+    if picked.dtype != PACKED_RGB:
+        return picked
+    # Read four bytes at every third, and drop the one that belongs to the next pixel.
+    padded = np.append(picked.view(np.uint8), np.uint8(0))
+    numbers: Integers = np.ndarray(len(picked), "<i4", padded, strides=3) & 0xFFFFFF
+    return numbers
+
+
+def map_values(function: Callable[..., NDArray[_Value]], *maps: ArrayLike) -> NDArray[_Value]:
+    """`function(*maps)` for an element-wise function, which is given only one pixel of each run.
+
+    It may return a row for each value, such as a colour: `map_values(table.take, labels)` and
+    `map_values(lambda ids: palette[ids], labels)` both work.
+    """
+    arrays = as_maps(maps)
+    shape, size = arrays[0].shape, arrays[0].size
+    if not size:
+        nothing = function(*[values_at(array.ravel(), None) for array in arrays])
+        return nothing.reshape(shape + nothing.shape[1:])
+    pieces = (_expand(function, scan(band)) for band in bands(arrays))
+    result = next(pieces)
+    if (done := len(result)) < size:
+        first, result = result, np.empty((size, *result.shape[1:]), result.dtype)
+        result[:done] = first
+        for piece in pieces:
+            result[done : done + len(piece)] = piece
+            done += len(piece)
+    return result.reshape(shape + result.shape[1:])
+
+
+def _expand(function: Callable[..., NDArray[Any]], runs: Runs) -> NDArray[Any]:
+    values, lengths = function(*runs.values), runs.lengths
+    if lengths is not None:
+        return values.repeat(lengths, axis=0)
+    # Bare pixels are the caller's own, which the result must not share.
+    return values if values.flags.owndata else values.copy()
+
+
+def _looks_noisy(band: Sequence[Integers]) -> bool:
+    """Judge by a sample. A wrong guess costs time only."""
+    step = len(band[0]) // _PROBE_PIXELS | 1
+    changes = sum(np.count_nonzero(pixels[1::step] != pixels[:-1:step]) for pixels in band)
+    return bool(changes * step * _SHORTEST_MEAN_RUN > len(band[0]))
+
+
+def flags(size: int) -> Mask:
+    """`size` false flags, and more up to a whole number of 8-byte words."""
+    return np.zeros(size + -size % 8, np.bool_)
+
+
+def true_positions(marks: Mask) -> NDArray[np.intp]:
+    """`flatnonzero` for `flags()`. Skipping eight at a time doubles its speed where few are set."""
+    words = marks.view(np.uint64)
+    busy = (words != 0).nonzero()[0]
+    within = words.take(busy).view(np.bool_).nonzero()[0]
+    positions: NDArray[np.intp] = busy.take(within >> 3)
+    positions <<= 3
+    within &= 7
+    positions += within
+    return positions

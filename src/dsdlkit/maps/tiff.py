@@ -1,0 +1,102 @@
+"""TIFF through Pillow, corrected so that it gives the stored values in the stored order."""
+
+import io
+
+import numpy as np
+from PIL import Image
+from PIL import TiffImagePlugin as tags
+
+from dsdlkit.maps.arrays import INT32, Integers
+from dsdlkit.maps.errors import lossy, not_integers, several_channels, truncated
+
+_SUBFILE_TYPE, _ORIENTATION = 254, 274
+_OVERVIEW_OR_MASK = 0b101
+_BLACK_IS_ZERO, _RGB = 1, 2
+_UNSIGNED, _SIGNED = 1, 2
+_NOT_INTEGERS = {3: "float", 5: "complex", 6: "complex"}
+_LOSSY = {6: "JPEG", 7: "JPEG", 34892: "JPEG", 50001: "WebP"}
+
+
+class TiffImage(tags.TiffImageFile):
+    """A TIFF that is whole, is never turned, and is not subject to Pillow's cap on pixels."""
+
+    def require_lossless(self) -> None:
+        if codec := _LOSSY.get(self.tag_v2.get(tags.COMPRESSION, 1)):
+            raise lossy(f"{codec} inside a TIFF")
+
+    def _setup(self) -> None:
+        self.tag_v2.pop(_ORIENTATION, None)
+        self._require_whole()
+        super()._setup()
+
+    def load_prepare(self) -> None:
+        self.im = Image.new(self.mode, self.size, None).im
+        super().load_prepare()
+
+    def load_end(self) -> None:
+        """Leave out Pillow's last step, which applies the orientation."""
+
+    def _require_whole(self) -> None:
+        assert isinstance(self.fp, io.BytesIO)
+        size, tag = len(self.fp.getvalue()), self.tag_v2.get
+        offsets = tag(tags.STRIPOFFSETS) or tag(tags.TILEOFFSETS)
+        lengths = tag(tags.STRIPBYTECOUNTS) or tag(tags.TILEBYTECOUNTS, ())
+        if not offsets or any(at + n > size for at, n in zip(offsets, lengths, strict=False)):
+            raise truncated("TIFF", f"it ends after {size:,} bytes, before its pixels do")
+        # Pillow leaves zeros where a strip or tile is not listed.
+        width, height = tag(tags.IMAGEWIDTH, 0), tag(tags.IMAGELENGTH, 0)
+        across = -(-width // tag(tags.TILEWIDTH, width))
+        down = -(-height // tag(tags.TILELENGTH, tag(tags.ROWSPERSTRIP, height)))
+        if len(offsets) < across * down:
+            raise truncated("TIFF", f"it lists {len(offsets)} of its {across * down} blocks")
+
+
+class TiffMap(TiffImage):
+    """A TIFF whose values are not inverted, scaled, wrapped or byte-swapped on the way in."""
+
+    def _setup(self) -> None:
+        self._bits: int = self.tag_v2.get(tags.BITSPERSAMPLE, (1,))[0]
+        self._sample_format: int = self.tag_v2.get(tags.SAMPLEFORMAT, (_UNSIGNED,))[0]
+        self._require_map()
+        # Describe the samples in the one way that Pillow leaves alone in both byte orders.
+        self.tag_v2[tags.SAMPLEFORMAT] = (_SIGNED if self._bits == 32 else _UNSIGNED,)
+        self.tag_v2[tags.PHOTOMETRIC_INTERPRETATION] = _BLACK_IS_ZERO
+        self.tag_v2[tags.PLANAR_CONFIGURATION] = 1
+        super()._setup()
+        if self.use_load_libtiff and self._bits == 32:
+            # libtiff has already put the bytes in this machine's order.
+            (tile,) = self.tile
+            assert isinstance(tile.args, tuple)
+            self.tile = [tile._replace(args=("I;32NS", *tile.args[1:]))]
+
+    def values(self, pixels: Integers) -> Integers:
+        """The stored values, given the pixels that Pillow decoded."""
+        if self._bits in (2, 4):
+            pixels //= 255 // (2**self._bits - 1)
+        kind = "i" if self._sample_format == _SIGNED else "u"
+        values = pixels.astype(f"{kind}{pixels.itemsize}", copy=False)
+        if values.dtype == np.uint32 and values.max() > INT32.max:
+            raise not_integers(f"{values.max()}, which is beyond int32")
+        return values
+
+    def _require_map(self) -> None:
+        self.require_lossless()
+        if (channels := self.tag_v2.get(tags.SAMPLESPERPIXEL, 1)) > 1:
+            rgb = self.tag_v2.get(tags.PHOTOMETRIC_INTERPRETATION) == _RGB and channels < 5
+            found = f"in mode {'RGBA'[:channels]}" if rgb else f"of {channels} channels"
+            raise several_channels(f"a TIFF {found}")
+        if self._sample_format in _NOT_INTEGERS or self._bits > 32:
+            kind = _NOT_INTEGERS.get(self._sample_format, "int")
+            raise not_integers(f"{kind}{self._bits} values")
+        if self._has_second_page():
+            raise several_channels("a TIFF of several pages")
+
+    def _has_second_page(self) -> bool:
+        assert isinstance(self.fp, io.BytesIO)
+        if self.tag_v2.next in (0, self.tag_v2.offset):
+            return False
+        header = self.fp.getvalue()[:16]
+        page = tags.ImageFileDirectory_v2(header if header[2:3] == b"+" else header[:8])
+        self.fp.seek(self.tag_v2.next)
+        page.load(self.fp)
+        return tags.IMAGEWIDTH in page and not page.get(_SUBFILE_TYPE, 0) & _OVERVIEW_OR_MASK

@@ -1,0 +1,150 @@
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dsdlkit.errors import LimitError
+from dsdlkit.maps import MapError, check_image, decode_image, decode_map, image_size, png
+from tests.maps import files
+from tests.maps.files import CHANNELS, MAP_KINDS, PHOTO_KINDS, chunk, png_file, png_of
+
+READERS = [decode_map, decode_image, check_image]
+ROWS = b"\0\1\2\3" * 4
+STREAM = zlib.compress(ROWS)
+SOUND = png_file(3, 4, STREAM)
+
+
+@st.composite
+def pngs(draw, kinds):
+    colour, depth = draw(st.sampled_from(kinds))
+    shape = draw(files.shapes(20))
+    planes = [draw(files.maps(0, 2**depth - 1, shape)) for _ in range(CHANNELS[colour])]
+    filters = draw(st.just([0]) | st.lists(st.integers(0, 4), min_size=1, max_size=5))
+    samples, piece = np.dstack(planes), draw(st.sampled_from([7, 1 << 20]))
+    return (
+        samples,
+        colour,
+        depth,
+        png_of(samples, colour, depth, filters, draw(st.booleans()), piece),
+    )
+
+
+@pytest.mark.parametrize("kind", MAP_KINDS)
+@given(data=st.data())
+def test_a_map_gives_its_stored_values_as_pillow_does(kind, data):
+    samples, colour, depth, file = data.draw(pngs([kind]))
+    found = decode_map(file)
+    assert np.array_equal(found, samples[..., 0])
+    assert found.dtype == (np.uint16 if depth == 16 else np.uint8)
+    assert found.flags.c_contiguous and found.flags.writeable
+    stretch = 255 // (2**depth - 1) if colour == 0 and depth in (2, 4) else 1
+    assert np.array_equal(found * stretch, files.pillow_pixels(file))
+
+
+@given(pngs(MAP_KINDS + PHOTO_KINDS))
+def test_a_photo_gives_pillows_colours_and_keeps_16_bits(case):
+    samples, _, depth, file = case
+    assert check_image(file) == image_size(file) == samples.shape[:2]
+    deep = samples[..., [0, 1, 2] if samples.shape[2] > 2 else [0, 0, 0]]
+    assert np.array_equal(
+        decode_image(file), deep if depth == 16 else files.pillow_pixels(file, "RGB")
+    )
+
+
+def test_real_files_equal_pillow(shared):
+    paths = [p for p in sorted(shared.glob("data/**/*.png")) if "instance" not in p.parent.name]
+    assert len(paths) > 40
+    for path in paths:
+        data = path.read_bytes()
+        expected = files.pillow_pixels(data)
+        found = decode_map(data) if expected.ndim == 2 else decode_image(data)
+        assert np.array_equal(found, expected), path
+
+
+@pytest.mark.parametrize(("colour", "mode"), [(2, "RGB"), (4, "LA"), (6, "RGBA")])
+def test_several_channels_are_no_map(colour, mode):
+    with pytest.raises(MapError, match=f"mode {mode} ") as caught:
+        decode_map(png_of(np.zeros((2, 2, CHANNELS[colour])), colour))
+    assert caught.value.code == "map-not-single-channel"
+
+
+@pytest.mark.parametrize("read", READERS)
+def test_every_cut_is_reported_as_truncated(read):
+    for length in range(8, len(SOUND)):
+        with pytest.raises(MapError) as caught:
+            read(SOUND[:length])
+        assert caught.value.code == "media-truncated"
+
+
+@pytest.mark.parametrize("read", READERS)
+def test_every_flipped_bit_is_noticed(read):
+    for bit in range(8 * len(SOUND)):
+        with pytest.raises(MapError):
+            read((int.from_bytes(SOUND) ^ 1 << bit).to_bytes(len(SOUND)))
+
+
+@pytest.mark.parametrize("read", READERS)
+@pytest.mark.parametrize(
+    ("file", "code", "cause"),
+    [
+        (png_file(3, 5, STREAM), "media-truncated", "16 of the 20 bytes"),
+        (png_file(3, 4, b""), "media-truncated", "0 of the 16 bytes"),
+        (png_file(3, 4, zlib.compress(ROWS, 0)[:15]), "media-truncated", "of the 16 bytes"),
+        (png_file(3, 4, STREAM[:-4]), "media-truncated", "before its checksum"),
+        (png_file(3, 3, STREAM), "media-unreadable", "more pixel data"),
+        (png_file(3, 4, STREAM[:-1] + b"?"), "media-unreadable", "corrupt"),
+        (png_file(3, 4, b"no zlib stream"), "media-unreadable", "corrupt"),
+        (png_file(3, 4, zlib.compress(ROWS[:-4] + b"\5abc")), "media-unreadable", "filter 5"),
+        (png_file(0, 4, STREAM), "media-unreadable", "0x4"),
+        (png_file(3, 4, STREAM, depth=3), "media-unreadable", "depth 3"),
+        (png_file(3, 4, STREAM, interlaced=2), "media-unreadable", "unknown method"),
+        (SOUND[:8] + SOUND[33:], "media-unreadable", "header"),
+        (SOUND.replace(b"\r\n", b"\n"), "media-unreadable", "text mode"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_damage_under_valid_chunk_checksums(read, file, code, cause):
+    with pytest.raises(MapError, match=cause) as caught:
+        read(file)
+    assert caught.value.code == code
+
+
+@pytest.mark.parametrize("row", [0, 65, 66, 299])
+def test_a_bad_filter_is_found_in_any_piece_of_a_large_photo(row):
+    rows = np.full((300, 4001), 9, np.uint8)
+    rows[:, 0] = 4
+    assert check_image(png_file(4000, 300, zlib.compress(rows))) == (300, 4000)
+    rows[row, 0] = 7
+    with pytest.raises(MapError, match="filter 7"):
+        check_image(png_file(4000, 300, zlib.compress(rows)))
+
+
+def test_metadata_and_trailing_bytes_change_nothing():
+    extras = chunk(b"tRNS", b"\0\1") + chunk(b"gAMA", b"\0\0\1\0") + chunk(b"zTXt", b"junk")
+    file = png_of(files.scene(), filters=[4])
+    assert np.array_equal(decode_map(file[:33] + extras + file[33:] + b"tail"), files.scene())
+
+
+def test_an_index_without_a_colour_is_still_a_map_but_no_photo():
+    file = png_file(3, 4, STREAM, colour=3)
+    short = file[:33] + chunk(b"PLTE", bytes(6)) + file[33 + 12 + 768 :]
+    assert decode_map(short).max() == 3
+    with pytest.raises(MapError, match="no colour for the index 3"):
+        decode_image(short)
+
+
+def test_a_stream_too_large_for_one_call_is_inflated_in_pieces(monkeypatch):
+    monkeypatch.setattr(png, "_ONE_CALL_BYTES", 10)
+    monkeypatch.setattr(png, "_PIECE_BYTES", 1000)
+    assert np.array_equal(decode_map(png_of(files.scene())), files.scene())
+
+
+@pytest.mark.parametrize("read", READERS)
+def test_limits_are_checked_before_anything_is_inflated(read, monkeypatch):
+    with pytest.raises(LimitError, match=r"100000x100000.*DSDLKIT_MAX_PIXELS"):
+        read(png_file(100_000, 100_000, STREAM))
+    monkeypatch.setenv("DSDLKIT_MAX_INFLATED_BYTES", "15")
+    with pytest.raises(LimitError, match="DSDLKIT_MAX_INFLATED_BYTES"):
+        read(SOUND)
