@@ -5,12 +5,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dsdlkit.formats.model import Category, Details, Entry, Media, Record, Source
+    from dsdlkit.formats.options import ReadOptions
     from dsdlkit.formats.pixels import VOID, Maps, Table
+    from dsdlkit.formats.registry import open_source
 
-__all__ = ["VOID", "Category", "Details", "Entry", "Maps", "Media", "Record", "Source", "Table"]
+__all__ = [
+    "VOID",
+    "Category",
+    "Details",
+    "Entry",
+    "Maps",
+    "Media",
+    "ReadOptions",
+    "Record",
+    "Source",
+    "Table",
+    "open_source",
+]
 
 _HOMES = {
     "model": ("Category", "Details", "Entry", "Media", "Record", "Source"),
+    "options": ("ReadOptions",),
+    "registry": ("open_source",),
     "pixels": ("VOID", "Maps", "Table"),
 }
 

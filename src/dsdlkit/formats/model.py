@@ -1,8 +1,9 @@
 """A dataset as every reader yields it, and every writer, metric and statistic takes it."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -15,10 +16,11 @@ Form = Literal["map", "polygon"]
 Color = tuple[int, int, int]
 Size = tuple[int, int]
 """Height and width."""
-Rle = dict[str, Any]
+Rle = Mapping[str, Any]
 """COCO's `{"size": [height, width], "counts": string or list}`."""
 Attributes = dict[str, Any]
 """Facts that only their own format understands, under its names, as plain JSON values."""
+Decoded = TypeVar("Decoded")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,14 @@ class Media:
         if not self.follow_links:
             self.root.local_path(self.path)
         return self.root.read(self.path)
+
+    def decode(self, decoder: Callable[[bytes], Decoded]) -> Decoded:
+        """Read it through `decoder`, whose complaints then name this file."""
+        try:
+            return decoder(self.read())
+        except DataError as error:
+            error.file = error.file or self.name
+            raise
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -102,8 +112,8 @@ class Details:
     """Facts on the segments of the maps, each known by its `label` and `id`."""
     parts: list[Entry] = field(default_factory=list)
     outlines: list[Outline] = field(default_factory=list)
-    losses: list[str] = field(default_factory=list)
-    """What the source holds and none of these fields can."""
+    losses: Counter[str] = field(default_factory=Counter)
+    """How much could not be kept, by what it is: `{"pixels covered by smaller objects": 7}`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsdlkit.errors import DataError
+from dsdlkit.maps import decode_rgb, pack_rgb, pair_table, row_runs
 
 Array = NDArray[np.integer[Any]]
 Column = NDArray[np.int64]
@@ -38,7 +39,7 @@ class Maps:
     """The label map of one image, and its instance map if `has_ids`."""
 
     planes: tuple[Array, ...]
-    """One or two arrays of the same shape, as stored."""
+    """One or two arrays of one shape, as stored: possibly `pack_rgb` views."""
     files: tuple[str, ...]
     """Where each plane came from."""
     decoder: Decoder
@@ -70,8 +71,6 @@ class Maps:
             raise
 
     def table(self) -> Table:
-        from dsdlkit.maps import pair_table
-
         pairs = pair_table(*self.planes)
         return self.decode(tuple(pairs.values), pairs.counts)
 
@@ -90,15 +89,9 @@ class Maps:
 
     def runs(self) -> "Runs":
         """The maps as runs along their rows, from which any array is one `repeat` away."""
-        height, width = self.size
-        begins = np.zeros((height, width), np.bool_)
-        begins[:, :1] = True
-        for plane in self.planes:
-            begins[:, 1:] |= plane[:, 1:] != plane[:, :-1]
-        starts = np.flatnonzero(begins)
-        values = tuple(plane.ravel()[starts].astype(np.int64) for plane in self.planes)
-        lengths = np.diff(starts, append=height * width)
-        return Runs(self.size, starts, self.decode(values, lengths))
+        values, edges = row_runs(*self.planes)
+        columns = tuple(column.astype(np.int64) for column in values)
+        return Runs(self.size, self.decode(columns, np.diff(edges)))
 
     def arrays(self) -> tuple[Array, Array]:
         """Every pixel's label and id."""
@@ -111,7 +104,6 @@ class Runs:
     """A table with one row per run of pixels, in reading order. No run leaves its row."""
 
     size: tuple[int, int]
-    starts: NDArray[np.intp]
     table: Table
 
     def paint(self, values: Column) -> Array:
@@ -120,6 +112,11 @@ class Runs:
         types = (np.uint8, np.uint16, np.int16, np.int32, np.int64)
         dtype = next(t for t in types if np.iinfo(t).min <= low and high <= np.iinfo(t).max)
         return np.repeat(values.astype(dtype), self.table.counts).reshape(self.size)
+
+
+def decode_packed(data: bytes) -> Array:
+    """A colour-coded file as one plane of R + 256 G + 65536 B."""
+    return pack_rgb(decode_rgb(data))
 
 
 def already_decoded(values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:

@@ -1,0 +1,1 @@
+"""ADE20K: the full release, and its 150-class benchmark."""

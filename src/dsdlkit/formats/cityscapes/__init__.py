@@ -1,0 +1,1 @@
+"""Cityscapes: `labelIds`, `instanceIds` and the polygons that they were drawn from."""

@@ -1,0 +1,149 @@
+"""Read Cityscapes' fine annotations."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from posixpath import basename
+
+import msgspec
+import numpy as np
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.cityscapes.labels import CLASSES, IDS_PER_LABEL, LAST_ID
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, choose_task, find_root
+from dsdlkit.formats.model import Attributes, Details, Media, Outline, Record, Source, void_for
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.formats.parsing import parse_json, split_known
+from dsdlkit.formats.pixels import VOID, Column, Maps
+from dsdlkit.formats.registry import TASKS, Request
+from dsdlkit.maps import decode_cityscapes, decode_map
+
+LABEL_IDS, INSTANCE_IDS, POLYGONS = "_gtFine_labelIds", "_gtFine_instanceIds", "_gtFine_polygons"
+PHOTO = "_leftImg8bit"
+
+_THING_IDS = {c.name: index for index, c in enumerate(CLASSES, start=1) if c.thing}
+
+
+class _PolygonFile(msgspec.Struct):
+    objects: list[Attributes]
+
+
+class _Polygon(msgspec.Struct):
+    label: str
+    polygon: list[list[int | float]]
+
+
+@dataclass(frozen=True, slots=True)
+class CityscapesRecord(Record):
+    map: Media
+    has_ids: bool
+    """Whether `map` is `instanceIds`, which holds the labels too."""
+    second_opinion: Media | None
+    """`labelIds`, where `map` is `instanceIds`."""
+    polygons: Media | None
+
+    def read_maps(self) -> Maps:
+        decoder = _decode_instance_ids if self.has_ids else _decode_label_ids
+        return Maps((self.map.decode(decode_map),), (self.map.name,), decoder, self.has_ids)
+
+    def read_details(self, maps: Maps | None) -> Details:
+        details = self.polygons.decode(_read_polygons) if self.polygons else Details()
+        if maps and self.second_opinion:
+            both = Maps(
+                (*maps.planes, self.second_opinion.decode(decode_map)),
+                (*maps.files, self.second_opinion.name),
+                _decode_both_labels,
+            )
+            first, second, counts = both.table()
+            differing = int(counts[first != second].sum())
+            details.losses["pixels of labelIds that instanceIds labels otherwise"] = differing
+        return details
+
+
+def _decode_label_ids(values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
+    (labels,) = values
+    if (unknown := labels[(labels < 0) | (labels > LAST_ID)]).size:
+        hint = "this may be a map of trainIds" if unknown[0] == 255 else None
+        raise DataError(f"{unknown[0]} is not a labelId: those end at {LAST_ID}", hint=hint)
+    return np.where(labels == 0, VOID, labels), np.zeros_like(counts)
+
+
+def _decode_instance_ids(values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
+    (stored,) = values
+    label_ids, numbers = decode_cityscapes(stored)
+    labels, _ = _decode_label_ids((label_ids.astype(np.int64),), counts)
+    return labels, np.where(numbers > 0, stored, 0)
+
+
+def _decode_both_labels(values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
+    return _decode_instance_ids(values[:1], counts)[0], np.where(values[1] == 0, VOID, values[1])
+
+
+def _read_polygons(data: bytes) -> Details:
+    document, attributes = split_known(parse_json(data, dict), _PolygonFile, "the file")
+    details = Details(attributes)
+    drawn: Counter[str] = Counter()
+    for position, value in enumerate(document.objects):
+        shape, facts = split_known(value, _Polygon, f"objects[{position}]")
+        outline = Outline(shape.label, shape.polygon, attributes=facts)
+        # Instances are numbered per label, in drawing order.
+        if shape.label in _THING_IDS and not facts.get("deleted"):
+            outline.source_id = _THING_IDS[shape.label] * IDS_PER_LABEL + drawn[shape.label]
+            drawn[shape.label] += 1
+        details.outlines.append(outline)
+    return details
+
+
+def locate(path: Path, options: ReadOptions) -> Path | None:
+    return find_root(path, "gtFine")
+
+
+def read(request: Request) -> Source:
+    root = Folder(request.path, request.options.follow_links)
+    split = choose_split(root.folders("gtFine"), request.split, root.path)
+    files = root.by_stem(f"gtFine/{split}", (".png", ".json"))
+    photos = root.by_stem(f"leftImg8bit/{split}", IMAGE_SUFFIXES)
+    kinds = (LABEL_IDS, INSTANCE_IDS)
+    frames = sorted({s.removesuffix(kind) for s in files for kind in kinds if s.endswith(kind)})
+    if not frames:
+        raise DataError(f"no *{LABEL_IDS}.png is in here", file=root.path / "gtFine" / split)
+    has_instances = any(stem.endswith(INSTANCE_IDS) for stem in files)
+    task = choose_task(TASKS if has_instances else ["semantic"], request.tasks, root.path)
+    record = partial(_record, root, split, files, photos, task != "semantic")
+    return Source(
+        "cityscapes",
+        str(root.path),
+        task,
+        "map",
+        CLASSES,
+        [record(frame) for frame in frames],
+        split,
+        protocol="cityscapes",
+        void=void_for(len(CLASSES)),
+        background=False,
+    )
+
+
+def _record(
+    root: Folder,
+    split: str,
+    files: dict[str, str],
+    photos: dict[str, str],
+    has_ids: bool,
+    frame: str,
+) -> CityscapesRecord:
+    def optional(kind: str) -> Media | None:
+        return root.media(files[frame + kind]) if frame + kind in files else None
+
+    kind = INSTANCE_IDS if has_ids else LABEL_IDS
+    return CityscapesRecord(
+        key=basename(frame),
+        image=root.media(photos.get(frame + PHOTO, f"leftImg8bit/{split}/{frame}{PHOTO}.png")),
+        image_id=basename(frame),
+        size=None,
+        map=optional(kind) or root.media(f"gtFine/{split}/{frame}{kind}.png"),
+        has_ids=has_ids,
+        second_opinion=optional(LABEL_IDS) if has_ids else None,
+        polygons=optional(POLYGONS),
+    )

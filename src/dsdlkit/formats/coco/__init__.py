@@ -1,0 +1,1 @@
+"""COCO: instances as polygons or RLE, and panoptic segments as id maps."""

@@ -1,0 +1,53 @@
+"""COCO's objects and segments as entries, and back."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.coco.document import Box, Id, Length
+from dsdlkit.formats.model import Attributes, Entry
+
+
+class _Rle(msgspec.Struct, gc=False):
+    size: tuple[Length, Length]
+    counts: str | list[int]
+
+
+class Annotation(msgspec.Struct, gc=False):
+    """An item of `annotations` in an instances file, or of `segments_info` in a panoptic one."""
+
+    category_id: int
+    id: Id | None = None
+    image_id: Id | None = None
+    segmentation: list[list[float]] | _Rle | None = None
+    bbox: Box | None = None
+    area: int | float | None = None
+    iscrowd: int | bool | None = None
+    score: float | None = None
+
+
+def entry_from(annotation: Annotation, facts: Attributes, labels: Mapping[int, int]) -> Entry:
+    label = labels.get(annotation.category_id)
+    if label is None:
+        raise DataError(f"no category has the id {annotation.category_id}")
+    box, mask = annotation.bbox or None, annotation.segmentation
+    if box and (len(box) < 4 or min(box[2:]) < 0):
+        raise DataError(f"the bbox {box} is not [x, y, width, height]")
+    entry = Entry(label, 0, None, None, box, bool(annotation.iscrowd), annotation.area)
+    entry.score, entry.attributes = annotation.score, facts
+    if isinstance(mask, _Rle):
+        entry.rle = {"size": list(mask.size), "counts": mask.counts}
+    else:
+        entry.polygon = mask
+    if isinstance(annotation.id, str):
+        facts["id"] = annotation.id
+    else:
+        entry.source_id = annotation.id
+    return entry
+
+
+def facts_of(entry: Entry) -> Attributes:
+    """The keys beyond COCO's own, which its readers pass over."""
+    optional = {"score": entry.score, "occluded": entry.occluded, "hidden_rle": entry.hidden_rle}
+    return entry.attributes | {key: value for key, value in optional.items() if value is not None}

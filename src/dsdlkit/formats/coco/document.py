@@ -1,0 +1,211 @@
+"""What COCO's two kinds of annotation file share: finding them, their images and categories."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from posixpath import basename
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.classes import distinct
+from dsdlkit.formats.folders import Folder, choose_split, find_folder, keys_of
+from dsdlkit.formats.model import Attributes, Category, Media, Size
+from dsdlkit.formats.parsing import parse_json, split_known
+from dsdlkit.formats.registry import Request
+from dsdlkit.storage import MediaRoot, open_file
+
+Id = int | str
+Channel = Annotated[int, msgspec.Meta(ge=0, le=255)]
+Length = Annotated[int, msgspec.Meta(ge=0)]
+Box = Annotated[list[int | float], msgspec.Meta(max_length=4)]
+
+_SECTIONS = ("images", "categories", "annotations")
+_OTHER_KINDS = ("instances_", "panoptic_", "captions_", "person_keypoints_", "image_info_")
+_SNIFFED_BYTES = 2**16
+
+
+class _Image(msgspec.Struct):
+    id: Id
+    file_name: str
+    height: Length | float | None = None
+    width: Length | float | None = None
+
+
+class _Category(msgspec.Struct):
+    id: int
+    name: str
+    supercategory: str | None = None
+    isthing: int | bool | None = None
+
+
+class Image(NamedTuple):
+    key: str
+    media: Media
+    id: Id
+    size: Size | None
+    attributes: Attributes
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    file: Media
+    split: str
+    root: Folder
+    images: list[Image]
+    classes: tuple[Category, ...]
+    annotations: list[msgspec.Raw]
+    attributes: Attributes
+
+
+def locate_files(path: Path, prefix: str) -> Path | None:
+    """`path` if it is a JSON file, else the dataset's root."""
+    if path.is_dir():
+        return find_folder(path, lambda folder: _files_by_split(Folder(folder), prefix))
+    return path if path.suffix.lower() == ".json" else None
+
+
+def is_panoptic(path: Path) -> bool:
+    """Judge a file without parsing it all. Each of its lists is at one of its ends."""
+    with open_file(path) as file:
+        ends = file.read(_SNIFFED_BYTES)
+        file.seek(max(0, path.stat().st_size - _SNIFFED_BYTES))
+        ends += file.read()
+    return b'"segments_info"' in ends or (b'"isthing"' in ends and b'"segmentation"' not in ends)
+
+
+def _files_by_split(root: Folder, prefix: str) -> dict[str, str]:
+    """The official names if there are any, else whatever JSON lies where exporters put it."""
+    folder = "annotations/" if "annotations" in root.folders() else ""
+    names = root.files(folder, (".json",))
+    if official := [name for name in names if prefix in name and "categories" not in name]:
+        return {_split_of(name, prefix): folder + name for name in official}
+    paths = {Path(n).stem: folder + n for n in names if folder or "annotations" in n.lower()}
+    for name in root.folders():
+        if (root.path / name / "_annotations.coco.json").is_file():
+            paths[name] = f"{name}/_annotations.coco.json"
+    return {
+        split: path
+        for split, path in paths.items()
+        if not split.startswith(_OTHER_KINDS)
+        and is_panoptic(root.path / path) == (prefix == "panoptic_")
+    }
+
+
+def _split_of(file_name: str, prefix: str) -> str:
+    return Path(file_name).stem.rpartition(prefix)[2]
+
+
+def read_document(request: Request, prefix: str) -> Document:
+    path, follow_links = request.path, request.options.follow_links
+    if path.is_dir():
+        root = Folder(path, follow_links)
+        files = _files_by_split(root, prefix)
+        split = choose_split(files, request.split, path)
+        file = root.media(files[split])
+    else:
+        split = request.split or _split_of(path.name, prefix)
+        folder = Path(os.path.abspath(path)).parent  # noqa: PTH100 (`resolve` would follow links)
+        root = Folder(folder.parent if folder.name == "annotations" else folder, follow_links)
+        # The user named this file, so it is read even through a link.
+        file = Folder(root.path).media((folder / path.name).relative_to(root.path).as_posix())
+    return file.decode(partial(_parse, request, root, split, file))
+
+
+def _parse(request: Request, root: Folder, split: str, file: Media, data: bytes) -> Document:
+    if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
+        raise DataError("this is a list, like COCO results, and not an annotation file")
+    sections = parse_json(data, dict[str, msgspec.Raw])
+    for name in _SECTIONS:
+        if name not in sections:
+            raise DataError(f"a COCO annotation file has `{name}`, and this one does not")
+    attributes = {
+        name: parse_json(raw, object) for name, raw in sections.items() if name not in _SECTIONS
+    }
+    images, categories = (parse_json(sections[name], list) for name in _SECTIONS[:2])
+    described = [split_known(value, _Image, f"images[{n}]") for n, value in enumerate(images)]
+    _refuse_repeats([image.id for image, _ in described], "images")
+    names = [image.file_name for image, _ in described]
+    location, folder = _photo_folder(request, root, split, file, names)
+    for name, (_, facts) in zip(names, described, strict=True):
+        if name != basename(name.replace("\\", "/")):
+            facts["file_name"] = name
+    return Document(
+        file,
+        split,
+        root,
+        [
+            Image(key, _photo(location, folder, image, root), image.id, _size(image), facts)
+            for key, (image, facts) in zip(keys_of(names), described, strict=True)
+        ],
+        _classes(categories),
+        parse_json(sections["annotations"], list[msgspec.Raw]),
+        attributes,
+    )
+
+
+def _photo(location: MediaRoot, folder: str, image: _Image, root: Folder) -> Media:
+    # Joined to a folder, an absolute name would pass for a relative one.
+    name = image.file_name
+    absolute = name.startswith(("/", "\\")) or ":" in name
+    return Media(location, name if absolute else folder + name, root.follow_links)
+
+
+def _size(image: _Image) -> Size | None:
+    return (int(image.height), int(image.width)) if image.height and image.width else None
+
+
+def _photo_folder(
+    request: Request, root: Folder, split: str, file: Media, names: list[str]
+) -> tuple[MediaRoot, str]:
+    if request.options.media_root is not None:
+        return MediaRoot(request.options.media_root), ""
+    beside = file.path.removesuffix(basename(file.path))
+    usual = (f"{split}/", f"images/{split}/", "images/", beside, f"{beside}images/", "")
+    probes = [name.replace("\\", "/") for name in names[:: max(1, len(names) // 8)]]
+    found = (f for f in usual for name in probes if os.path.lexists(f"{root.path}/{f}{name}"))
+    return file.root, next(found, usual[0])
+
+
+def _classes(values: list[object]) -> tuple[Category, ...]:
+    if not values:
+        raise DataError("`categories` is empty")
+    classes = []
+    for position, value in enumerate(values):
+        known, facts = split_known(value, _Category, f"categories[{position}]")
+        try:
+            color = msgspec.convert(facts.get("color"), tuple[Channel, Channel, Channel])
+            del facts["color"]
+        except msgspec.ValidationError:  # Some tools write "#ff0000", which stays an attribute.
+            color = None
+        thing = None if known.isthing is None else bool(known.isthing)
+        classes.append(
+            Category(known.name, known.id, thing, known.supercategory, color, attributes=facts)
+        )
+    _refuse_repeats([category.id for category in classes], "categories")
+    return distinct(sorted(classes, key=lambda category: category.id or 0))
+
+
+def _refuse_repeats(ids: list[Id] | list[int | None], section: str) -> None:
+    for repeated, count in Counter(ids).most_common(1):
+        if count > 1:
+            raise DataError(f"{count} {section} have the id {repeated!r}")
+
+
+class _Owned(msgspec.Struct, gc=False):
+    image_id: Id
+
+
+def annotations_by_image(document: Document) -> dict[Id, list[msgspec.Raw]]:
+    grouped: dict[Id, list[msgspec.Raw]] = {image.id: [] for image in document.images}
+    decode = msgspec.json.Decoder(_Owned).decode
+    for position, raw in enumerate(document.annotations):
+        try:
+            grouped[decode(raw).image_id].append(raw)
+        except (KeyError, msgspec.ValidationError, UnicodeDecodeError) as error:
+            cause = f"no image has the id {error}" if isinstance(error, KeyError) else error
+            raise DataError(f"annotations[{position}]: {cause}", file=document.file.name) from None
+    return grouped

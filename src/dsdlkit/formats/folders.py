@@ -1,0 +1,139 @@
+"""Finding a dataset's files in a folder as it was downloaded, litter and all."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from posixpath import basename, splitext
+
+from dsdlkit.errors import DataError, UsageError
+from dsdlkit.formats.model import Media, Task
+from dsdlkit.storage import MediaRoot
+from dsdlkit.text import listing, suggest
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".gif")
+_WRAPPING_FOLDERS = 2  # As in download/VOCdevkit/VOC2012.
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    """A dataset's root. Paths are relative to it, with forward slashes."""
+
+    path: Path
+    follow_links: bool = True
+
+    def media(self, relative: str) -> Media:
+        return Media(MediaRoot(os.fspath(self.path)), relative, self.follow_links)
+
+    def folders(self, relative: str = "") -> list[str]:
+        return [entry.name for entry in _entries(self.path / relative) if entry.is_dir()]
+
+    def files(self, relative: str, suffixes: tuple[str, ...]) -> list[str]:
+        """The names directly inside a folder. One that does not exist is empty."""
+        entries = _entries(self.path / relative)
+        return [e.name for e in entries if e.name.lower().endswith(suffixes) and not e.is_dir()]
+
+    def walk(self, relative: str, suffixes: tuple[str, ...]) -> list[str]:
+        """The files at any depth below a folder, as paths from there."""
+        return list(_walk(self.path / relative, "", suffixes, set()))
+
+    def holds(self, relative: str, suffixes: tuple[str, ...]) -> bool:
+        return any(_walk(self.path / relative, "", suffixes, set()))
+
+    def by_stem(self, relative: str, suffixes: tuple[str, ...]) -> dict[str, str]:
+        """The files at any depth below a folder, under their path from there without suffix."""
+        found: dict[str, str] = {}
+        for name in self.walk(relative, suffixes):
+            path = f"{relative}/{name}" if relative else name
+            if (other := found.setdefault(splitext(name)[0], path)) != path:
+                raise DataError(
+                    f"this file and {basename(other)} have one name, so either could be meant",
+                    file=self.path / path,
+                    hint="remove or rename one of them",
+                )
+        return found
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            kept = [e for e in entries if not e.name.startswith(".") and e.name != "__MACOSX"]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(kept, key=lambda entry: entry.name)
+
+
+def _walk(folder: Path, prefix: str, suffixes: tuple[str, ...], seen: set[Path]) -> Iterator[str]:
+    if (real := folder.resolve()) in seen:  # Links can form a loop.
+        return
+    seen.add(real)
+    for entry in _entries(folder):
+        if entry.is_dir():
+            yield from _walk(Path(entry), f"{prefix}{entry.name}/", suffixes, seen)
+        elif entry.name.lower().endswith(suffixes):
+            yield prefix + entry.name
+
+
+def find_root(path: Path, marker: str) -> Path | None:
+    """The folder at or just below `path` that holds `marker`."""
+    if (resolved := path.resolve()).match(marker):
+        return resolved.parents[marker.count("/")]
+    return find_folder(path, lambda folder: os.path.exists(folder / marker))  # noqa: PTH110
+
+
+def find_folder(path: Path, fits: Callable[[Path], object]) -> Path | None:
+    level = [path]
+    for _ in range(_WRAPPING_FOLDERS + 1):
+        found = [folder for folder in level if fits(folder)]
+        if len(found) > 1:
+            names = listing([os.fspath(folder) for folder in found])
+            raise UsageError(f"this holds several datasets: {names}", file=path, hint="name one")
+        if found:
+            return found[0]
+        readable = [folder for folder in level if os.access(folder, os.R_OK)]
+        level = [folder / name for folder in readable for name in Folder(folder).folders()]
+    return None
+
+
+def choose_split(splits: Collection[str], wanted: str | None, path: Path) -> str:
+    if not splits:
+        raise UsageError("no split with annotations was found here", file=path)
+    names = listing(sorted(splits), most=12)
+    if wanted is None and len(splits) > 1:
+        raise UsageError(f"this holds the splits {names}", file=path, hint="pick one with --split")
+    if wanted is not None and wanted not in splits:
+        raise UsageError(
+            f"there is no split `{wanted}` here, only {names}",
+            file=path,
+            hint=suggest(wanted, splits),
+        )
+    return wanted or next(iter(splits))
+
+
+def choose_task(offered: Sequence[Task], wanted: Sequence[Task], path: Path) -> Task:
+    fitting = [task for task in offered if task in wanted]
+    if not fitting:
+        raise UsageError(
+            f"this has annotations for {listing(offered)} segmentation, not {' or '.join(wanted)}",
+            file=path,
+        )
+    if len(fitting) > 1:
+        raise UsageError(
+            f"this has annotations for {listing(fitting)} segmentation",
+            file=path,
+            hint="pick one with --task",
+        )
+    return fitting[0]
+
+
+def keys_of(paths: Sequence[str]) -> list[str]:
+    """Each image's name without suffix, with as much more as it takes to tell it from others."""
+    paths = [path.replace("\\", "/") for path in paths]
+    keys = [splitext(basename(path))[0] for path in paths]
+    longer: Iterable[str]
+    for longer in ((splitext(path)[0] for path in paths), paths):
+        uses = Counter(keys)
+        if len(uses) < len(keys):
+            keys = [key if uses[key] == 1 else more for key, more in zip(keys, longer, strict=True)]
+    return keys

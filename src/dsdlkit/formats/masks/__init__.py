@@ -1,0 +1,1 @@
+"""A folder of images, a folder of masks and a class list."""

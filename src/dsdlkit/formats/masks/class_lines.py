@@ -1,0 +1,178 @@
+"""The lines of a class list, however people and labelling tools write them."""
+
+import csv
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.model import Attributes, Color
+from dsdlkit.formats.parsing import decode_text, parse_json
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    name: str
+    value: int | None = None
+    color: Color | None = None
+    attributes: Attributes = field(default_factory=dict)
+
+
+_GAP = r"[\s,;:=，：、]+"
+_NAME = r"(?P<name>.*?[^\s,;:=，：、])"
+_VALUE = r"(?P<value>-?\d{1,10})"
+_COLOR = r"(?P<color>#[0-9a-fA-F]{6}|[(\[]?\d{1,3}[\s,;]+\d{1,3}[\s,;]+\d{1,3}[)\]]?)"
+# Tried in turn. A layout counts only if every line has it, so `2 wheeler` can be a name.
+_LAYOUTS = tuple(
+    re.compile(_GAP.join(parts))
+    for parts in (
+        (_NAME + ":" + _COLOR + "?(?::[^:]*){2}",),  # labelmap.txt
+        (_VALUE, _COLOR, _NAME),
+        (_COLOR, _NAME),
+        (_VALUE, _NAME, _COLOR),
+        (_NAME, _VALUE, _COLOR),
+        (_NAME, _COLOR),
+        (_VALUE + r"[.)]?", _NAME),
+        (_NAME, _VALUE),
+    )
+)
+_HEADINGS = {
+    "name": ("name", "class_name", "classname", "label_name", "名称", "类别名称", "class", "label",
+             "category", "类别"),
+    "value": ("pixel_value", "value", "像素值", "id", "idx", "index", "class_id", "label_id",
+              "编号", "label", "class"),
+    "color": ("color", "colour", "rgb", "hex", "color_rgb", "颜色"),
+    "red": ("r", "red"),
+    "green": ("g", "green"),
+    "blue": ("b", "blue"),
+}  # fmt: skip
+_LONE_HEADINGS = ("name", "names", "class", "classes", "class_name", "名称", "类别")
+_LONGEST_LINE = 1000
+
+
+def parse_lines(data: bytes) -> list[Line]:
+    text = decode_text(data)
+    if re.match(r'\s*(\{\s*"|\[\s*["{])', text):
+        return _from_json(parse_json(data, object))
+    lines = [line for line in re.split(r"\r\n?|\n", text) if _says_something(line)]
+    if len(lines) == 1 and not _by_layout(lines):
+        lines = re.split("[,;，]", lines[0])
+    if max(map(len, lines), default=0) > _LONGEST_LINE:
+        raise DataError(f"this is no class list: a line has over {_LONGEST_LINE:,} characters")
+    if lines and _heading(lines[0]) in _LONE_HEADINGS:
+        del lines[0]
+    return _by_headings(lines) or _by_layout(lines) or _plain(lines)
+
+
+def _says_something(line: str) -> bool:
+    line = line.strip()
+    is_comment = line.startswith("#") and not re.match(r"#[0-9a-fA-F]{6}\b", line)
+    return bool(line.strip(",;\t ")) and not is_comment and not line.startswith("sep=")
+
+
+def _plain(lines: list[str]) -> list[Line]:
+    numbered = [line for line in lines if re.match(r"\s*\d+\s*[,;:=\t]", line)]
+    if 2 * len(numbered) > len(lines):
+        odd = next((line for line in lines if line not in numbered), lines[0])
+        raise DataError(f"most lines are a number and a name, but `{odd}` does not fit in")
+    return [Line(name) for line in lines if (name := _unquoted(line.rstrip(",;\t ")))]
+
+
+def _by_layout(lines: list[str]) -> list[Line]:
+    bare = [" ".join(line.rstrip(",;\t ").replace('"', " ").split()) for line in lines]
+    for layout in _LAYOUTS if max(map(len, bare), default=0) <= _LONGEST_LINE else ():
+        matches = [match for line in bare if (match := layout.fullmatch(line))]
+        # In `class 1` and `class 2` the number is part of the name.
+        if len(matches) == len(lines) and len({m["name"] for m in matches}) > (len(lines) > 1):
+            return [_line(match.groupdict()) for match in matches]
+    return []
+
+
+def _by_headings(lines: list[str]) -> list[Line]:
+    for start, line in enumerate(lines[:3]):  # A title may stand above the header.
+        delimiter = max("\t;,", key=line.count)
+        delimiter = delimiter if delimiter in line else " "
+        header, *rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+        columns = _columns(header)
+        if "name" in columns and len(columns) > 1:
+            return [_row(header, row, columns) for row in rows]
+    return []
+
+
+def _columns(header: list[str]) -> dict[str, str]:
+    """The heading that holds each fact."""
+    unused, columns = {_heading(cell): cell for cell in header}, {}
+    for fact, headings in _HEADINGS.items():
+        if found := next((heading for heading in headings if heading in unused), None):
+            columns[fact] = unused.pop(found)
+    return columns
+
+
+def _row(header: list[str], row: list[str], columns: dict[str, str]) -> Line:
+    if any(cell.strip() for cell in row[len(header) :]):
+        raise DataError(
+            f"the row `{','.join(row)}` has more cells than the header", hint="quote it"
+        )
+    return _keyed(dict(zip(header, (cell.strip() for cell in row), strict=False)), columns)
+
+
+def _keyed(cells: dict[str, Any], columns: dict[str, str]) -> Line:
+    facts = {fact: cells.pop(heading, None) for fact, heading in columns.items()}
+    channels = [facts.get(channel) for channel in ("red", "green", "blue")]
+    if any(channel not in (None, "") for channel in channels):
+        facts["color"] = channels
+    return _line(facts, {key: cell for key, cell in cells.items() if key and cell != ""})
+
+
+def _from_json(value: Any) -> list[Line]:
+    if isinstance(value, dict) and len(value) == 1:
+        (inner,) = value.values()
+        if isinstance(inner, dict) or (isinstance(inner, list) and not _is_color(inner)):
+            value = inner
+    if isinstance(value, list):
+        return [
+            _keyed(item, _columns(list(item))) if isinstance(item, dict) else _line({"name": item})
+            for item in value
+        ]
+    return [
+        _line(
+            {"value": key, "name": item}
+            if isinstance(item, str) and key.isdecimal()
+            else {"name": key, "color" if isinstance(item, str | list) else "value": item}
+        )
+        for key, item in value.items()
+    ]
+
+
+def _is_color(items: list[Any]) -> bool:
+    return len(items) == 3 and all(isinstance(item, int) for item in items)
+
+
+def _line(facts: dict[str, Any], attributes: Attributes | None = None) -> Line:
+    name, value, color = (facts.get(fact) for fact in ("name", "value", "color"))
+    if not isinstance(name, str) or not name.strip():
+        raise DataError(f"a class has no name: {facts}")
+    number = None if value in (None, "") else re.fullmatch(_VALUE + r"(\.0+)?", str(value))
+    if value not in (None, "") and not number:
+        raise DataError(f"the value `{value}` of `{name}` is not a whole number")
+    rgb = _color(str(color), name) if color else None
+    return Line(name.strip(), int(number["value"]) if number else None, rgb, attributes or {})
+
+
+def _color(text: str, name: str) -> Color:
+    if digits := re.fullmatch("#?([0-9a-fA-F]{6})", text):
+        channels = list(bytes.fromhex(digits[1]))
+    else:
+        channels = [int(number) for number in re.findall(r"(-?\d{1,9})(?:\.0+)?", text)]
+    if len(channels) != 3 or not all(0 <= channel <= 255 for channel in channels):
+        raise DataError(f"the colour {text} of `{name}` is not three numbers from 0 to 255")
+    return channels[0], channels[1], channels[2]
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", _unquoted(cell).casefold())
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text

@@ -1,0 +1,117 @@
+"""What a class list means: which lines are classes, and which value or colour each one has."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.classes import distinct
+from dsdlkit.formats.masks.class_lines import Line, parse_lines
+from dsdlkit.formats.model import Category, Color
+from dsdlkit.formats.pixels import VOID
+
+_NO_CLASS = {
+    **dict.fromkeys(("background", "bg", "背景"), 0),
+    **dict.fromkeys(("void", "ignore", "ignored", "unlabeled", "unlabelled", "忽略"), VOID),
+}
+_LABELME_IGNORE = "__ignore__"
+
+
+@dataclass(frozen=True, slots=True)
+class ClassList:
+    lines: tuple[Line, ...]
+
+    def __post_init__(self) -> None:
+        if not any(self._no_class(line) is None for line in self.lines):
+            raise DataError("the class list names no class")
+        values = [line.value for line in self.lines if line.value is not None]
+        if values and len(values) < len(self.lines):
+            bare = next(line.name for line in self.lines if line.value is None)
+            raise DataError(f"`{bare}` has no value, while other classes do")
+        keys: Sequence[object] = values or [line.name for line in self.lines]
+        for repeated, count in Counter(keys).most_common(1):
+            if count > 1:
+                raise DataError(f"the class list has `{repeated}` {count} times")
+
+    @staticmethod
+    def _no_class(line: Line) -> int | None:
+        """0 for a line that names the background, and `VOID` for one that names void."""
+        return _NO_CLASS.get(line.name.strip("_").casefold())
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.lines[0].value is not None
+
+    @property
+    def names_background(self) -> bool:
+        return 0 in self._labels()
+
+    @property
+    def starts_with_no_class(self) -> bool:
+        return self._no_class(self.lines[0]) is not None
+
+    def numbered_from(self, first: int) -> "ClassList":
+        """The list with a value on each line. Values that it states are kept."""
+        if self.is_numbered:
+            return self
+        return ClassList(tuple(replace(x, value=n) for n, x in enumerate(self.lines, start=first)))
+
+    def classes(self) -> tuple[Category, ...]:
+        return distinct(
+            [
+                Category(line.name, line.value, color=line.color, attributes=line.attributes)
+                for line in self.lines
+                if self._no_class(line) is None
+            ]
+        )
+
+    def labels_by_value(self) -> dict[int, int]:
+        pairs = zip(self.lines, self._labels(), strict=True)
+        return {line.value: label for line, label in pairs if line.value is not None}
+
+    def labels_by_color(self) -> dict[Color, int]:
+        """Nothing if two lines share a colour, for then colours tell no classes apart."""
+        pairs = [(x.color, label) for x, label in zip(self.lines, self._labels(), strict=True)]
+        labels = {color: label for color, label in pairs if color}
+        return labels if len(labels) == sum(1 for color, _ in pairs if color) else {}
+
+    def _labels(self) -> list[int]:
+        indices = iter(range(1, len(self.lines) + 1))
+        meanings = map(self._no_class, self.lines)
+        return [next(indices) if meaning is None else meaning for meaning in meanings]
+
+
+def read_class_list(data: bytes) -> ClassList:
+    try:
+        lines = parse_lines(data)
+    except csv.Error as error:
+        raise DataError(f"the class list is not a table: {error}") from None
+    if lines and lines[0] == Line(_LABELME_IGNORE):  # It stands for -1, so it takes no place.
+        del lines[0]
+    return ClassList(tuple(lines))
+
+
+def reads_as_no_class(name: str) -> bool:
+    """Whether a class of this name would be taken for the background or void."""
+    return name.strip("_").casefold() in _NO_CLASS
+
+
+def format_class_list(lines: Sequence[Line]) -> str:
+    """Bare names from `background` on if that says it all, else a tab-separated table."""
+    bare = "".join(f"{line.name}\n" for line in lines)
+    try:
+        as_bare = read_class_list(bare.encode())
+        if as_bare.starts_with_no_class and as_bare.numbered_from(0).lines == tuple(lines):
+            return bare
+    except DataError:
+        pass
+    table = io.StringIO()
+    csv.writer(table, delimiter="\t", lineterminator="\n").writerows(
+        [
+            ("id", "name", "color"),
+            *((x.value, x.name, f"#{bytes(x.color).hex()}" if x.color else "") for x in lines),
+        ]
+    )
+    return table.getvalue()

@@ -1,0 +1,106 @@
+"""Where people put their images, masks and class list, and which mask goes with which image."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, keys_of
+from dsdlkit.formats.model import Media
+from dsdlkit.formats.registry import Request
+from dsdlkit.text import listing, plural
+
+_MASK_FOLDERS = ("masks", "mask", "labels", "label", "annotations", "ann_dir", "ann", "gt", "seg")
+_IMAGE_FOLDERS = ("images", "image", "imgs", "img", "img_dir", "jpegimages", "photos")
+_CLASS_FILE = re.compile(
+    r"_?(class(es|_?names|_dict|_list)?|labels?|label_?(map|colors))\.(txt|csv|tsv|json)", re.I
+)
+_MASK_ENDING = re.compile(r"([_.-](mask|label|labels|seg|gt|l|m)|\.(jpe?g|png|bmp|tiff?))$", re.I)
+_SPLIT_NAME = re.compile(r"(train|val|test|dev)[a-z]*\d*", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    split: str | None
+    pairs: dict[str, tuple[Media, Media]]
+    """Each key's image and mask. The image is named even where it is missing."""
+    class_file: Media | None
+    notes: list[str]
+
+
+def mask_folders(root: Folder) -> dict[str | None, str]:
+    """The folder of each split, or the only one under None."""
+    if folder := _named(root, "", _MASK_FOLDERS):
+        return _splits_in(root, folder)
+    nested = {name: _named(root, name, _MASK_FOLDERS) for name in root.folders()}
+    return {name: folder for name, folder in nested.items() if folder}
+
+
+def _named(root: Folder, parent: str, names: tuple[str, ...]) -> str | None:
+    present = {name.casefold(): f"{parent}/{name}".lstrip("/") for name in root.folders(parent)}
+    usable = (present[name] for name in names if name in present)
+    return next((folder for folder in usable if root.holds(folder, IMAGE_SUFFIXES)), None)
+
+
+def _splits_in(root: Folder, folder: str) -> dict[str | None, str]:
+    inner = root.folders(folder)
+    if any(map(_SPLIT_NAME.fullmatch, inner)) and not root.files(folder, IMAGE_SUFFIXES):
+        return {name: f"{folder}/{name}".lstrip("/") for name in inner}
+    return {None: folder}
+
+
+def find_layout(request: Request) -> Layout:
+    options = request.options
+    root = mask_root = image_root = Folder(request.path, options.follow_links)
+    if options.masks is not None:
+        mask_root = Folder(Path(options.masks), options.follow_links)
+        folders = _splits_in(mask_root, "")
+    else:
+        folders = mask_folders(root)
+    names = [name for name in folders if name]
+    split = choose_split(names, request.split, root.path) if names else request.split
+    masks = mask_root.by_stem(folders[split if names else None], IMAGE_SUFFIXES)
+    if not masks:
+        raise DataError("no masks are in here", file=mask_root.path)
+    if options.media_root is not None:
+        image_root, folder = Folder(Path(options.media_root), options.follow_links), ""
+    else:
+        usual = (_named(root, parent, _IMAGE_FOLDERS) for parent in (split or "", ""))
+        folder = next(filter(None, usual), _IMAGE_FOLDERS[0])
+    if split in image_root.folders(folder):
+        folder = f"{folder}/{split}".lstrip("/")
+    images = image_root.by_stem(folder, IMAGE_SUFFIXES)
+    by_image = _pair(images, masks, mask_root)
+    paths = [images.pop(stem, f"{folder}/{stem}.jpg".lstrip("/")) for stem in by_image]
+    keys = keys_of([f"{stem}.png" for stem in by_image])
+    pairs = {
+        key: (image_root.media(image), mask_root.media(mask))
+        for key, image, mask in zip(keys, paths, by_image.values(), strict=True)
+    }
+    left_out = f"left out {plural(len(images), 'image')} with no mask: {listing(list(images))}"
+    return Layout(split, pairs, _class_file(root, split), [left_out] if images else [])
+
+
+def _pair(images: dict[str, str], masks: dict[str, str], root: Folder) -> dict[str, str]:
+    """Each mask under its image's stem, which is its own or that without an ending like `_mask`."""
+    by_image: dict[str, str] = {}
+    for stem, path in masks.items():
+        shorter = _MASK_ENDING.sub("", stem)
+        owner = shorter if stem not in images and shorter in images else stem
+        if (other := by_image.setdefault(owner, path)) != path:
+            raise DataError(f"this and {other} are masks of one image", file=root.path / path)
+    return by_image
+
+
+def _class_file(root: Folder, split: str | None) -> Media | None:
+    for folder in ([f"{split}/"] if split else []) + [""]:
+        names = [name for name in root.files(folder, ("",)) if _CLASS_FILE.fullmatch(name)]
+        if len(names) > 1:
+            raise DataError(
+                f"{listing(names)} could each be the class list",
+                file=root.path / folder,
+                hint="name one with --classes",
+            )
+        if names:
+            return root.media(folder + names[0])
+    return None

@@ -1,0 +1,182 @@
+"""Read a folder of index or colour masks."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from dsdlkit.errors import DataError, UsageError
+from dsdlkit.formats.binary import FOREGROUND, refuse_binary_masks
+from dsdlkit.formats.folders import Folder, choose_task
+from dsdlkit.formats.masks.class_lines import Line
+from dsdlkit.formats.masks.class_list import ClassList, read_class_list
+from dsdlkit.formats.masks.layout import find_layout, mask_folders
+from dsdlkit.formats.model import Color, Media, Record, Source, void_for
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.formats.pixels import VOID, Array, Column, Maps, already_decoded, look_up
+from dsdlkit.formats.registry import Request
+from dsdlkit.maps import MapError, decode_colours, decode_map, decode_rgb, pair_table, png
+from dsdlkit.storage import MediaRoot
+
+_BLACK = (0, 0, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class MaskRecord(Record):
+    mask: Media
+    labels: dict[int, int]
+    colors: dict[Color, int]
+
+    def read_maps(self) -> Maps:
+        plane, is_labels = self.mask.decode(partial(_read_mask, self.colors))
+        return Maps((plane,), (self.mask.name,), already_decoded if is_labels else self._decode)
+
+    def _decode(self, values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
+        complaint = "the value {} belongs to no line of the class list"
+        try:
+            return look_up(values[0], self.labels, complaint), np.zeros_like(counts)
+        except DataError as error:
+            error.hint = "list it as in `128 road`, or pass it as --void if it means unlabelled"
+            raise
+
+
+def _read_mask(colors: dict[Color, int], data: bytes) -> tuple[Array, bool]:
+    """The stored values and False or, where the mask is read by its colours, labels and True."""
+    try:
+        values = decode_map(data)
+    except MapError as error:
+        if error.code != "map-not-single-channel":
+            raise
+        return _read_colors(colors, decode_rgb(data))
+    if colors and data.startswith(png.SIGNATURE) and png.read_header(data).colour == png.PALETTE:
+        # Editors and optimisers reorder a palette, so its colours are the better witness.
+        palette = dict(enumerate(map(tuple, png.read_palette(data).tolist())))
+        if all(palette.get(value) in colors for value in _distinct(values)):
+            return decode_colours(decode_rgb(data), colors), True
+    return values, False
+
+
+def _read_colors(colors: dict[Color, int], rgb: Array) -> tuple[Array, bool]:
+    is_grey = bool((rgb[..., 1:] == rgb[..., :1]).all())
+    if is_grey and not (colors and all((v, v, v) in colors for v in _distinct(rgb[..., 0]))):
+        return np.ascontiguousarray(rgb[..., 0]), False
+    if not colors:
+        raise DataError(
+            "this is a colour mask, but the class list does not give each class its own colour",
+            hint="write its lines as in `road 128 64 128`",
+        )
+    return decode_colours(rgb, colors), True
+
+
+def _distinct(plane: Array) -> list[int]:
+    values: list[int] = pair_table(plane).values[0].tolist()
+    return values
+
+
+def locate(path: Path, options: ReadOptions) -> Path | None:
+    fits = path.is_dir() and (options.masks is not None or mask_folders(Folder(path)))
+    return path if fits else None
+
+
+def read(request: Request) -> Source:
+    options, location = request.options, str(request.path)
+    task = choose_task(["semantic"], request.tasks, request.path)
+    layout = find_layout(request)
+    listed = _class_list(options, layout.class_file, location)
+    colors = listed.labels_by_color()
+    colors = {_BLACK: 0} | colors if colors else {}
+    masks = [mask for _, mask in layout.pairs.values()]
+
+    def stored_values() -> Iterator[list[int]]:
+        for mask in masks:
+            plane, is_labels = mask.decode(partial(_read_mask, colors))
+            if is_labels and plane.any():
+                return  # These are colour masks, so there is nothing to learn about values.
+            if not is_labels:
+                yield _distinct(plane)
+
+    if options.binary:
+        listed = _as_binary(listed, location)
+    elif not listed.is_numbered:
+        listed = listed.numbered_from(_first_index(listed, options, stored_values(), location))
+    classes, labels = listed.classes(), listed.labels_by_value()
+    background = listed.names_background or 0 not in labels or colors.get(_BLACK) == 0
+    if options.void is not None:
+        labels[options.void] = VOID
+        background = background and (options.void != 0 or bool(colors))
+    elif FOREGROUND not in labels and len(classes) < FOREGROUND:
+        refuse_binary_masks(stored_values(), location)
+        labels[FOREGROUND] = VOID
+    labels.setdefault(0, 0)
+    return Source(
+        "masks",
+        location,
+        task,
+        "map",
+        classes,
+        [
+            MaskRecord(k, image, k, None, mask, labels, colors)
+            for k, (image, mask) in layout.pairs.items()
+        ],
+        layout.split,
+        void=void_for(len(classes)),
+        background=background,
+        notes=tuple(layout.notes),
+    )
+
+
+def _class_list(options: ReadOptions, found: Media | None, location: str) -> ClassList:
+    given = options.classes
+    if isinstance(given, str) and not os.path.exists(given) and not Path(given).suffix:  # noqa: PTH110
+        given = given.split(",")
+    if isinstance(given, str | os.PathLike):
+        path = Path(given)
+        if not os.path.exists(path):  # noqa: PTH110
+            raise UsageError("the class list does not exist", file=path)
+        found = Media(MediaRoot(path.parent), path.name)
+    elif given is not None:
+        return ClassList(tuple(Line(name.strip()) for name in given if name.strip()))
+    if found:
+        return found.decode(read_class_list)
+    if options.binary:
+        return ClassList((Line("foreground"),))
+    raise UsageError(
+        "no class list was found: looked for classes.txt, classes.csv and labelmap.txt",
+        file=location,
+        hint="pass a file or the names, as in --classes background,road,car",
+    )
+
+
+def _as_binary(listed: ClassList, location: str) -> ClassList:
+    classes = listed.classes()
+    if len(classes) > 1:
+        raise UsageError(f"--binary is for one class, and {len(classes)} are listed", file=location)
+    return ClassList((Line(classes[0].name, FOREGROUND, classes[0].color),))
+
+
+def _first_index(
+    listed: ClassList, options: ReadOptions, stored: Iterator[Sequence[int]], location: str
+) -> int:
+    """The value of the first line. Where the list leaves it open, the masks may settle it."""
+    if options.first_index is not None:
+        return options.first_index
+    if listed.starts_with_no_class or listed.names_background:
+        return 0
+    count, has_zero = len(listed.lines), False
+    if count == 1 or options.void == 0:
+        return 1
+    for values in stored:
+        if count in values:
+            return 1
+        has_zero = has_zero or 0 in values
+    if has_zero:
+        first = listed.lines[0].name
+        raise DataError(
+            f"the class list leaves open whether the value 0 is `{first}` or the background",
+            file=location,
+            hint=f"pass --first-index 0 if 0 is `{first}`, or --first-index 1 if 1 is",
+        )
+    return 1

@@ -1,0 +1,52 @@
+"""Text and JSON files of the source formats, with errors that say where."""
+
+import re
+from codecs import BOM_UTF8
+from typing import Any, TypeVar
+
+import msgspec
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.model import Attributes
+from dsdlkit.limits import DATA_DEPTH
+
+Shape = TypeVar("Shape")
+
+
+def decode_text(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        hint = "save it with the encoding UTF-8"
+        raise DataError("the file is not UTF-8 text", line=line, hint=hint) from None
+
+
+def parse_json(data: bytes | msgspec.Raw, shape: type[Shape]) -> Shape:
+    data = data.removeprefix(BOM_UTF8) if isinstance(data, bytes) else data
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except msgspec.ValidationError as error:
+        raise DataError(f"unexpected JSON: {error}") from None
+    except RecursionError:
+        raise DATA_DEPTH.exceeded("the JSON") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        data = bytes(data)
+        decode_text(data)  # Another encoding is the likelier cause, and has its own message.
+        position = re.search(r"\(byte (\d+)\)", str(error))
+        before = data[: int(position[1])] if position else data
+        raise DataError(
+            f"invalid JSON: {str(error).removeprefix('JSON is malformed: ')}",
+            line=before.count(b"\n") + 1,
+            column=len(before.rpartition(b"\n")[2].decode(errors="replace")) + 1,
+        ) from None
+
+
+def split_known(value: Any, shape: type[Shape], place: str) -> tuple[Shape, Attributes]:
+    """A JSON object as a struct, and its keys that the struct has no field for."""
+    try:
+        known = msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise DataError(f"unexpected JSON in {place}: {error}") from None
+    fields = shape.__struct_fields__  # type: ignore[attr-defined]
+    return known, {key: item for key, item in value.items() if key not in fields}

@@ -1,0 +1,95 @@
+"""The formats there are, how each is recognised, and the one way to open any of them."""
+
+import os
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dsdlkit.errors import UsageError
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.text import listing, suggest
+
+if TYPE_CHECKING:
+    from dsdlkit.formats.model import Source, Task
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    reader: str
+    """A module with `locate(path, options) -> Path | None` and `read(request) -> Source`."""
+    looked_for: str
+    writer: str | None = None
+    """A module with a subclass of `Writer` named `WRITER`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What a reader is asked for. `path` is what its `locate` gave."""
+
+    path: Path
+    tasks: "tuple[Task, ...]"
+    """The tasks that would do. It is an error if the dataset offers several of them."""
+    split: str | None
+    options: ReadOptions
+
+
+TASKS: "tuple[Task, ...]" = ("semantic", "instance", "panoptic")
+
+# The order is that of guessing: `masks` fits many folders, so it comes last.
+FORMATS = {
+    "dsdl": Format("dsdl.reader", "a DSDL file, or a folder with dataset.yaml", "dsdl.writer"),
+    "voc": Format("voc.reader", "a folder SegmentationClass", "voc.writer"),
+    "cityscapes": Format("cityscapes.reader", "a folder gtFine", "cityscapes.writer"),
+    "ade20k": Format("ade.full", "a folder images/ADE"),
+    "ade150": Format("ade.benchmark", "objectInfo150.txt beside a folder annotations"),
+    "coco": Format("coco.instances", "annotations/instances_SPLIT.json", "coco.instances_writer"),
+    "coco-panoptic": Format(
+        "coco.panoptic", "annotations/panoptic_SPLIT.json", "coco.panoptic_writer"
+    ),
+    "masks": Format("masks.reader", "a folder masks, labels or annotations", "masks.writer"),
+}
+
+
+def open_source(
+    path: str | os.PathLike[str],
+    format: str = "dsdl",
+    task: "Task | tuple[Task, ...] | None" = None,
+    split: str | None = None,
+    options: ReadOptions | None = None,
+) -> "Source":
+    """Open one split of a dataset. `task` and `split` are needed only where there is a choice."""
+    path, options = Path(path), options or ReadOptions()
+    reader = import_module(f"dsdlkit.formats.{format_named(format).reader}")
+    if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
+        raise UsageError("no such file or folder", file=path)
+    found = reader.locate(path, options)
+    if found is None:
+        guess = guess_format(path)
+        raise UsageError(
+            f"this is not a `{format}` dataset: looked for {FORMATS[format].looked_for}",
+            file=path,
+            hint=f"it seems to be `{guess}`: pass --from {guess}"
+            if guess
+            else f"nor does it look like any other of {listing(list(FORMATS), len(FORMATS))}",
+        )
+    tasks = (task,) if isinstance(task, str) else task or TASKS
+    source: Source = reader.read(Request(found, tasks, split, options))
+    return source
+
+
+def format_named(name: str) -> Format:
+    if name not in FORMATS:
+        raise UsageError(f"there is no format `{name}`", hint=suggest(name, FORMATS))
+    return FORMATS[name]
+
+
+def guess_format(path: Path) -> str | None:
+    """The first format whose layout `path` has."""
+    for name, candidate in FORMATS.items():
+        try:
+            if import_module(f"dsdlkit.formats.{candidate.reader}").locate(path, ReadOptions()):
+                return name
+        except UsageError:  # It holds several datasets of this format.
+            return name
+    return None

@@ -1,0 +1,1 @@
+"""PASCAL VOC: palette maps of classes and objects, and an XML file per image."""

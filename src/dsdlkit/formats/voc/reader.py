@@ -1,0 +1,126 @@
+"""Read PASCAL VOC, and the sets that borrow its layout."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from posixpath import splitext
+
+import numpy as np
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, choose_task, find_root
+from dsdlkit.formats.masks.class_list import read_class_list
+from dsdlkit.formats.model import (
+    Attributes,
+    Category,
+    Details,
+    Entry,
+    Media,
+    Record,
+    Source,
+    Task,
+)
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.formats.parsing import decode_text
+from dsdlkit.formats.pixels import VOID, Column, Maps, look_up
+from dsdlkit.formats.registry import Request
+from dsdlkit.formats.voc.labels import BORDER, CLASSES
+from dsdlkit.formats.voc.xml import as_list, parse_xml
+from dsdlkit.maps import decode_map
+
+SPLIT_LISTS = "ImageSets/Segmentation"
+CLASS_LIST = "labelmap.txt"
+
+
+@dataclass(frozen=True, slots=True)
+class VocRecord(Record):
+    masks: tuple[Media, ...]
+    """The class mask and, for instances, the object mask."""
+    xml: Media | None
+    names: dict[str, int]
+    labels: dict[int, int]
+
+    def read_maps(self) -> Maps:
+        planes = tuple(mask.decode(decode_map) for mask in self.masks)
+        return Maps(planes, tuple(m.name for m in self.masks), self._decode, len(planes) > 1)
+
+    def _decode(self, values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
+        complaint = f"the value {{}} is not background, void or one of {len(self.names)} classes"
+        ids = values[1] if len(values) > 1 else np.zeros_like(counts)
+        return look_up(values[0], self.labels, complaint), np.where(ids == BORDER, VOID, ids)
+
+    def read_details(self, maps: Maps | None) -> Details:
+        details = Details(self.xml.decode(parse_xml) if self.xml else {})
+        if maps and maps.has_ids:
+            drawn = maps.labels_of_ids(maps.table())
+            for number, facts in enumerate(as_list(details.attributes.pop("object", [])), start=1):
+                if segment := self._segment(number, facts, drawn.get(number)):
+                    details.segments.append(segment)
+                else:
+                    details.losses["XML objects with neither pixels nor a known class"] += 1
+        return details
+
+    def _segment(self, number: int, facts: Attributes | str, label: int | None) -> Entry | None:
+        facts = facts if isinstance(facts, dict) else {}
+        named = self.names.get(str(facts.get("name")))
+        if not (label := label or named):
+            return None
+        if label == named:
+            del facts["name"]
+        occluded = facts.pop("occluded") == "1" if facts.get("occluded") in ("0", "1") else None
+        return Entry(label, number, occluded=occluded, attributes=facts)
+
+
+def locate(path: Path, options: ReadOptions) -> Path | None:
+    return find_root(path, "SegmentationClass")
+
+
+def read(request: Request) -> Source:
+    root = Folder(request.path, request.options.follow_links)
+    class_masks = root.by_stem("SegmentationClass", (".png",))
+    object_masks = root.by_stem("SegmentationObject", (".png",))
+    photos = root.by_stem("JPEGImages", IMAGE_SUFFIXES)
+    xmls = root.by_stem("Annotations", (".xml",))
+    lists = root.by_stem(SPLIT_LISTS, (".txt",))
+    split = choose_split(lists, request.split, root.path) if lists or request.split else None
+    keys = root.media(lists[split]).decode(_listed_ids) if split else list(class_masks)
+    offered: list[Task] = ["semantic"]
+    if any(key in object_masks for key in keys):
+        offered.append("instance")
+    task = choose_task(offered, request.tasks, root.path)
+    classes, labels = _classes(root)
+    names = {category.name: index for index, category in enumerate(classes, start=1)}
+
+    def record(key: str) -> VocRecord:
+        masks = [class_masks.get(key, f"SegmentationClass/{key}.png")]
+        if task == "instance":
+            masks.append(object_masks.get(key, f"SegmentationObject/{key}.png"))
+        photo = root.media(photos.get(key, f"JPEGImages/{key}.jpg"))
+        xml = root.media(xmls[key]) if key in xmls else None
+        return VocRecord(key, photo, key, None, tuple(map(root.media, masks)), xml, names, labels)
+
+    records = [record(key) for key in keys]
+    protocol = "voc" if task == "semantic" else None
+    return Source("voc", str(root.path), task, "map", classes, records, split, protocol, BORDER)
+
+
+def _listed_ids(data: bytes) -> list[str]:
+    lines = [line.strip() for line in decode_text(data).splitlines()]
+    ids = [
+        splitext(line)[0] if line.lower().endswith(IMAGE_SUFFIXES) else line
+        for line in lines
+        if line and not line.startswith("#")
+    ]
+    for key, count in Counter(ids).most_common(1):
+        if count > 1:
+            raise DataError(f"the image `{key}` is listed {count} times", hint="list it once")
+    return ids
+
+
+def _classes(root: Folder) -> tuple[tuple[Category, ...], dict[int, int]]:
+    """VOC's own classes, unless a derived set lists others, and the label of each value."""
+    if CLASS_LIST in root.files("", (".txt",)):
+        listed = root.media(CLASS_LIST).decode(read_class_list)
+        listed = listed.numbered_from(0 if listed.starts_with_no_class else 1)
+        return listed.classes(), {0: 0, BORDER: VOID} | listed.labels_by_value()
+    return CLASSES, {index: index for index in range(len(CLASSES) + 1)} | {BORDER: VOID}
