@@ -4,6 +4,9 @@ from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any, Literal, Self
 
+from dsdlkit.errors import UsageError
+from dsdlkit.text import suggest
+
 Severity = Literal["error", "warning"]
 
 
@@ -100,6 +103,15 @@ class Rule(Enum):
     DOMAINS_DIFFER = "domains-differ", "warning"
 
 
+def rule_named(code: str) -> Rule:
+    """The rule for a code that a user typed."""
+    try:
+        return Rule(code)
+    except ValueError:
+        hint = suggest(code, (rule.code for rule in Rule)) or "`dsdlkit explain` lists the codes"
+        raise UsageError(f"no finding has the code `{code}`", hint=hint) from None
+
+
 @dataclass(frozen=True, slots=True)
 class Excerpt:
     """The part of a line of text that a finding is about."""
@@ -132,6 +144,15 @@ class Finding:
     """How many more findings of the same kind this one stands for."""
     excerpt: Excerpt | None = None
     """The text at fault or, for a finding inside an image or map, the text that names it."""
+
+    def in_words(self) -> list[str]:
+        """The message and all that goes with it, for formats that have one field for text."""
+        sample = "" if self.sample is None else f" (sample {self.sample})"
+        return [
+            ("" if self.line else f"{self.file}: ") + self.message + sample,
+            *([f"{self.repeats:,} more like this"] if self.repeats else []),
+            *([f"help: {self.hint}"] if self.hint else []),
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from dsdlkit.errors import DataError, StorageError
+from dsdlkit.errors import DataError, StorageError, UsageError
 
 _ABSOLUTE_OR_URL = re.compile(r"/|[A-Za-z]:/|[A-Za-z][A-Za-z0-9+.-]*://")
 _NO_SUCH_FILE = {errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG}
@@ -99,6 +99,16 @@ class MediaRoot:
 
     def read(self, written: str) -> bytes:
         return read_file(self.name(written))
+
+    def require_root(self) -> None:
+        """Refuse a mistyped root, which would otherwise look like every file being missing."""
+        if not Path(self.location).is_dir():
+            raise UsageError("the media root is not a folder", file=self.location)
+
+    def require(self, written: str) -> None:
+        """Raise what `read` would, without reading what may be a long video."""
+        with open_file(self.name(written)):
+            pass
 
     def local_path(self, written: str, *, follow_links: bool = False) -> Path:
         """The real file, for a caller that is going to copy its content somewhere."""

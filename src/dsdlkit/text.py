@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _LONGEST_GUESS = 200
@@ -14,6 +15,19 @@ def printable(text: str) -> str:
     return "".join(
         char if char.isprintable() or unicodedata.category(char) == "Zs" else ascii(char)[1:-1]
         for char in text
+    )
+
+
+def json_text(value: Any) -> str:
+    """Indented JSON that keeps Chinese readable, and escapes what could drive a terminal."""
+    import json
+
+    lines = json.dumps(value, indent=2, ensure_ascii=False).split("\n")
+    return "\n".join(
+        line
+        if line.isprintable()
+        else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)
+        for line in lines
     )
 
 

@@ -30,6 +30,26 @@ def add_dataset_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_map_options(parser: argparse.ArgumentParser) -> None:
+    """What a dataset may leave unsaid about its maps: `void` and `label_map`."""
+    parser.add_argument(
+        "--void",
+        type=void_value,
+        metavar="VALUE",
+        help="label-map value that is never scored, or `none` "
+        "(default: the dataset's, else 255 below 255 classes)",
+    )
+    parser.add_argument(
+        "--label-map", metavar="FIELD", help="the label map to use, if samples have several"
+    )
+
+
+def void_value(text: str) -> int | str:
+    if text != "none" and not text.removeprefix("-").isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number or `none`, not {text!r}")
+    return text if text == "none" else int(text)
+
+
 def add_workers(parser: argparse.ArgumentParser, *, cluster: bool = True) -> None:
     parser.add_argument(
         "-j", "--jobs", type=positive, metavar="N", help="workers to use (default: every core)"

@@ -9,6 +9,7 @@ from typing import Any
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.language.catalogue import LIBRARY, field_types
+from dsdlkit.language.discovery import entry_file
 from dsdlkit.language.documents import Definition, Document, read_document
 from dsdlkit.language.domains import Domain, domain_name, read_domain
 from dsdlkit.language.faults import Fault, Place, UnparsableError
@@ -57,7 +58,7 @@ class Description:
 
 def read_description(path: StrPath, import_dirs: Sequence[StrPath] = ()) -> Description:
     """Read as much as can be read, and list the rest in `faults`."""
-    description = Description(Path(path))
+    description = Description(entry_file(Path(path)))
     faults = description.faults
     for folder in import_dirs:
         if not Path(folder).is_dir():

@@ -6,7 +6,7 @@ from typing import Any
 
 from dsdlkit.findings import Excerpt, Rule
 from dsdlkit.language.catalogue import canonical, known_versions
-from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError
+from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError, blank
 from dsdlkit.language.files import SourceFile, read_source
 from dsdlkit.text import suggest
 from dsdlkit_generated.documents import check_document
@@ -51,7 +51,7 @@ def read_document(path: Path, faults: list[Fault]) -> Document:
     faults += _header_faults(content, place)
     for problem in problems:
         if problem.is_error:
-            _blank(content, _unit(problem.path, sections))
+            blank(content, _unit(problem.path, sections))
 
     definitions = [
         Definition(key, content[key], place / key) for key in content if key not in sections
@@ -105,6 +105,8 @@ def _fault(problem: Problem, place: Place, content: dict[str, Any], sections: se
         hint = f"`{last}` is indented under `$fields`; move it out by one level"
     elif last == "$def" and problem.code == Rule.INVALID_VALUE.code:
         hint = "a definition is a `struct` or a `class_domain`"
+    elif last == "format_version" and problem.code == Rule.OUT_OF_RANGE.code:
+        hint = "a newer dsdlkit wrote this dataset; upgrade dsdlkit to read it"
     elif last == "$dsdl-version":
         hint = _add_version()
     return Fault.of_problem(problem, place, hint)
@@ -142,10 +144,3 @@ def _unit(path: Steps, sections: set[str]) -> Steps:
     definition = 2 if path[0] == "defs" else 1
     in_field = path[definition : definition + 1] == ("$fields",) and len(path) > definition + 1
     return path[: definition + 2 * in_field]
-
-
-def _blank(data: Any, path: Steps) -> None:
-    for step in path[:-1]:
-        data = data and data[step]
-    if data is not None:
-        data[path[-1]] = None

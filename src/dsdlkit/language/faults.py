@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from dsdlkit.errors import DataError, LimitError
 from dsdlkit.findings import Excerpt, Rule
@@ -70,6 +71,14 @@ def about(steps: Steps, message: str) -> str:
     """The message, led by the name of the field that it concerns."""
     keys = [index for index, step in enumerate(steps) if isinstance(step, str)]
     return f"`{dotted(steps[keys[-1] :])}`: {message}" if keys else message
+
+
+def blank(data: Any, steps: Steps) -> None:
+    """Put None in place of a faulty value, unless something around it is gone already."""
+    for step in steps[:-1]:
+        data = data and data[step]
+    if data is not None:
+        data[steps[-1]] = None
 
 
 def dotted(steps: Steps) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.language.description import Description
+from dsdlkit.language.discovery import files_in
 from dsdlkit.language.documents import unquoted
 from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError
 from dsdlkit.language.files import SUFFIXES, SourceFile, read_source
@@ -47,7 +48,7 @@ class NamedFile:
         except DataError as error:
             if not os.path.lexists(self.path):
                 error.hint = suggest(
-                    self.path.name, (each.name for each in _files_in(self.path.parent))
+                    self.path.name, (each.name for each in files_in(self.path.parent))
                 )
             faults.append(Fault.of_error(error, self.named_at))
             return None
@@ -79,20 +80,13 @@ def sample_files(description: Description, faults: list[Fault]) -> list[NamedFil
             continue
         path = named_file(description.path.parent, name)
         if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
-            inside = _files_in(path)
+            inside = files_in(path)
             if path.resolve() == own.parent:
                 inside = [each for each in inside if each.name != own.name]
             files += (NamedFile(each, named_at) for each in inside)
         else:
             files.append(NamedFile(path, named_at))
     return files
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """Hidden files are litter, such as the `._train.json` that macOS leaves."""
-    _, _, names = next(os.walk(folder), ("", [], []))
-    wanted = (name for name in names if name.lower().endswith(SUFFIXES) and name[0] != ".")
-    return [folder / name for name in sorted(wanted)]
 
 
 def global_info(

@@ -15,7 +15,9 @@ from dsdlkit.language.description import Description
 from dsdlkit.language.faults import Fault, Place, Steps
 from dsdlkit.language.files import StoredSamples, read_source
 from dsdlkit.language.files.json_scan import decode_untyped
+from dsdlkit.language.layout import Site
 from dsdlkit.language.locating import as_error
+from dsdlkit.language.problems import FieldProblem
 from dsdlkit.language.sample_files import sample_files
 from dsdlkit.language.translation import Translation, translate
 from dsdlkit.language.types import Type
@@ -106,9 +108,9 @@ class Samples(Sequence[Any]):
 
     def _fault(self, text: bytes, place: Place, error: Exception) -> Fault:
         check = validators_of(self.translation.model).validator(self.translation.root)
-        for problem in check(decode_untyped(text)):
+        for problem in check(sample := decode_untyped(text)):
             if problem.is_error:
-                return Fault.of_problem(problem, place)
+                return FieldProblem.within(problem, Site.of(self.type), sample).fault(place)
         return Fault(Rule.INVALID_VALUE, str(error), place)
 
 

@@ -40,6 +40,14 @@ def conformance(sample: Site) -> Conformance | None:
     return best[1] if best else None
 
 
+def is_named_panoptic(sample: Site) -> bool:
+    """Whether the sample's struct has the name of a panoptic template."""
+    templates = (
+        each for each in canonical().of_kind("struct") if each.dsdl.get("task") == "panoptic"
+    )
+    return any(each.name == str(sample.type) for each in templates)
+
+
 def _by_type(leaf: _Leaf) -> tuple[int, str]:
     """A field's type and how many lists it is in, which is all that is left without names."""
     return leaf[0].count(None), leaf[1]

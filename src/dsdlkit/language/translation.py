@@ -30,9 +30,12 @@ class Translation:
     def root(self) -> Node:
         return self.model.files[_FILE]
 
+    @cached_property
+    def _by_path(self) -> dict[tuple[str | int, ...], Node]:
+        return {node.path: node for node in self.model.definitions}
+
     def node_of(self, definition: StructType | Domain) -> Node:
-        path = ("$defs", self.keys[definition])
-        return next(node for node in self.model.definitions if node.path == path)
+        return self._by_path["$defs", self.keys[definition]]
 
 
 def translate(root: Type = ANY, also: Iterable[Type | Domain] = ()) -> Translation:

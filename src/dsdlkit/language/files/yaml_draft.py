@@ -99,7 +99,7 @@ class Drafter:
             return self._samples()
         items: list[Any] = []
         next_event, steps, in_sample = self._next, self._steps, self._sample is not None
-        while (event := next_event()).__class__ is not SequenceEndEvent:
+        while type(event := next_event()) is not SequenceEndEvent:
             # Most of a dataset is numbers in lists, so they skip the general route.
             if in_sample and type(event) is ScalarEvent and event.implicit[0] and not event.anchor:
                 items.append(event.value)
@@ -107,19 +107,19 @@ class Drafter:
                 steps.append(len(items))
                 items.append(self._value(event))
                 steps.pop()
-        self._end = event.end_mark.index
+        self._end = _end_of(event)
         return items
 
     def _samples(self) -> list[Any]:
         self.packed.clear()
         del self.sample_bounds[:]
-        while (event := self._next()).__class__ is not SequenceEndEvent:
+        while type(event := self._next()) is not SequenceEndEvent:
             self._sample = len(self.packed)
             self._steps.append(self._sample)
             self.packed.append(msgspec.msgpack.encode(self._value(event)))
             self.sample_bounds.extend((event.start_mark.index, self._end))
             self._steps.pop()
-        self._sample, self._end = None, event.end_mark.index
+        self._sample, self._end = None, _end_of(event)
         return []
 
     def _set_aside_aliased_samples(self, draft: Any) -> None:
@@ -136,7 +136,7 @@ class Drafter:
     def _mapping(self) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
-        while (event := self._next()).__class__ is not MappingEndEvent:
+        while type(event := self._next()) is not MappingEndEvent:
             key = self._key(event)
             self._steps.append(key)
             if self._sample is None:
@@ -150,7 +150,7 @@ class Drafter:
                     self.repeated_keys.append((tuple(self._steps[skipped:]), self._sample))
                 own[key] = value
             self._steps.pop()
-        self._end = event.end_mark.index
+        self._end = _end_of(event)
         return merged | own if merged else own
 
     def _key(self, event: Any) -> str:
@@ -205,6 +205,10 @@ def _scalar(event: Any) -> str | bytes:
     if event.tag not in _PLAIN_TAGS:
         raise _error(f"the tag `{event.tag}` has no meaning in DSDL", event)
     return text
+
+
+def _end_of(event: Any) -> int:
+    return int(event.end_mark.index)
 
 
 def _error(problem: str, event: Any) -> MarkedYAMLError:

@@ -1,0 +1,27 @@
+"""Workflow commands, which GitHub Actions shows as annotations."""
+
+from dsdlkit.cli.reporters.text_report import summary
+from dsdlkit.findings import Finding
+from dsdlkit.text import printable
+from dsdlkit.validation import Report
+
+
+def render(report: Report) -> str:
+    # The runner also obeys `::` at the start of a line, and `##[` anywhere in one.
+    closing = (f"dsdlkit: {line.replace('##[', '## [')}" for line in summary(report))
+    return "\n".join([*map(_annotation, report.findings), *closing])
+
+
+def _annotation(finding: Finding) -> str:
+    """A finding inside an image goes on the line that names the image, where it can be seen."""
+    at = finding.excerpt
+    place = {"file": at.file, "line": at.line, "col": at.column} if at else {"file": finding.file}
+    properties = ",".join(
+        f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in {**place, "title": finding.code}.items()
+    )
+    return f"::{finding.severity} {properties}::{'%0A'.join(map(_escaped, finding.in_words()))}"
+
+
+def _escaped(text: str) -> str:
+    return printable(text).replace("%", "%25")

@@ -1,0 +1,58 @@
+"""`dsdlkit validate`."""
+
+import argparse
+from pathlib import Path
+
+from dsdlkit.cli import options
+from dsdlkit.cli.project_settings import selected_codes
+from dsdlkit.cli.reporters import FORMATS, render
+
+EXAMPLE = """
+dsdlkit validate set-train/train.yaml --media-root /data/VOC2012
+dsdlkit validate downloaded-folder --no-media --format json
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="a dataset, a library, or a folder of them; several datasets are compared as splits",
+    )
+    options.add_dataset_options(parser)
+    parser.add_argument("--no-media", action="store_true", help="do not open images or maps")
+    options.add_map_options(parser)
+    parser.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
+    for name, purpose in ("select", "report only these codes"), ("ignore", "leave out these codes"):
+        parser.add_argument(
+            f"--{name}",
+            action="extend",
+            type=lambda text: text.replace(",", " ").split(),
+            metavar="CODE,...",
+            help=f"{purpose} (default: `{name}` under [tool.dsdlkit] in pyproject.toml)",
+        )
+    parser.add_argument("--all", action="store_true", help="list every repeat of a finding")
+    parser.add_argument("--format", choices=FORMATS, default="text", help="(default: text)")
+    options.add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from dsdlkit.validation import validate
+
+    select, ignore = selected_codes(args.select, args.ignore)
+    report = validate(
+        args.paths,
+        media=not args.no_media,
+        media_root=args.media_root,
+        import_dirs=args.import_dirs,
+        void=args.void,
+        label_map=args.label_map,
+        select=select,
+        ignore=ignore,
+        fold=not args.all,
+        workers=options.workers_from(args),
+    )
+    print(render(report, args.format))
+    return 0 if report.valid and not (args.strict and report.counts) else 1

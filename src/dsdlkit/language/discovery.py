@@ -1,0 +1,65 @@
+"""Finds the DSDL files in a folder, such as a download with `defs/` and `set-train/`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from dsdlkit.errors import DataError, UsageError
+from dsdlkit.language.files import SUFFIXES
+from dsdlkit.storage import open_file
+from dsdlkit.text import listing
+
+_DEEPEST = 3
+_HEAD_BYTES = 1 << 20
+# A folder with more files than this to look into holds annotations, one per image.
+_MOST_CANDIDATES = 1000
+
+
+def entry_files(path: Path) -> list[Path]:
+    """The file itself; or a folder's datasets or, if it has none, its libraries."""
+    if not os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
+        return [path]
+    found = list(_containing(path, b"sample-type", _DEEPEST))
+    if found := found or list(_containing(path, b"$def", _DEEPEST)):
+        return found
+    raise UsageError(
+        "no DSDL file is in this folder",
+        file=path,
+        hint=f"looked {_DEEPEST} levels down for YAML or JSON with `sample-type` or `$def`",
+    )
+
+
+def entry_file(path: Path) -> Path:
+    """For whatever works on one dataset."""
+    first, *others = entry_files(path)
+    if others:
+        names = listing([str(each) for each in (first, *others)])
+        raise UsageError(
+            "this folder holds several DSDL files", file=path, hint=f"name one: {names}"
+        )
+    return first
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The YAML and JSON files, without litter such as the `._train.json` that macOS leaves."""
+    _, _, names = next(os.walk(folder), ("", [], []))
+    wanted = (name for name in names if name.lower().endswith(SUFFIXES) and name[0] != ".")
+    return [folder / name for name in sorted(wanted)]
+
+
+def _containing(folder: Path, word: bytes, levels: int) -> Iterator[Path]:
+    candidates = files_in(folder)
+    here = [path for path in candidates[:_MOST_CANDIDATES] if _contains(path, word)]
+    yield from here
+    if levels and not here:
+        _, children, _ = next(os.walk(folder), ("", [], []))
+        for name in sorted(children):
+            if name[0] != "." and name != "__MACOSX":
+                yield from _containing(folder / name, word, levels - 1)
+
+
+def _contains(path: Path, word: bytes) -> bool:
+    with suppress(DataError), open_file(path) as file:
+        return word in file.read(_HEAD_BYTES)
+    return False

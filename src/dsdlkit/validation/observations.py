@@ -1,0 +1,54 @@
+"""What batches leave behind for the rules that concern a dataset as a whole."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from dsdlkit.language.faults import Place, Steps
+from dsdlkit.validation.columns import Indices
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """The images of one batch. Packed, they take little more than their paths' length."""
+
+    file: Path
+    steps: Steps
+    samples: Indices
+    packed_paths: bytes
+    packed_checksums: bytes | None
+    """Only where splits are to be compared. An image that could not be read has its path."""
+
+    def paths(self) -> list[str]:
+        return msgspec.msgpack.decode(self.packed_paths, type=list[str])
+
+    def contents(self) -> list[str]:
+        return msgspec.msgpack.decode(self.packed_checksums or self.packed_paths, type=list[str])
+
+    def place(self, index: int) -> Place:
+        return Place(self.file, self.steps, int(self.samples[index]))
+
+
+@dataclass
+class Observations:
+    """Domains are keyed by name, since each worker has its own copy of them."""
+
+    labels: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    pixels: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    first_map: dict[str, Place] = field(default_factory=dict)
+    partly_seen: set[str] = field(default_factory=set)
+    """Domains with a label map that was not read."""
+    listings: list[Listing] = field(default_factory=list)
+    sizes_of_files: list[tuple[Path, int]] = field(default_factory=list)
+    """How many samples each run had, in order."""
+
+    def merge(self, later: "Observations") -> None:
+        for mine, theirs in (self.labels, later.labels), (self.pixels, later.pixels):
+            for name, values in theirs.items():
+                mine[name] |= values
+        self.first_map = later.first_map | self.first_map
+        self.partly_seen |= later.partly_seen
+        self.listings += later.listings
+        self.sizes_of_files += later.sizes_of_files

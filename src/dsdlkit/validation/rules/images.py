@@ -1,0 +1,104 @@
+"""Checks images, and knows the size of the image that any other value belongs to."""
+
+import posixpath
+import zlib
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from dsdlkit.findings import Rule
+from dsdlkit.language.layout import Site
+from dsdlkit.validation.columns import Batch, Column, Indices, rows_with
+from dsdlkit.validation.observations import Listing, Observations
+from dsdlkit.validation.rules.media import Media, path_of
+
+Sizes = NDArray[np.float64]
+"""A height and a width for each value, NaN where they are not known."""
+
+
+def size_text(size: Sequence[float] | Sizes) -> str:
+    return f"{size[1]:.0f}x{size[0]:.0f}"
+
+
+class ImageSizes:
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self.by_site: dict[Site, Sizes] = {}
+
+    def around(self, column: Column) -> Sizes:
+        """The size of the one image that each value annotates."""
+        image = column.site.nearest("Image")
+        if image not in self.by_site:
+            return np.full((len(column), 2), np.nan)
+        return _pick(self.by_site[image], self._batch.matching(column, image))
+
+    def check_stated(self, shapes: Column) -> None:
+        stated, actual = _stated_sizes(shapes), self.around(shapes)
+        wrong = rows_with(np.abs(stated - actual) > 0)
+        height_first = shapes.site.argument("mode") != "wh"
+        self._batch.report(
+            Rule.SIZE_MISMATCH,
+            shapes,
+            wrong,
+            lambda i: f"this says {size_text(stated[i])}, but the image is {size_text(actual[i])}",
+            hint=f"an ImageShape here is [{'height, width' if height_first else 'width, height'}]",
+        )
+
+
+def check_images(
+    batch: Batch, media: Media | None, seen: Observations, checksums: bool
+) -> ImageSizes:
+    sizes = ImageSizes(batch)
+    for column in batch.of_kind("Image"):
+        site = column.site
+        found = sizes.by_site[site] = np.full((len(column), 2), np.nan)
+        contents = _read_images(media, column, found, checksums) if media else None
+        if site.scope is batch.root and site.nearest("Image") and batch.start.sample is not None:
+            seen.listings.append(_listing(batch, column, contents if checksums else None))
+        if site.parent and site.nearest("Image") and site.sibling("Image"):
+            for shape in site.parent.children:
+                if shape.kind == "ImageShape":
+                    sizes.check_stated(batch.columns[shape])
+            if only := site.sibling("ImageShape"):
+                stated = _pick(_stated_sizes(batch.columns[only]), batch.matching(column, only))
+                np.copyto(found, stated, where=np.isnan(found))
+    return sizes
+
+
+def _read_images(media: Media, column: Column, found: Sizes, checksums: bool) -> list[str | None]:
+    from dsdlkit.maps import check_image
+
+    def inspect(data: bytes) -> tuple[tuple[int, int], str | None]:
+        return check_image(data), f"{len(data)}:{zlib.crc32(data)}" if checksums else None
+
+    contents: list[str | None] = [None] * len(column)
+    for index in range(len(column)):
+        if result := media.read(column, index, inspect):
+            found[index], contents[index] = result
+    return contents
+
+
+def _listing(batch: Batch, column: Column, contents: list[str | None] | None) -> Listing:
+    paths = [posixpath.normpath(path_of(each).replace("\\", "/")) for each in column.values]
+    checksums = contents and [each or path for each, path in zip(contents, paths, strict=True)]
+    return Listing(
+        batch.start.file,
+        column.steps(0),
+        column.samples + (batch.start.sample or 0),
+        msgspec.msgpack.encode(paths),
+        msgspec.msgpack.encode(checksums) if checksums else None,
+    )
+
+
+def _stated_sizes(shapes: Column) -> Sizes:
+    sizes = np.full((len(shapes), 2), np.nan)
+    indices, numbers = shapes.with_length(2)
+    sizes[indices] = numbers[:, ::-1] if shapes.site.argument("mode") == "wh" else numbers
+    return sizes
+
+
+def _pick(sizes: Sizes, indices: Indices) -> Sizes:
+    """The index -1 picks an unknown size."""
+    return np.concatenate((sizes, np.full((1, 2), np.nan))).take(indices, axis=0)

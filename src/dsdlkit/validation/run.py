@@ -1,0 +1,161 @@
+"""The validation of one file: its samples, its global information, then the rules on the whole."""
+
+from collections.abc import Container
+from pathlib import Path
+
+import msgspec
+
+from dsdlkit.findings import Excerpt, Finding, Rule
+from dsdlkit.language.catalogue import field_types
+from dsdlkit.language.description import Description
+from dsdlkit.language.domains import undecided_classes
+from dsdlkit.language.faults import Fault, Place
+from dsdlkit.language.layout import Site, label_map_for, require_label_map
+from dsdlkit.language.locating import excerpts_of
+from dsdlkit.language.sample_files import global_info
+from dsdlkit.language.templates import conformance, is_named_panoptic
+from dsdlkit.language.types import ANY, Type
+from dsdlkit.parallel import Workers
+from dsdlkit.validation.checker import Checker, Outcome
+from dsdlkit.validation.context import Context
+from dsdlkit.validation.report import Checked
+from dsdlkit.validation.rules.dataset import check_usage
+from dsdlkit.validation.rules.repeats import (
+    Images,
+    Split,
+    check_duplicates,
+    compare_splits,
+    domain_differences,
+)
+from dsdlkit.validation.tally import Tally
+from dsdlkit.validation.tasks import tasks_of
+from dsdlkit_generated.support import pointer
+
+_HIDE_SAMPLES = {
+    Rule.FILE_MISSING,
+    Rule.FILE_UNREADABLE,
+    Rule.INVALID_SYNTAX,
+    Rule.LIMIT_EXCEEDED,
+    Rule.MISSING_FIELD,
+    Rule.UNKNOWN_LABEL,
+    Rule.WRONG_TYPE,
+}
+
+
+class Run:
+    def __init__(self, description: Description, context: Context) -> None:
+        self.description, self.context = description, context
+        self.tally = Tally(context.fold)
+        self._outcome = Outcome(self.tally)
+        self._first_sample: dict[Path, int] = {}
+
+    def check(self, earlier: list[Split], workers: Workers) -> Checked:
+        """A dataset is compared with the `earlier` ones, and joins them."""
+        description = self.description
+        if description.sample_type is None:
+            return Checked(str(description.path), None, None)
+        root = Site.of(description.sample_type)
+        if not self._has_errors():
+            require_label_map(root, self.context.label_map)
+        samples = self._check_samples(root, workers)
+        self._check_whole(root, samples, earlier)
+        if description.global_info_type is not None:
+            self._check_global_info(description.global_info_type)
+        return Checked(str(description.path), samples, conformance(root), self._notes(root))
+
+    def _has_errors(self) -> bool:
+        rules = {*self.tally.counts(), *(fault.rule for fault in self.description.faults)}
+        return any(rule.severity == "error" for rule in rules)
+
+    def _check_samples(self, root: Site, workers: Workers) -> int:
+        faults: list[Fault] = []
+        opens_files = self.context.media_root is not None and _names_files(root)
+        tasks = tasks_of(self.description, opens_files, faults)
+        self.tally.add_each(faults)
+        for outcome in workers.map(Checker(root.type, self.context), tasks):
+            self._outcome.merge(outcome)
+        samples = 0
+        for file, count in self._outcome.seen.sizes_of_files:
+            self._first_sample.setdefault(file, samples)
+            samples += count
+        if not samples and not self._has_errors():
+            place = Place(self.description.path, ("data",)).key
+            self.tally.add_each([Fault(Rule.NO_SAMPLES, "the dataset has no samples", place)])
+        return samples
+
+    def _check_whole(self, root: Site, samples: int, earlier: list[Split]) -> None:
+        seen, tally = self._outcome.seen, self.tally
+        labelled = (site for site in root.walk() if site.kind in ("Label", "LabelMap"))
+        domains = list(dict.fromkeys(site.domain for site in labelled if site.domain))
+        # A class may seem unused only because the samples that use it could not be read.
+        if not {*tally.counts()}.isdisjoint(_HIDE_SAMPLES):
+            seen.partly_seen.update(domain.name for domain in domains)
+        for domain in domains:
+            tally.add_each(check_usage(domain, seen, samples, self.context))
+            if is_named_panoptic(root) and len(domains) == 1 and not domain.is_panoptic:
+                tally.add_each(undecided_classes(domain))
+        split = Split(self.description.path, domains, Images(seen.listings))
+        check_duplicates(split.images, self._number_of, tally)
+        for other in earlier:
+            compare_splits(split, other, tally)
+        if earlier:
+            tally.add_each(domain_differences(split, earlier[0]))
+        earlier.append(split)
+
+    def _check_global_info(self, info_type: Type) -> None:
+        checker, faults = Checker(info_type, self.context), list[Fault]()
+        found = global_info(self.description, checker.structure.translation.root, faults)
+        self.tally.add_each(faults)
+        if found:
+            text = msgspec.json.encode(found[0])
+            checker.check(text, [0], [len(text)], found[1], Outcome(self.tally))
+
+    def _notes(self, root: Site) -> tuple[str, ...]:
+        notes = []
+        if self.context.media_root is None and _names_files(root):
+            notes.append("media were not checked")
+        notes += (
+            f"`{site.name}` was not checked against a label map; choose one with --label-map"
+            for site in root.find("InstanceMap")
+            if site.scope.own("LabelMap") and not label_map_for(site, self.context.label_map)
+        )
+        if root.type == ANY:
+            notes.append("the samples were not checked, since their type is not known")
+        return tuple(notes)
+
+    def _number_of(self, place: Place) -> int:
+        return self._first_sample.get(place.file, 0) + (place.sample or 0)
+
+    def findings(self, rules: Container[Rule]) -> list[Finding]:
+        shown = [(fault, repeats) for fault, repeats in self.tally.folded() if fault.rule in rules]
+        excerpts = excerpts_of([fault for fault, _ in shown], self.description.sources)
+        findings = [self._finding(*each, at) for each, at in zip(shown, excerpts, strict=True)]
+        return sorted(findings, key=_reading_order)
+
+    def _finding(self, fault: Fault, repeats: int, at: Excerpt) -> Finding:
+        place = fault.place if isinstance(fault.place, Place) else None
+        return Finding(
+            severity=fault.rule.severity,
+            code=fault.rule.code,
+            message=fault.message,
+            file=fault.media_file or at.file,
+            line=None if fault.media_file else at.line,
+            column=None if fault.media_file else at.column,
+            sample=self._number_of(place) if place and place.sample is not None else None,
+            pointer=pointer(place.steps) if place else None,
+            hint=fault.hint,
+            repeats=repeats,
+            excerpt=at,
+        )
+
+
+def _names_files(root: Site) -> bool:
+    fields = (field_types().get(site.kind) for site in root.walk())
+    return any(field.dsdl.get("readAs") in ("image", "map", "file") for field in fields if field)
+
+
+def _reading_order(finding: Finding) -> tuple[int, str, int, int, str]:
+    """Definitions first, since a fault in them explains many in the samples."""
+    at = finding.excerpt
+    sample = -1 if finding.sample is None else finding.sample
+    return (sample, at.file, at.line, at.column, finding.code) if at else (sample, "", 0, 0, "")

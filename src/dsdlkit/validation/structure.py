@@ -1,0 +1,173 @@
+"""Checks samples against their schema, and hands on whatever of them is usable.
+
+The typed decoder clears a good sample. Only one that it rejects meets the generated validator,
+which finds every error in it. The decoder drops repeated and undeclared keys without a word, so
+the keys that it kept are counted against those in the text.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from dsdlkit.errors import LimitError
+from dsdlkit.findings import Rule
+from dsdlkit.language.compiling import validators_of
+from dsdlkit.language.faults import Fault, Place, Steps, blank
+from dsdlkit.language.files.base import repeated_key
+from dsdlkit.language.files.json_scan import (
+    decode_untyped,
+    keys_in_text,
+    keys_in_value,
+    repeated_keys,
+)
+from dsdlkit.language.layout import Site
+from dsdlkit.language.problems import FieldProblem
+from dsdlkit.language.translation import translate
+from dsdlkit.language.types import StructType, Type
+from dsdlkit.limits import DATA_DEPTH
+from dsdlkit.text import suggest
+from dsdlkit.validation.columns import Batch, Column, Indices, lengths
+from dsdlkit.validation.tally import Tally
+from dsdlkit_generator.decoder import Decoder
+from dsdlkit_generator.model import Node
+
+_MOST_KEYS_LEARNED = 100
+_CONTAINERS = frozenset({dict, list, tuple})
+# Searching these for keys would cost as much as decoding them did.
+_ONLY_NUMBERS = {"Polygon", "BBox", "RotatedBBox", "BBox3D", "Keypoint", "Coord", "ImageShape"}
+_BEFORE_A_KEY_COLON = np.isin(np.arange(256), list(b'" \t\r\n'))
+
+
+class Structure:
+    def __init__(self, value_type: Type) -> None:
+        self.root = Site.of(value_type)
+        self.translation = translate(value_type)
+        # Undeclared keys seen so far. Decoding them too keeps such samples on the fast path.
+        self._learned: dict[Node, list[str]] = {}
+        self._decoder = Decoder(self.translation.root)
+
+    def batch(
+        self, text: bytes, starts: Sequence[int], ends: Sequence[int], start: Place, tally: Tally
+    ) -> Batch:
+        view, decode = memoryview(text), self._decoder.decode
+        samples: list[Any] = []
+        rejected: set[int] = set()
+        for begin, end in zip(starts, ends, strict=True):
+            try:
+                samples.append(decode(view[begin:end]))
+            except (msgspec.ValidationError, RecursionError):
+                rejected.add(len(samples))
+                samples.append(None)
+        batch = Batch(self.root, list(samples), start, tally)
+        kept = self._keys_kept(batch)
+        doubtful = (kept != _keys_at_most(text, starts, ends)).nonzero()[0].tolist()
+        reread = False
+        for index in sorted({*rejected, *doubtful}):
+            piece = text[starts[index] : ends[index]]
+            if index in rejected or kept[index] != keys_in_text(piece):
+                samples[index] = self._reread(piece, index in rejected, batch.place(index), tally)
+                reread = True
+        if reread:
+            batch = Batch(self.root, samples, start, tally)
+        self._check_keys(batch)
+        return batch
+
+    def _reread(self, text: bytes, was_rejected: bool, place: Place, tally: Tally) -> Any:
+        try:
+            sample = decode_untyped(text)
+            tally.add_each(
+                repeated_key(place.below(steps)) for steps in repeated_keys(text, sample)
+            )
+        except (LimitError, RecursionError):
+            tally.add_each([Fault.of_error(DATA_DEPTH.exceeded("the data"), place)])
+            return None
+        return self._without_errors(sample, place, tally) if was_rejected else sample
+
+    def _without_errors(self, sample: Any, place: Place, tally: Tally) -> Any:
+        check = validators_of(self.translation.model).validator(self.translation.root)
+        # A polygon written wrongly is one mistake, however many numbers it has.
+        found: dict[tuple[Steps, str, str], FieldProblem] = {}
+        for problem in check(sample):
+            if problem.is_error:
+                each = FieldProblem.within(problem, self.root, sample)
+                found.setdefault((each.steps, problem.code, each.topic), each)
+        for (_, code, topic), each in found.items():
+            tally.add(Rule(code), topic, 1, map(each.fault, [place]))
+        holder = [sample]
+        for each in found.values():
+            if each.problem.code != Rule.MISSING_FIELD.code or not each.site.children:
+                blank(holder, (0, *each.steps))
+        return holder[0]
+
+    def _keys_kept(self, batch: Batch) -> Indices:
+        """For each sample, how many keys were decoded."""
+        kept = np.zeros(len(batch.samples), np.intp)
+        for column in batch.columns.values():
+            if isinstance(column.site.type, StructType):
+                np.add.at(kept, column.samples, lengths(column.values))
+            for values in self._free_values(column):
+                if not _CONTAINERS.isdisjoint(map(type, values)):
+                    np.add.at(kept, column.samples, [_keys_or_less(value) for value in values])
+        return kept
+
+    def _free_values(self, column: Column) -> Iterator[list[Any]]:
+        """Values that may hold keys, but have no columns beneath them."""
+        site = column.site
+        if isinstance(site.type, StructType):
+            for key in self._learned.get(self.translation.node_of(site.type), ()):
+                yield [each.get(key) for each in column.values]
+        elif not site.children and site.kind not in _ONLY_NUMBERS:
+            yield column.values
+
+    def _check_keys(self, batch: Batch) -> None:
+        for column in batch.columns.values():
+            if isinstance(struct := column.site.type, StructType):
+                declared = {field.name for field in struct.fields}
+                if not declared.issuperset(chain.from_iterable(column.values)):
+                    self._learn(struct, _report_undeclared(batch, column, declared))
+
+    def _learn(self, struct: StructType, keys: list[str]) -> None:
+        known = self._learned.setdefault(self.translation.node_of(struct), [])
+        if new := [key for key in keys if key not in known][: _MOST_KEYS_LEARNED - len(known)]:
+            known += new
+            self._decoder = Decoder(self.translation.root, self._learned)
+
+
+def _report_undeclared(batch: Batch, column: Column, declared: set[str]) -> list[str]:
+    holders: dict[str, list[int]] = {}
+    for index, struct in enumerate(column.values):
+        for key in struct.keys() - declared:
+            holders.setdefault(key, []).append(index)
+
+    def faults(key: str) -> Iterator[Fault]:
+        message = f"the key `{key}` is not a field of {column.site.type}"
+        hint = suggest(key, sorted(declared)) or "declare it under `$fields`, or remove it"
+        for index in holders[key]:
+            yield Fault(
+                Rule.UNDECLARED_KEY, message, (batch.place_of(column, index) / key).key, hint
+            )
+
+    for key in sorted(holders):
+        batch.tally.add(
+            Rule.UNDECLARED_KEY, f"{column.site.name} {key}", len(holders[key]), faults(key)
+        )
+    return sorted(holders)
+
+
+def _keys_at_most(text: bytes, starts: Sequence[int], ends: Sequence[int]) -> Indices:
+    """For each sample, the colons that could follow a key. Few inside a string could."""
+    characters = np.frombuffer(text, np.uint8)
+    colons = (characters == ord(":")).nonzero()[0]
+    colons = colons[_BEFORE_A_KEY_COLON[characters[colons - 1]]]
+    return np.asarray(colons.searchsorted(ends) - colons.searchsorted(starts))
+
+
+def _keys_or_less(value: Any) -> int:
+    """A value that nests too deeply gets a count that sends its sample to be read again."""
+    try:
+        return keys_in_value(value)
+    except LimitError:
+        return -1
