@@ -1,12 +1,24 @@
+import tracemalloc
 import zlib
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from isal import isal_zlib
 
 from dsdlkit.errors import LimitError
-from dsdlkit.maps import MapError, check_image, decode_image, decode_map, image_size, png
+from dsdlkit.maps import (
+    MapError,
+    check_image,
+    decode_image,
+    decode_map,
+    image_size,
+    pair_table,
+    png,
+    png_pixels,
+    png_rows,
+)
 from tests.maps import files
 from tests.maps.files import CHANNELS, MAP_KINDS, PHOTO_KINDS, chunk, png_file, png_of
 
@@ -111,7 +123,7 @@ def test_damage_under_valid_chunk_checksums(read, file, code, cause):
     assert caught.value.code == code
 
 
-@pytest.mark.parametrize("row", [0, 65, 66, 299])
+@pytest.mark.parametrize("row", [0, 261, 262, 299])
 def test_a_bad_filter_is_found_in_any_piece_of_a_large_photo(row):
     rows = np.full((300, 4001), 9, np.uint8)
     rows[:, 0] = 4
@@ -135,10 +147,40 @@ def test_an_index_without_a_colour_is_still_a_map_but_no_photo():
         decode_image(short)
 
 
-def test_a_stream_too_large_for_one_call_is_inflated_in_pieces(monkeypatch):
-    monkeypatch.setattr(png, "_ONE_CALL_BYTES", 10)
-    monkeypatch.setattr(png, "_PIECE_BYTES", 1000)
-    assert np.array_equal(decode_map(png_of(files.scene())), files.scene())
+@given(pngs(MAP_KINDS + PHOTO_KINDS), st.integers(1, 90))
+def test_a_huge_image_is_read_in_strips_to_the_same_pixels(case, strip_bytes):
+    samples, _, _, file = case
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(png_rows, "_ONE_CALL_BYTES", 0)
+        patch.setattr(png_rows, "_STRIP_BYTES", strip_bytes)
+        assert np.array_equal(png_pixels.read_samples(file, png.read_header(file)), samples)
+
+
+@pytest.mark.parametrize("kind", [(0, 8), (0, 16), (3, 2), (2, 8)])
+@given(st.integers(0, 999), st.lists(st.sampled_from([0, 1, 2, 4, 4]), max_size=4))
+def test_wide_sparse_rows_equal_pillow_whatever_their_residue(kind, seed, filters):
+    colour, depth = kind
+    random = np.random.default_rng(seed)
+    rows = np.zeros((70, 1 + 1260), np.uint8)
+    spots = random.integers(rows.size, size=random.choice([3, 60, 900]))
+    rows.flat[spots] = random.choice([1, 2, 128, 255], len(spots))
+    rows[:, 0] = np.resize([4, *filters], len(rows))
+    file = png_file(1260 * 8 // depth // CHANNELS[colour], 70, zlib.compress(rows), colour, depth)
+    read = decode_image if colour == 2 else decode_map
+    assert np.array_equal(read(file), files.pillow_pixels(file))
+
+
+def test_an_aerial_map_needs_little_more_memory_than_its_pixels():
+    side = 20_000
+    packer, rows = isal_zlib.compressobj(), (b"\0" + b"\1\2\3\4" * (side // 4)) * 100
+    stream = b"".join(packer.compress(rows) for _ in range(side // 100)) + packer.flush()
+    file = png_file(side, side, stream)
+    tracemalloc.start()
+    table = pair_table(decode_map(file)[:, ::1001])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert list(table.rows()) == [(value, 5 * side) for value in (1, 2, 3, 4)]
+    assert peak < 1.1 * side**2
 
 
 @pytest.mark.parametrize("read", READERS)

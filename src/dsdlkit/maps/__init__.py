@@ -2,7 +2,14 @@
 
 from dsdlkit.maps.arrays import pack_rgb
 from dsdlkit.maps.colours import decode_colours, voc_palette
-from dsdlkit.maps.decode import check_image, decode_image, decode_map, decode_rgb, image_size
+from dsdlkit.maps.decode import (
+    check_image,
+    decode_image,
+    decode_map,
+    decode_palette,
+    decode_rgb,
+    image_size,
+)
 from dsdlkit.maps.encode import encode_map, encode_rgb
 from dsdlkit.maps.encodings import (
     decode_ade20k,
@@ -54,6 +61,7 @@ __all__ = [
     "decode_image",
     "decode_instance_maps",
     "decode_map",
+    "decode_palette",
     "decode_polygons",
     "decode_rgb",
     "decode_rle",

@@ -19,6 +19,11 @@ INT32 = np.iinfo(np.int32)
 PACKED_RGB = np.dtype("V3")
 """One RGB pixel as one element, which stands for the number R + 256 G + 65536 B."""
 
+# glibc hands freed memory back to the kernel once there is twice as much as the largest block it
+# has seen freed. Each map would then fault its pages in afresh, which takes longer than decoding
+# it. Freeing one block just under glibc's 32 MiB ceiling, never touched, prevents that.
+np.empty(31 << 20, np.uint8)
+
 
 def as_integers(values: ArrayLike) -> Integers:
     """`values` as an array of integers, booleans and packed RGB included, without a copy."""

@@ -24,7 +24,7 @@ def decode_colours(
     """The index of each pixel's colour. A colour that is not listed is an error, never a guess."""
     packed = pack_rgb(rgb)
     # The last entry is above every colour, so a search always lands on an entry.
-    table = sorted((r | g << 8 | b << 16, index) for (r, g, b), index in indices.items())
+    table = sorted((int.from_bytes(bytes(key), "little"), index) for key, index in indices.items())
     colours, values = np.array([*table, (1 << 24, 0)], np.int32).T
 
     def look_up(found: Integers) -> NDArray[np.int32]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from dsdlkit.maps import pgm, png, png_pixels
+from dsdlkit.maps import pgm, png, png_pixels, png_rows
 from dsdlkit.maps.arrays import Bytes, Integers, Size
 from dsdlkit.maps.errors import MapError, several_channels
 
@@ -35,6 +35,13 @@ def decode_rgb(data: bytes) -> Bytes:
     return pixels
 
 
+def decode_palette(data: bytes) -> Bytes | None:
+    """The RGB row of each index, if the file is a palette PNG."""
+    if data.startswith(png.SIGNATURE) and png.read_header(data).colour == png.PALETTE:
+        return png.read_palette(data)
+    return None
+
+
 def decode_image(data: bytes) -> NDArray[Any]:
     """A photo as RGB pixels in stored orientation: uint8, unless the file's samples are deeper."""
     return _read_colours(data, lossless=False)
@@ -54,7 +61,8 @@ def check_image(data: bytes) -> Size:
     """The stored height and width of a photo that can be decoded to its end."""
     if data.startswith(png.SIGNATURE):
         header = png.read_header(data)
-        png.check_stream(png.read_stream(data), header.passes())
+        for _ in png_rows.stream_strips(header, png.read_stream(data)):
+            pass
         return header.height, header.width
     from dsdlkit.maps import pillow
 

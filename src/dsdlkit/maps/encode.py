@@ -11,16 +11,19 @@ from dsdlkit.maps import png
 from dsdlkit.maps.arrays import INT32, Integers, as_integers, as_map, as_rgb, require_range
 
 
-def encode_map(values: ArrayLike, palette: ArrayLike | None = None) -> tuple[bytes, str]:
+def encode_map(
+    values: ArrayLike, palette: ArrayLike | None = None, *, wide: bool = False
+) -> tuple[bytes, str]:
     """A map file and its suffix: an 8- or 16-bit PNG where the values fit, else an int32 TIFF.
 
     `palette`, up to 256 RGB rows, colours an 8-bit PNG for viewers and leaves its values alone.
+    `wide` rules out 8 bits, for formats that are always 16-bit.
     """
     array = _with_pixels(as_map(values))
     lowest, highest = int(array.min()) if array.dtype.kind == "i" else 0, int(array.max())
     if lowest < 0 or highest >= 1 << 16:
         return _tiff(array), ".tif"
-    if highest >= 1 << 8:
+    if wide or highest >= 1 << 8:
         return _png(array.astype(">u2", order="C"), png.GREY), ".png"
     array = array.astype(np.uint8, copy=False)
     if palette is None:

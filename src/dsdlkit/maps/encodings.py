@@ -78,7 +78,8 @@ def decode_ade20k(rgb: ArrayLike) -> tuple[Ids, Ids]:
     """The classes (`name_ndx`) and the objects of a `_seg.png`. In both, 0 is none."""
 
     def classes(ids: Integers) -> Ids:
-        return ((ids & 255) // _ADE20K_RED_STEP * 256 + (ids >> 8 & 255)).astype(np.int32)
+        red, green = ids & 255, ids >> 8 & 255
+        return np.asarray(red // _ADE20K_RED_STEP * 256 + green, np.int32)
 
     packed = pack_rgb(rgb)
     return map_values(classes, packed), map_values(lambda ids: ids >> 16, packed)

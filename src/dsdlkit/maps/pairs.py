@@ -14,7 +14,7 @@ from dsdlkit.maps.runs import as_maps, bands, scan
 Column: TypeAlias = NDArray[np.int64]
 
 _INT64 = np.iinfo(np.int64)
-_FEW_BINS = 1 << 12
+_CACHED_BINS = 1 << 17
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -95,7 +95,7 @@ def _keys(columns: Sequence[Integers], lows: list[int], spans: list[int], bins: 
 
 
 def _sum_by_key(keys: Integers, weights: Integers | None, bins: int) -> tuple[Column, Column]:
-    if bins <= max(len(keys), _FEW_BINS):
+    if bins <= len(keys) or bins <= min(16 * len(keys), _CACHED_BINS):
         # Unlike bincount, this neither widens the keys nor turns the weights into floats.
         totals = np.zeros(bins, np.int64)
         np.add.at(totals, keys, 1 if weights is None else weights)
@@ -104,10 +104,21 @@ def _sum_by_key(keys: Integers, weights: Integers | None, bins: int) -> tuple[Co
     if weights is None:
         keys.sort()
     else:
-        order = keys.argsort()
+        order = _sorting_order(keys, bins)
         keys, weights = keys.take(order), weights.take(order)
     starts, counts = _sum_groups(keys[1:] != keys[:-1], weights)
     return keys.take(starts).astype(np.int64), counts
+
+
+def _sorting_order(keys: Integers, bins: int) -> NDArray[np.intp]:
+    index_bits = len(keys).bit_length()
+    if bins << index_bits > 1 << 64:
+        return keys.argsort()
+    # Sorting numbers is several times faster than argsort, so let each key carry its index.
+    tagged = keys.astype(np.uint64) << np.uint64(index_bits)
+    tagged |= np.arange(len(keys), dtype=np.uint64)
+    tagged.sort()
+    return tagged.view(np.int64) & (1 << index_bits) - 1
 
 
 def _tally_by_sorting_rows(columns: Sequence[Integers], weights: Integers | None) -> PairTable:

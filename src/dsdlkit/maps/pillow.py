@@ -60,7 +60,7 @@ def read_map(data: bytes) -> Integers:
     name = _require_lossless(data)
     if name == "TIFF":
         with _opened(data, "dsdlkit.maps.tiff:TiffMap") as image:
-            values: Integers = image.values(as_integers(_to_array(image)))
+            values: Integers = image.read_values()
             return values
     with _opened(data) as image:
         if len(image.getbands()) > 1:
@@ -108,17 +108,17 @@ def _require_lossless(data: bytes) -> str:
 @contextmanager
 def _opened(data: bytes, image_class: str | None = None) -> Iterator[Any]:
     """The image, not yet decoded. Whatever Pillow raises inside the block becomes a `MapError`."""
-    name, file = _identify(data), io.BytesIO(data)
+    name = _identify(data)
 
     def read_or_fail(size: int) -> bytes:
-        if piece := file.read(size):
-            return piece
+        if piece := image.fp.read(size):
+            return bytes(piece)
         raise EOFError("truncated")
 
     try:
         # Pillow warns of odd metadata, which has no bearing on the pixels.
         with _WARNINGS_LOCK, warnings.catch_warnings(action="ignore"):
-            image = resolve_name(image_class or _FORMATS[name][1])(file)
+            image = resolve_name(image_class or _FORMATS[name][1])(io.BytesIO(data))
         MAP_PIXELS.check(image.width * image.height, f"a {name} of {image.width}x{image.height}")
         # Training scripts often set LOAD_TRUNCATED_IMAGES, under which Pillow's reader pads a file.
         image.load_read = read_or_fail

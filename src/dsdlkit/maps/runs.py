@@ -13,7 +13,9 @@ _Value = TypeVar("_Value", bound=np.generic)
 BAND_PIXELS = 1 << 22
 """How much of a map is worked on at once, which bounds the extra memory."""
 
-_PROBE_PIXELS = 1 << 12
+_CACHE_ITEMS = 1 << 20
+_TWO_AND_ONE = np.dtype([("two", np.uint16), ("one", np.uint8)])
+_PROBE_PIXELS = 1 << 10
 _SHORTEST_MEAN_RUN = 6
 
 
@@ -62,24 +64,14 @@ def scan(band: Sequence[Integers]) -> Runs:
 def find_edges(band: Sequence[Integers], row_length: int | None = None) -> NDArray[np.intp]:
     """Where any map changes value or a row starts, and lastly the band's length."""
     size = len(band[0])
-    unit = 3 if all(pixels.dtype == PACKED_RGB for pixels in band) else 1
-    changed = flags(size * unit + 1)
-    inner = changed[unit : size * unit]
-    for index, pixels in enumerate(band):
-        if pixels.dtype == PACKED_RGB and unit == 1:
-            changed[find_edges([pixels])] = True
-            continue
-        items = pixels.view(np.uint8) if unit == 3 else pixels
-        if index:
-            inner |= items[unit:] != items[:-unit]
-        else:
-            np.not_equal(items[unit:], items[:-unit], out=inner)
-    changed[: size * unit : (row_length or size) * unit] = changed[size * unit] = True
-    edges = true_positions(changed)
-    if unit == 3:
-        edges //= 3
-        edges = edges[np.append(edges[:-1] != edges[1:], True)]
-    return edges
+    plain = [pixels for pixels in band if pixels.dtype != PACKED_RGB]
+    packed = [pixels.view(np.uint8) for pixels in band if pixels.dtype == PACKED_RGB]
+    if not packed:
+        return _changes(plain, 1, row_length or size)
+    edges = _changes(packed, 3, 3 * (row_length or size)) // 3
+    if plain:
+        edges = np.sort(np.concatenate([edges, _changes(plain, 1, size)]))
+    return edges.compress(np.append(edges[:-1] != edges[1:], True))
 
 
 def row_runs(*maps: ArrayLike) -> tuple[list[Integers], NDArray[np.intp]]:
@@ -111,6 +103,17 @@ def values_at(pixels: Integers, positions: NDArray[np.intp] | None) -> Integers:
     return numbers
 
 
+def repeat(values: NDArray[_Value], lengths: NDArray[np.intp]) -> NDArray[_Value]:
+    """Expand runs to pixels."""
+    if values[:1].nbytes != 3:
+        return values.repeat(lengths, axis=0)
+    # numpy repeats items of two bytes and of one twenty times faster than items of three.
+    parts = np.ascontiguousarray(values).reshape(-1).view(_TWO_AND_ONE)
+    pixels = np.empty(lengths.sum(), _TWO_AND_ONE)
+    pixels["two"], pixels["one"] = parts["two"].repeat(lengths), parts["one"].repeat(lengths)
+    return pixels.view(values.dtype).reshape(-1, *values.shape[1:])
+
+
 def map_values(function: Callable[..., NDArray[_Value]], *maps: ArrayLike) -> NDArray[_Value]:
     """`function(*maps)` for an element-wise function, which is given only one pixel of each run.
 
@@ -133,10 +136,33 @@ def map_values(function: Callable[..., NDArray[_Value]], *maps: ArrayLike) -> ND
     return result.reshape(shape + result.shape[1:])
 
 
+def _changes(arrays: Sequence[Integers], back: int, period: int) -> NDArray[np.intp]:
+    """Where an item differs from the one `back` before it, every `period`, and the end."""
+    size, found = len(arrays[0]), []
+    # Block by block, the flags stay in the processor's cache.
+    for start in range(0, size, _CACHE_ITEMS):
+        first, stop = max(start, back), min(start + _CACHE_ITEMS, size)
+        changed = flags(stop - start + 1)
+        inner, here, before = (
+            changed[first - start : stop - start],
+            slice(first, stop),
+            slice(first - back, stop - back),
+        )
+        np.not_equal(arrays[0][here], arrays[0][before], out=inner)
+        for array in arrays[1:]:
+            inner |= array[here] != array[before]
+        changed[-start % period : stop - start : period] = True
+        changed[stop - start] = stop == size
+        found.append(true_positions(changed))
+        if start:
+            found[-1] += start
+    return found[0] if len(found) == 1 else np.concatenate(found)
+
+
 def _expand(function: Callable[..., NDArray[Any]], runs: Runs) -> NDArray[Any]:
     values, lengths = function(*runs.values), runs.lengths
     if lengths is not None:
-        return values.repeat(lengths, axis=0)
+        return repeat(values, lengths)
     # Bare pixels are the caller's own, which the result must not share.
     return values if values.flags.owndata else values.copy()
 

@@ -14,6 +14,7 @@ _OVERVIEW_OR_MASK = 0b101
 _BLACK_IS_ZERO, _RGB = 1, 2
 _UNSIGNED, _SIGNED = 1, 2
 _NOT_INTEGERS = {3: "float", 5: "complex", 6: "complex"}
+_SAMPLE_TYPES = {"1": "u1", "L": "u1", "I;16": "<u2", "I;16B": ">u2", "I": "i4"}
 _LOSSY = {6: "JPEG", 7: "JPEG", 34892: "JPEG", 50001: "WebP"}
 
 
@@ -69,12 +70,21 @@ class TiffMap(TiffImage):
             assert isinstance(tile.args, tuple)
             self.tile = [tile._replace(args=("I;32NS", *tile.args[1:]))]
 
-    def values(self, pixels: Integers) -> Integers:
-        """The stored values, given the pixels that Pillow decoded."""
-        if self._bits in (2, 4):
+    def load_prepare(self) -> None:
+        # Decoding straight into the array saves two copies of what may be a huge map.
+        self._pixels = np.zeros((self.height, self.width), _SAMPLE_TYPES[self.mode])
+        layout = self.mode, self._pixels.strides[0], 1
+        self.im = Image.core.map_buffer(self._pixels, self.size, "raw", 0, layout)
+
+    def read_values(self) -> Integers:
+        self.load()
+        pixels = self._pixels
+        if not pixels.dtype.isnative:
+            pixels.byteswap(inplace=True)
+        if self._bits < 8:
             pixels //= 255 // (2**self._bits - 1)
         kind = "i" if self._sample_format == _SIGNED else "u"
-        values = pixels.astype(f"{kind}{pixels.itemsize}", copy=False)
+        values: Integers = pixels.view(f"{kind}{pixels.itemsize}")
         if values.dtype == np.uint32 and values.max() > INT32.max:
             raise not_integers(f"{values.max()}, which is beyond int32")
         return values

@@ -1,0 +1,98 @@
+"""Fuzz the PNG reader against zlib and Pillow: `python fuzz/png.py -max_total_time=300`.
+
+Random bytes would never get past a checksum, so an input is a recipe: a header, rows and a kind of
+damage, from which a file is built whose checksums hold up to the point of that damage.
+"""
+
+import io
+import struct
+import sys
+import zlib
+
+import atheris
+import numpy as np
+from PIL import Image
+
+with atheris.instrument_imports(include=["dsdlkit"]):
+    from dsdlkit.errors import DataError
+    from dsdlkit.maps import check_image, decode_image, decode_map, png, png_pixels, png_rows
+
+KINDS = [(0, 1), (0, 2), (0, 4), (0, 8), (0, 16), (3, 1), (3, 2), (3, 4), (3, 8)]
+KINDS += [(2, 8), (2, 16), (4, 8), (4, 16), (6, 8), (6, 16)]
+SOUND, ROWS, STREAM, HEADER, FILE = range(5)
+
+
+def chunk(kind: bytes, body: bytes) -> bytes:
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+def spliced(data: bytes, source: atheris.FuzzedDataProvider) -> bytes:
+    """`data` with one stretch replaced, mostly by as many bytes."""
+    start = source.ConsumeIntInRange(0, len(data))
+    new = source.ConsumeBytes(source.ConsumeIntInRange(0, 24))
+    removed = len(new) if source.ConsumeBool() else source.ConsumeIntInRange(0, len(data))
+    return data[:start] + new + data[start + removed :]
+
+
+def filtered_rows(header: png.Header, source: atheris.FuzzedDataProvider) -> bytes:
+    """Rows that fill the image, with sparse residues as in a real map."""
+    filters = np.frombuffer(source.ConsumeBytes(5) or b"\4", np.uint8) % 5
+    parts = []
+    for rows, columns in png_rows._passes(header):
+        part = np.zeros((len(rows), png_rows._stride(header, len(columns))), np.uint8)
+        for _ in range(source.ConsumeIntInRange(0, 30)):
+            part.flat[source.ConsumeIntInRange(0, part.size - 1)] = source.ConsumeUInt(1)
+        part[:, 0] = np.resize(filters, len(rows))
+        parts.append(part.tobytes())
+    return b"".join(parts)
+
+
+def build(source: atheris.FuzzedDataProvider) -> tuple[bytes, bytes, int]:
+    """A file, its compressed stream, and where it was damaged."""
+    damage = source.ConsumeIntInRange(SOUND, FILE)
+
+    def stage(name: int, data: bytes) -> bytes:
+        return spliced(data, source) if damage == name else data
+
+    colour, depth = source.PickValueInList(KINDS)
+    width = source.ConsumeIntInRange(1, source.PickValueInList([9, 40, 1500]))
+    header = png.Header(width, source.ConsumeIntInRange(1, 70), depth, colour, source.ConsumeBool())
+    level = source.PickValueInList([0, 1, 6])
+    stream = stage(STREAM, zlib.compress(stage(ROWS, filtered_rows(header, source)), level))
+    fields = stage(HEADER, struct.pack(">IIBBBBB", *header[:4], 0, 0, header.interlaced))
+    cut = source.ConsumeIntInRange(0, len(stream))
+    chunks = [chunk(b"IHDR", fields), chunk(b"PLTE", bytes(range(256)) * 3) * (colour == 3)]
+    chunks += chunk(b"IDAT", stream[:cut]), chunk(b"IDAT", stream[cut:]), chunk(b"IEND", b"")
+    return stage(FILE, png.SIGNATURE + b"".join(chunks)), stream, damage
+
+
+def check(data: bytes) -> None:
+    source = atheris.FuzzedDataProvider(data)
+    png_rows._STRIP_BYTES = source.PickValueInList([1 << 20, 3000])
+    png_rows._ONE_CALL_BYTES = source.PickValueInList([1 << 25, 0])
+    file, stream, damage = build(source)
+    accepted = {}
+    for read in (check_image, decode_map, decode_image):
+        try:
+            accepted[read] = read(file)
+        except DataError:
+            assert damage != SOUND or read is decode_map
+    if not accepted or not file.startswith(png.SIGNATURE):
+        return
+    header = png.read_header(file)
+    assert check_image in accepted, "decoded a file that fails the check"
+    assert (decode_map in accepted) == (header.channels == 1)
+    zlib.decompress(stream)
+    samples = png_pixels.read_samples(file, header)
+    expected = np.atleast_3d(Image.open(io.BytesIO(file)))
+    if header.colour == png.GREY and header.depth in (2, 4):
+        samples *= 255 // (2**header.depth - 1)
+    elif header.channels > 1 and header.depth == 16:
+        # Pillow keeps the high byte, and turns grey with alpha into RGBA.
+        samples = (samples[..., [0, 0, 0, 1]] if header.channels == 2 else samples) >> 8
+    assert np.array_equal(samples, expected)
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()

@@ -1,0 +1,223 @@
+"""Formats other than PNG."""
+
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageFile
+
+from dsdlkit.errors import LimitError
+from dsdlkit.maps import MapError, check_image, decode_image, decode_map, decode_rgb, image_size
+from tests.maps.files import maps, pillow_pixels, saved, scene
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+LABELS = scene().astype(np.uint8)
+PHOTO = np.random.default_rng(0).integers(256, size=(96, 160, 3), dtype=np.uint8)
+PHOTO_FORMATS = [
+    ("JPEG", {}),
+    ("JPEG", {"progressive": True}),
+    ("TIFF", {}),
+    ("TIFF", {"compression": "tiff_lzw"}),
+    ("BMP", {}),
+    ("GIF", {}),
+    ("PPM", {}),
+    ("WEBP", {}),
+]
+
+
+def tiff(array, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, array, **options)
+    return file.getvalue()
+
+
+def tiff_of_row(tags, strip):
+    """A TIFF of one strip, with tags that no library would write."""
+    tags = {257: 1, 262: 1, 273: 8, 279: len(strip), **tags}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in sorted(tags))
+    directory = struct.pack("<H", len(tags)) + entries + bytes(4)
+    return b"II*\0" + struct.pack("<I", 8 + len(strip)) + strip + directory
+
+
+def with_palette(labels, palette):
+    image = Image.fromarray(labels)
+    image.putpalette(palette)
+    return image
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "i4"])
+@given(
+    data=st.data(),
+    order=st.sampled_from("<>"),
+    compression=st.sampled_from([None, "zlib"]),
+    layout=st.sampled_from([{}, {"tile": (16, 16)}, {"rowsperstrip": 2}]),
+    photometric=st.sampled_from(["minisblack", "miniswhite"]),
+)
+def test_a_tiff_gives_its_stored_values(dtype, data, order, compression, layout, photometric):
+    limits = np.iinfo(dtype)
+    values = data.draw(maps(limits.min, min(limits.max, 2**31 - 1), dtype=dtype))
+    options = {"byteorder": order, "compression": compression, "photometric": photometric}
+    found = decode_map(tiff(values, predictor=bool(compression), **options, **layout))
+    assert found.dtype == values.dtype
+    assert np.array_equal(found, values)
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        (tiff(LABELS > 99), LABELS > 99),
+        (tiff(LABELS, bigtiff=True), LABELS),
+        (tiff(LABELS, colormap=np.zeros((3, 256), np.uint16)), LABELS),
+        (tiff(LABELS, extratags=[(274, "H", 1, 6)]), LABELS),
+        (tiff_of_row({256: 4, 258: 4}, b"\x01\x2f"), [[0, 1, 2, 15]]),
+        (tiff_of_row({256: 4, 258: 2}, b"\x1b"), [[0, 1, 2, 3]]),
+        (tiff_of_row({256: 1, 258: 16, 284: 2}, b"\1\2"), [[513]]),
+        (
+            saved(LABELS * np.int32(-70_000), "TIFF", compression="tiff_lzw"),
+            LABELS * np.int32(-70_000),
+        ),
+        (saved(LABELS > 99, "TIFF", compression="group4"), LABELS > 99),
+        (saved(LABELS, "BMP"), LABELS),
+        (saved(LABELS > 99, "BMP"), LABELS > 99),
+        (saved(with_palette(LABELS % 2, [0, 0, 0, 255, 255, 255]), "BMP"), LABELS % 2),
+        (saved(with_palette(LABELS, PHOTO.tobytes()[:768]), "BMP"), LABELS),
+        (saved(with_palette(LABELS, PHOTO.tobytes()[:768]), "GIF", optimize=False), LABELS),
+        (saved(LABELS > 99, "PPM"), LABELS > 99),
+        (b"P5 3 1 20\n\0\x0a\x14", [[0, 10, 20]]),
+        (b"P5\n# made by hand\n2 1\n1000\n\x03\xe8\0\7", [[1000, 7]]),
+        (b"P2\r\n2 2\r\n300\r\n0 1 # row\r\n299 300\r\n", [[0, 1], [299, 300]]),
+    ],
+    ids=lambda value: repr(value[:2]) if isinstance(value, bytes) else "",
+)
+def test_values_are_never_scaled_inverted_or_turned(file, expected):
+    found = decode_map(file)
+    assert found.dtype.kind in "iu" and found.flags.writeable
+    assert np.array_equal(found, expected)
+
+
+def test_a_tiffs_overviews_are_not_pages():
+    file = io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        writer.write(LABELS)
+        writer.write(LABELS[::2, ::2], subfiletype=1)
+    assert np.array_equal(decode_map(file.getvalue()), LABELS)
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "found"),
+    [
+        (saved(LABELS, "JPEG"), "map-lossy-format", "JPEG"),
+        (saved(PHOTO, "JPEG"), "map-lossy-format", "JPEG"),
+        (saved(LABELS, "TIFF", compression="jpeg"), "map-lossy-format", "JPEG inside a TIFF"),
+        (saved(LABELS, "WEBP"), "map-lossy-format", "WebP"),
+        (saved(LABELS, "WEBP", lossless=True), "map-not-single-channel", "mode RGB"),
+        (saved(PHOTO, "BMP"), "map-not-single-channel", "mode RGB"),
+        (saved(PHOTO, "TIFF"), "map-not-single-channel", "mode RGB"),
+        (saved(PHOTO[..., :2], "TIFF"), "map-not-single-channel", "2 channels"),
+        (tiff(np.stack([LABELS] * 2)), "map-not-single-channel", "several pages"),
+        (
+            saved(LABELS, "GIF", save_all=True, append_images=[Image.fromarray(~LABELS)]),
+            "map-not-single-channel",
+            "several frames",
+        ),
+        (tiff(LABELS.astype("f4")), "map-not-integer", "float32"),
+        (tiff(LABELS.astype("f8")), "map-not-integer", "float64"),
+        (tiff(LABELS.astype("i8")), "map-not-integer", "int64"),
+        (tiff(np.array([[2**31]], "u4")), "map-not-integer", "2147483648"),
+        (saved(LABELS.astype("f4"), "PPM"), "map-not-integer", "float32"),
+        (tiff_of_row({256: 2, 257: 2, 258: 8, 278: 1}, b"ab"), "media-truncated", "1 of its 2"),
+        (tiff_of_row({256: 2, 258: 8, 259: 8}, b"junk"), "media-unreadable", "TIFF"),
+        (b"P5 2 2 255\nabc", "media-truncated", "3 of its 4 pixels"),
+        (b"P2 2 2 255\n", "media-truncated", "0 of its 4 pixels"),
+        (b"P2 2 1 9\n1 10", "media-unreadable", "10 is above"),
+        (b"P2 1 1 9\n" + b"9" * 30, "media-unreadable", "is above"),
+        (b"P2 2 1 9\n1 1.5", "media-unreadable", "whole numbers"),
+        (b"P5 0 1 9\n", "media-unreadable", "0x1"),
+        (b"P5 two", "media-unreadable", "header"),
+        (b"", "media-unreadable", "empty"),
+        (b"plain text", "media-unreadable", "known format"),
+        (b"version https://git-lfs", "media-unreadable", "Git LFS"),
+        (saved(LABELS, "EPS"), "media-unreadable", "never run"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_no_map_is_named(file, code, found):
+    with pytest.raises(MapError, match=found) as caught:
+        decode_map(file)
+    assert caught.value.code == code
+
+
+@pytest.mark.parametrize(("format", "options"), [*PHOTO_FORMATS, ("JPEG2000", {})])
+def test_a_whole_photo_passes(format, options):
+    file = saved(PHOTO, format, **options)
+    assert check_image(file) == image_size(file) == (96, 160)
+    assert np.array_equal(decode_image(file), pillow_pixels(file, "RGB"))
+
+
+@pytest.mark.parametrize("lenient", [False, True])
+@pytest.mark.parametrize(("format", "options"), PHOTO_FORMATS)
+def test_a_cut_photo_fails_even_if_pillow_was_told_to_allow_it(
+    format, options, lenient, monkeypatch
+):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", lenient)
+    file = saved(PHOTO, format, **options)
+    for length in (20, len(file) // 2, len(file) * 9 // 10):
+        for read in (check_image, decode_image):
+            with pytest.raises(MapError) as caught:
+                read(file[:length])
+            assert caught.value.code == "media-truncated" or length == 20 or format == "WEBP"
+
+
+@pytest.mark.parametrize("mode", ["L", "CMYK"])
+def test_any_jpeg_is_decoded_to_rgb(mode):
+    file = saved(Image.fromarray(PHOTO).convert(mode), "JPEG")
+    assert check_image(file) == (96, 160)
+    assert np.array_equal(decode_image(file), pillow_pixels(file, "RGB"))
+
+
+def test_deep_grey_is_not_clipped():
+    file = tiff(np.array([[300, 60_000]], ">u2"))
+    assert decode_image(file).tolist() == [[[300] * 3, [60_000] * 3]]
+    with pytest.raises(MapError, match="uint16"):
+        decode_rgb(file)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "TIFF", "PNG"])
+def test_exif_orientation_is_not_applied(format):
+    exif = Image.Exif()
+    exif[274] = 6
+    file = saved(PHOTO, format, exif=exif)
+    assert check_image(file) == image_size(file) == decode_image(file).shape[:2] == (96, 160)
+
+
+def test_colour_masks_must_be_lossless():
+    for file in (saved(PHOTO, "BMP"), saved(PHOTO, "TIFF"), saved(PHOTO, "WEBP", lossless=True)):
+        assert np.array_equal(decode_rgb(file), PHOTO)
+    for file in (saved(PHOTO, "JPEG"), saved(PHOTO, "TIFF", compression="jpeg")):
+        with pytest.raises(MapError, match="JPEG"):
+            decode_rgb(file)
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF", "BMP", "PPM", "JPEG"])
+def test_our_limit_on_pixels_applies_and_pillows_does_not(format, monkeypatch):
+    file = saved(LABELS, format)
+    read = decode_image if format == "JPEG" else decode_map
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert check_image(file) == read(file).shape[:2] == (96, 160)
+    assert Image.MAX_IMAGE_PIXELS == 100
+    monkeypatch.setenv("DSDLKIT_MAX_PIXELS", "100")
+    for refused in (check_image, read):
+        with pytest.raises(LimitError, match=r"160x96.*DSDLKIT_MAX_PIXELS"):
+            refused(file)
+
+
+def test_a_tiff_that_only_claims_to_be_huge_is_refused():
+    file = tiff_of_row({256: 10**5, 257: 10**5, 258: 8, 259: 8}, zlib.compress(bytes(99)))
+    with pytest.raises(LimitError):
+        decode_map(file)
