@@ -1,22 +1,22 @@
 title:
-  en: A DSDL file cannot be read as text
-  zh: DSDL 文件无法作为文本读取
+  en: A file that the description names cannot be read
+  zh: 描述文件所指的文件无法读取
 explanation:
   en: >-
-    Descriptions, libraries and sample files are UTF-8 text, with or without a byte order mark. This
-    one is in another encoding, may not be opened, or is not a regular file. The encoding is never
-    guessed, because a wrong guess would silently change class names. Save the file as UTF-8 and
-    check its permissions.
+    Something exists at this path, but it may not be opened, or it is not a `.json` or `.yaml` file.
+    Only regular files are read, because a pipe or a device could block for ever. Check the path and
+    the file's permissions.
   zh: >-
-    描述文件、库和样本文件都是 UTF-8 文本，可带字节顺序标记。该文件使用了其他编码、没有读取权限，或者不是普通文件。工具从不猜测编码，因为猜错会悄悄改变类别名称。请将文件另存为 UTF-8，并检查其权限。
+    该路径确实存在，但没有读取权限，或者不是 `.json` 或 `.yaml` 文件。工具只读取普通文件，因为管道或设备可能导致永久阻塞。请检查路径和文件权限。
 files:
   dataset.yaml: |2
       $dsdl-version: "0.5.3"
       meta: {name: Example}
       data:
-        sample-type: Str
-        sample-path: samples.json
-failing:
-  samples.json: {text: '{"samples": ["道路"]}', encoding: gbk}
-fixed:
-  samples.json: {text: '{"samples": ["道路"]}', encoding: utf-8}
+        sample-type: Int
+        samples: [1, 2]
+        global-info-type: Str
+    -   global-info-path: info
+    +   global-info-path: info/global.json
+  info/global.json: |2
+      {"global-info": "Taken in spring"}

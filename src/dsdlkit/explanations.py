@@ -9,11 +9,10 @@ from typing import Any
 
 import yaml
 
-from dsdlkit.errors import UsageError
-from dsdlkit.findings import Rule
+from dsdlkit.findings import Rule, rule_named
+from dsdlkit.outputs import write_file
 from dsdlkit.resources import bundled
 from dsdlkit.storage import read_text
-from dsdlkit.text import suggest
 
 _MARKS = {"failing": "-", "fixed": "+"}
 _CUT_SHORT = {"en": "cut short", "zh": "不完整"}
@@ -22,16 +21,14 @@ _CUT_SHORT = {"en": "cut short", "zh": "不完整"}
 @dataclass(frozen=True, slots=True)
 class TextFile:
     text: str
-    encoding: str | None = None
-    """Set where the encoding is the point of the example."""
     marked: tuple[int, ...] = ()
     """The lines, counted from 1, that the other version of the example lacks."""
 
     def caption(self, name: str, language: str) -> str:
-        return f"{name} ({self.encoding.upper()})" if self.encoding else name
+        return name
 
     def content(self, name: str) -> bytes:
-        return self.text.encode(self.encoding or "utf-8")
+        return self.text.encode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +73,7 @@ class Example:
     def write(self, folder: Path) -> list[Path]:
         """Create the files in `folder`, and return the paths to validate."""
         for name, file in self.files.items():
-            (folder / name).write_bytes(file.content(name))
+            write_file(folder / name, file.content(name))
         return [folder / name for name in self.entries]
 
 
@@ -93,11 +90,7 @@ class Explanation:
 
 @cache
 def explain(code: str) -> Explanation:
-    try:
-        rule = Rule(code)
-    except ValueError:
-        hint = suggest(code, (rule.code for rule in Rule)) or "`dsdlkit explain` lists the codes"
-        raise UsageError(f"no finding has the code `{code}`", hint=hint) from None
+    rule = rule_named(code)
     entry = yaml.load(read_text(bundled("spec") / "findings" / f"{code}.yaml"), yaml.CSafeLoader)
     failing, fixed = (_example(entry, version) for version in _MARKS)
     return Explanation(rule, entry["title"], entry["explanation"], failing, fixed)
