@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, _imaging
 from PIL import TiffImagePlugin as tags
 
 from dsdlkit.maps.arrays import INT32, Integers
@@ -11,10 +11,10 @@ from dsdlkit.maps.errors import lossy, not_integers, several_channels, truncated
 
 _SUBFILE_TYPE, _ORIENTATION = 254, 274
 _OVERVIEW_OR_MASK = 0b101
-_BLACK_IS_ZERO, _RGB = 1, 2
+_BLACK_IS_ZERO, _RGB, _PALETTE = 1, 2, 3
 _UNSIGNED, _SIGNED = 1, 2
 _NOT_INTEGERS = {3: "float", 5: "complex", 6: "complex"}
-_SAMPLE_TYPES = {"1": "u1", "L": "u1", "I;16": "<u2", "I;16B": ">u2", "I": "i4"}
+_SAMPLE_TYPES = {"P": "u1", "I;16": "<u2", "I;16B": ">u2", "I": "i4"}
 _LOSSY = {6: "JPEG", 7: "JPEG", 34892: "JPEG", 50001: "WebP"}
 
 
@@ -61,7 +61,8 @@ class TiffMap(TiffImage):
         self._require_map()
         # Describe the samples in the one way that Pillow leaves alone in both byte orders.
         self.tag_v2[tags.SAMPLEFORMAT] = (_SIGNED if self._bits == 32 else _UNSIGNED,)
-        self.tag_v2[tags.PHOTOMETRIC_INTERPRETATION] = _BLACK_IS_ZERO
+        self.tag_v2[tags.PHOTOMETRIC_INTERPRETATION] = _BLACK_IS_ZERO if self._bits > 8 else _PALETTE
+        self.tag_v2[tags.COLORMAP] = (0, 0, 0)
         self.tag_v2[tags.PLANAR_CONFIGURATION] = 1
         super()._setup()
         if self.use_load_libtiff and self._bits == 32:
@@ -74,15 +75,13 @@ class TiffMap(TiffImage):
         # Decoding straight into the array saves two copies of what may be a huge map.
         self._pixels = np.zeros((self.height, self.width), _SAMPLE_TYPES[self.mode])
         layout = self.mode, self._pixels.strides[0], 1
-        self.im = Image.core.map_buffer(self._pixels, self.size, "raw", 0, layout)
+        self.im = _imaging.map_buffer(self._pixels, self.size, "raw", 0, layout)
 
     def read_values(self) -> Integers:
         self.load()
         pixels = self._pixels
         if not pixels.dtype.isnative:
             pixels.byteswap(inplace=True)
-        if self._bits < 8:
-            pixels //= 255 // (2**self._bits - 1)
         kind = "i" if self._sample_format == _SIGNED else "u"
         values: Integers = pixels.view(f"{kind}{pixels.itemsize}")
         if values.dtype == np.uint32 and values.max() > INT32.max:
