@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dsdlkit.formats.forms import as_maps
     from dsdlkit.formats.model import Category, Details, Entry, Media, Record, Source
     from dsdlkit.formats.options import ReadOptions
     from dsdlkit.formats.pixels import VOID, Maps, Table
@@ -20,11 +21,13 @@ __all__ = [
     "Record",
     "Source",
     "Table",
+    "as_maps",
     "open_source",
 ]
 
 _HOMES = {
     "model": ("Category", "Details", "Entry", "Media", "Record", "Source"),
+    "forms": ("as_maps",),
     "options": ("ReadOptions",),
     "registry": ("open_source",),
     "pixels": ("VOID", "Maps", "Table"),

@@ -46,6 +46,9 @@ class Folder:
         found: dict[str, str] = {}
         for name in self.walk(relative, suffixes):
             path = f"{relative}/{name}" if relative else name
+            if name.encode(errors="replace").decode() != name:
+                hint = "rename it, or unpack the archive with its own encoding"
+                raise DataError("this file's name is not UTF-8", file=self.path / path, hint=hint)
             if (other := found.setdefault(splitext(name)[0], path)) != path:
                 raise DataError(
                     f"this file and {basename(other)} have one name, so either could be meant",
@@ -111,20 +114,17 @@ def choose_split(splits: Collection[str], wanted: str | None, path: Path) -> str
     return wanted or next(iter(splits))
 
 
-def choose_task(offered: Sequence[Task], wanted: Sequence[Task], path: Path) -> Task:
-    fitting = [task for task in offered if task in wanted]
-    if not fitting:
-        raise UsageError(
-            f"this has annotations for {listing(offered)} segmentation, not {' or '.join(wanted)}",
-            file=path,
-        )
-    if len(fitting) > 1:
-        raise UsageError(
-            f"this has annotations for {listing(fitting)} segmentation",
-            file=path,
-            hint="pick one with --task",
-        )
-    return fitting[0]
+def choose_task(
+    offered: Sequence[Task], wanted: Sequence[Task], path: Path, own: Task | None = None
+) -> Task:
+    """`own` is the task that a dataset was made for, even if it can serve simpler ones."""
+    has = f"this has annotations for {listing(offered)} segmentation"
+    if not wanted and not own and len(offered) > 1:
+        raise UsageError(has, file=path, hint="pick one with --task")
+    for task in wanted or [own or offered[0]]:
+        if task in offered:
+            return task
+    raise UsageError(f"{has}, not {' or '.join(wanted)}", file=path)
 
 
 def keys_of(paths: Sequence[str]) -> list[str]:

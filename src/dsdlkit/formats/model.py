@@ -56,8 +56,12 @@ class Media:
         """What to call it in a message."""
         return self.root.name(self.path)
 
+    @property
+    def is_local(self) -> bool:
+        return "://" not in str(self.root.location)
+
     def read(self) -> bytes:
-        if not self.follow_links:
+        if not self.follow_links and self.is_local:
             self.root.local_path(self.path)
         return self.root.read(self.path)
 
@@ -113,7 +117,7 @@ class Details:
     parts: list[Entry] = field(default_factory=list)
     outlines: list[Outline] = field(default_factory=list)
     losses: Counter[str] = field(default_factory=Counter)
-    """How much could not be kept, by what it is: `{"pixels covered by smaller objects": 7}`."""
+    """How much was lost or changed: `{"pixels covered by smaller objects": 7}`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +158,7 @@ class Source:
     """Its entry file, annotation file or root folder."""
     task: Task
     form: Form
+    """In polygon form, `forms.as_maps` paints the entries for a task that needs maps."""
     classes: tuple[Category, ...]
     records: Sequence[Record]
     split: str | None = None
@@ -168,6 +173,10 @@ class Source:
     attributes: Attributes = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out, for the user to see."""
+    has_instances: bool = False
+    """Whether the dataset tells instances apart, even if `task` does not read them."""
+    uncarried: tuple[str, ...] = ()
+    """What the dataset holds beyond this model, so that a conversion leaves it behind."""
 
 
 def void_for(class_count: int) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -15,11 +16,11 @@ class ReadOptions:
     import_dirs: Sequence[Path] = ()
     label_map: str | None = None
     """The field to read, where a DSDL sample has several label maps."""
-    void: int | None = None
+    void: int | Literal["none"] | None = None
     """The stored value of unlabelled pixels, in `dsdl` and `masks`."""
     binary: bool = False
     """255 is the first class, in `dsdl` and `masks`."""
-    classes: str | PathLike[str] | Sequence[str] | None = None
+    class_list: str | PathLike[str] | Sequence[str] | None = None
     """The class list of `masks`: a file, or the names."""
     masks: str | PathLike[str] | None = None
     """The folder of `masks`, where it has no usual name."""

@@ -2,6 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -9,8 +10,18 @@ import msgspec
 from dsdlkit.errors import DataError
 from dsdlkit.formats.model import Attributes
 from dsdlkit.limits import DATA_DEPTH
+from dsdlkit.storage import open_file
 
 Shape = TypeVar("Shape")
+_END_BYTES = 2**16
+
+
+def ends_of(path: Path) -> bytes:
+    """The start and the end of a file, which are enough to tell what kind it is."""
+    with open_file(path) as file:
+        start = file.read(_END_BYTES)
+        file.seek(max(0, path.stat().st_size - _END_BYTES))
+        return start + file.read()
 
 
 def decode_text(data: bytes) -> str:

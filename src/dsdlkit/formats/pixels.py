@@ -39,7 +39,7 @@ class Maps:
     """The label map of one image, and its instance map if `has_ids`."""
 
     planes: tuple[Array, ...]
-    """One or two arrays of one shape, as stored: possibly `pack_rgb` views."""
+    """Arrays of one shape, as stored: possibly `pack_rgb` views."""
     files: tuple[str, ...]
     """Where each plane came from."""
     decoder: Decoder

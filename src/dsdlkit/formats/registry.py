@@ -29,7 +29,7 @@ class Request:
 
     path: Path
     tasks: "tuple[Task, ...]"
-    """The tasks that would do. It is an error if the dataset offers several of them."""
+    """The tasks that would do, best first. Empty if the user has not said."""
     split: str | None
     options: ReadOptions
 
@@ -58,7 +58,10 @@ def open_source(
     split: str | None = None,
     options: ReadOptions | None = None,
 ) -> "Source":
-    """Open one split of a dataset. `task` and `split` are needed only where there is a choice."""
+    """Open one split of a dataset. `task` and `split` are needed only where there is a choice.
+
+    Of several tasks, the first that the dataset has annotations for is taken.
+    """
     path, options = Path(path), options or ReadOptions()
     reader = import_module(f"dsdlkit.formats.{format_named(format).reader}")
     if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
@@ -73,7 +76,7 @@ def open_source(
             if guess
             else f"nor does it look like any other of {listing(list(FORMATS), len(FORMATS))}",
         )
-    tasks = (task,) if isinstance(task, str) else task or TASKS
+    tasks = (task,) if isinstance(task, str) else task or ()
     source: Source = reader.read(Request(found, tasks, split, options))
     return source
 

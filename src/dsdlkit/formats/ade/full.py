@@ -89,7 +89,9 @@ class AdeRecord(Record):
         entry.id = entry.id or _FIRST_ID_WITHOUT_PIXELS + len(details.segments)
         differing = unclaimed.pop(entry.id, 0) + int(visible.sum()) - 2 * shared[entry.id]
         if hidden is not None:
-            details.losses[f"pixels where an instance file differs from {_MAP}"] += differing
+            details.losses[
+                f"pixels where an instance file differs from {_MAP}, which was followed"
+            ] += differing
         details.segments.append(entry)
 
     def _masks(self, item: AdeObject, maps: Maps) -> tuple[Mask, Mask | None]:
@@ -150,6 +152,7 @@ def read(request: Request) -> Source:
         split,
         void=void_for(len(classes)),
         background=False,
+        has_instances=True,
     )
 
 

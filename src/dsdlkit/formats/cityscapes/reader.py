@@ -57,7 +57,9 @@ class CityscapesRecord(Record):
             )
             first, second, counts = both.table()
             differing = int(counts[first != second].sum())
-            details.losses["pixels of labelIds that instanceIds labels otherwise"] = differing
+            details.losses["pixels where labelIds differs from instanceIds, which was followed"] = (
+                differing
+            )
         return details
 
 
@@ -122,6 +124,7 @@ def read(request: Request) -> Source:
         protocol="cityscapes",
         void=void_for(len(CLASSES)),
         background=False,
+        has_instances=has_instances,
     )
 
 

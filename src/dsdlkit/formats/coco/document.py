@@ -14,9 +14,9 @@ from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import distinct
 from dsdlkit.formats.folders import Folder, choose_split, find_folder, keys_of
 from dsdlkit.formats.model import Attributes, Category, Media, Size
-from dsdlkit.formats.parsing import parse_json, split_known
+from dsdlkit.formats.parsing import ends_of, parse_json, split_known
 from dsdlkit.formats.registry import Request
-from dsdlkit.storage import MediaRoot, open_file
+from dsdlkit.storage import MediaRoot
 
 Id = int | str
 Channel = Annotated[int, msgspec.Meta(ge=0, le=255)]
@@ -25,7 +25,6 @@ Box = Annotated[list[int | float], msgspec.Meta(max_length=4)]
 
 _SECTIONS = ("images", "categories", "annotations")
 _OTHER_KINDS = ("instances_", "panoptic_", "captions_", "person_keypoints_", "image_info_")
-_SNIFFED_BYTES = 2**16
 
 
 class _Image(msgspec.Struct):
@@ -70,10 +69,7 @@ def locate_files(path: Path, prefix: str) -> Path | None:
 
 def is_panoptic(path: Path) -> bool:
     """Judge a file without parsing it all. Each of its lists is at one of its ends."""
-    with open_file(path) as file:
-        ends = file.read(_SNIFFED_BYTES)
-        file.seek(max(0, path.stat().st_size - _SNIFFED_BYTES))
-        ends += file.read()
+    ends = ends_of(path)
     return b'"segments_info"' in ends or (b'"isthing"' in ends and b'"segmentation"' not in ends)
 
 
@@ -138,7 +134,7 @@ def _parse(request: Request, root: Folder, split: str, file: Media, data: bytes)
         split,
         root,
         [
-            Image(key, _photo(location, folder, image, root), image.id, _size(image), facts)
+            Image(key, _photo(location, folder, image, request), image.id, _size(image), facts)
             for key, (image, facts) in zip(keys_of(names), described, strict=True)
         ],
         _classes(categories),
@@ -147,11 +143,14 @@ def _parse(request: Request, root: Folder, split: str, file: Media, data: bytes)
     )
 
 
-def _photo(location: MediaRoot, folder: str, image: _Image, root: Folder) -> Media:
-    # Joined to a folder, an absolute name would pass for a relative one.
+def _photo(location: MediaRoot, folder: str, image: _Image, request: Request) -> Media:
+    """An absolute name is refused when read, unless the user says where the photos are."""
     name = image.file_name
-    absolute = name.startswith(("/", "\\")) or ":" in name
-    return Media(location, name if absolute else folder + name, root.follow_links)
+    if not (name.startswith(("/", "\\")) or ":" in name):
+        name = folder + name
+    elif request.options.media_root is not None:
+        name = basename(name.replace("\\", "/"))
+    return Media(location, name, request.options.follow_links)
 
 
 def _size(image: _Image) -> Size | None:

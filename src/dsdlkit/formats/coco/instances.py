@@ -69,7 +69,7 @@ def locate(path: Path, options: ReadOptions) -> Path | None:
 
 
 def read(request: Request) -> Source:
-    task = choose_task(["instance"], request.tasks, request.path)
+    task = choose_task(["semantic", "instance"], request.tasks, request.path, own="instance")
     document = read_document(request, PREFIX)
     grouped, labels = annotations_by_image(document), indices_by_id(document.classes)
     file = document.file.name
@@ -84,4 +84,5 @@ def read(request: Request) -> Source:
         protocol="coco",
         void=void_for(len(document.classes)),
         attributes=document.attributes,
+        has_instances=True,
     )

@@ -22,7 +22,7 @@ from dsdlkit.formats.model import Attributes, Details, Entry, Record, Source, vo
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.pixels import VOID, Column, Maps, decode_packed, look_up
-from dsdlkit.formats.registry import Request
+from dsdlkit.formats.registry import TASKS, Request
 from dsdlkit.storage import relative_path
 
 PREFIX = "panoptic_"
@@ -89,7 +89,7 @@ def locate(path: Path, options: ReadOptions) -> Path | None:
 
 
 def read(request: Request) -> Source:
-    task = choose_task(["panoptic"], request.tasks, request.path)
+    task = choose_task(TASKS, request.tasks, request.path, own="panoptic")
     document = read_document(request, PREFIX)
     grouped, labels = annotations_by_image(document), indices_by_id(document.classes)
     file, map_folder = document.file.name, splitext(document.file.path)[0]
@@ -116,4 +116,5 @@ def read(request: Request) -> Source:
         void=void_for(len(document.classes)),
         background=False,
         attributes=document.attributes,
+        has_instances=True,
     )

@@ -99,7 +99,7 @@ def _class_file(root: Folder, split: str | None) -> Media | None:
             raise DataError(
                 f"{listing(names)} could each be the class list",
                 file=root.path / folder,
-                hint="name one with --classes",
+                hint="name one with --class-list",
             )
         if names:
             return root.media(folder + names[0])

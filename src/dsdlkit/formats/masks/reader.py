@@ -18,6 +18,7 @@ from dsdlkit.formats.model import Color, Media, Record, Source, void_for
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import VOID, Array, Column, Maps, already_decoded, look_up
 from dsdlkit.formats.registry import Request
+from dsdlkit.language.void import Void
 from dsdlkit.maps import MapError, decode_colours, decode_map, decode_rgb, pair_table, png
 from dsdlkit.storage import MediaRoot
 
@@ -104,12 +105,12 @@ def read(request: Request) -> Source:
         listed = listed.numbered_from(_first_index(listed, options, stored_values(), location))
     classes, labels = listed.classes(), listed.labels_by_value()
     background = listed.names_background or 0 not in labels or colors.get(_BLACK) == 0
-    if options.void is not None:
+    if isinstance(options.void, int):
         labels[options.void] = VOID
         background = background and (options.void != 0 or bool(colors))
-    elif FOREGROUND not in labels and len(classes) < FOREGROUND:
-        refuse_binary_masks(stored_values(), location)
-        labels[FOREGROUND] = VOID
+    elif (void := Void.of(len(classes), {}, options.void)).value and void.value not in labels:
+        refuse_binary_masks(void, stored_values(), location)
+        labels[void.value] = VOID
     labels.setdefault(0, 0)
     return Source(
         "masks",
@@ -129,7 +130,7 @@ def read(request: Request) -> Source:
 
 
 def _class_list(options: ReadOptions, found: Media | None, location: str) -> ClassList:
-    given = options.classes
+    given = options.class_list
     if isinstance(given, str) and not os.path.exists(given) and not Path(given).suffix:  # noqa: PTH110
         given = given.split(",")
     if isinstance(given, str | os.PathLike):
@@ -146,7 +147,7 @@ def _class_list(options: ReadOptions, found: Media | None, location: str) -> Cla
     raise UsageError(
         "no class list was found: looked for classes.txt, classes.csv and labelmap.txt",
         file=location,
-        hint="pass a file or the names, as in --classes background,road,car",
+        hint="pass a file or the names, as in --class-list background,road,car",
     )
 
 

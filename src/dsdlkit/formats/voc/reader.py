@@ -57,7 +57,9 @@ class VocRecord(Record):
                 if segment := self._segment(number, facts, drawn.get(number)):
                     details.segments.append(segment)
                 else:
-                    details.losses["XML objects with neither pixels nor a known class"] += 1
+                    details.losses[
+                        "XML objects left out for having neither pixels nor a known class"
+                    ] += 1
         return details
 
     def _segment(self, number: int, facts: Attributes | str, label: int | None) -> Entry | None:
@@ -101,7 +103,18 @@ def read(request: Request) -> Source:
 
     records = [record(key) for key in keys]
     protocol = "voc" if task == "semantic" else None
-    return Source("voc", str(root.path), task, "map", classes, records, split, protocol, BORDER)
+    return Source(
+        "voc",
+        str(root.path),
+        task,
+        "map",
+        classes,
+        records,
+        split,
+        protocol,
+        BORDER,
+        has_instances="instance" in offered,
+    )
 
 
 def _listed_ids(data: bytes) -> list[str]:
