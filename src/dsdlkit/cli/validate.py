@@ -33,17 +33,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
             metavar="CODE,...",
             help=f"{purpose} (default: `{name}` under [tool.dsdlkit] in pyproject.toml)",
         )
+    parser.add_argument(
+        "--changed",
+        action="store_true",
+        help="the paths are any changed files, as from a commit hook: check what they affect",
+    )
     parser.add_argument("--all", action="store_true", help="list every repeat of a finding")
     parser.add_argument("--format", choices=FORMATS, default="text", help="(default: text)")
     options.add_workers(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    from dsdlkit.language.discovery import affected_files
     from dsdlkit.validation import validate
 
+    paths = affected_files(args.paths) if args.changed else args.paths
+    if not paths:
+        return 0
     select, ignore = selected_codes(args.select, args.ignore)
     report = validate(
-        args.paths,
+        paths,
         media=not args.no_media,
         media_root=args.media_root,
         import_dirs=args.import_dirs,

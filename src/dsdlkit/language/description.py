@@ -105,6 +105,10 @@ def _resolve(description: Description, documents: list[Document]) -> None:
         description.sample_type = resolver.written_type(written, place / "sample-type")
     if (written := data.get("global-info-type")) is not None:
         description.global_info_type = resolver.written_type(written, place / "global-info-type")
+    elif "global-info-type" not in data:
+        message = "there is no `global-info-type`, so the global information is not checked"
+        keys = (key for key in ("global-info", "global-info-path") if key in data)
+        faults += (Fault(Rule.UNDECLARED_KEY, message, (place / key).key) for key in keys)
 
 
 def _name_faults(

@@ -1,7 +1,8 @@
 """Finds the DSDL files in a folder, such as a download with `defs/` and `set-train/`."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from dsdlkit.language.files import SUFFIXES
 from dsdlkit.storage import open_file
 from dsdlkit.text import listing
 
+_DATASET = re.compile(rb"""sample-type["']?\s*:""")
+_DEFINITIONS = re.compile(rb"""\$d(?:ef|sdl-version)["']?\s*:""")
+_SAMPLES = re.compile(rb"""(?:samples|global-info)["']?\s*:""")
 _DEEPEST = 3
 _HEAD_BYTES = 1 << 20
 # A folder with more files than this to look into holds annotations, one per image.
@@ -20,8 +24,8 @@ def entry_files(path: Path) -> list[Path]:
     """The file itself; or a folder's datasets or, if it has none, its libraries."""
     if not os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
         return [path]
-    found = list(_containing(path, b"sample-type", _DEEPEST))
-    if found := found or list(_containing(path, b"$def", _DEEPEST)):
+    found = list(_containing(path, _DATASET, _DEEPEST))
+    if found := found or list(_containing(path, _DEFINITIONS, _DEEPEST)):
         return found
     raise UsageError(
         "no DSDL file is in this folder",
@@ -41,6 +45,21 @@ def entry_file(path: Path) -> Path:
     return first
 
 
+def affected_files(changed: Iterable[Path]) -> list[Path]:
+    """The DSDL files among some changed ones, and the datasets nearby that may use the others."""
+    affected: list[Path] = []
+    for path in changed:
+        if _contains(path, _DATASET):
+            affected.append(path)
+            continue
+        is_library = _contains(path, _DEFINITIONS)
+        affected += [path] * is_library
+        if is_library or _contains(path, _SAMPLES):
+            beside = list(_containing(path.parent, _DATASET, 0))
+            affected += beside or _containing(path.parent.parent, _DATASET, 1)
+    return affected
+
+
 def files_in(folder: Path) -> list[Path]:
     """The YAML and JSON files, without litter such as the `._train.json` that macOS leaves."""
     _, _, names = next(os.walk(folder), ("", [], []))
@@ -48,18 +67,18 @@ def files_in(folder: Path) -> list[Path]:
     return [folder / name for name in sorted(wanted)]
 
 
-def _containing(folder: Path, word: bytes, levels: int) -> Iterator[Path]:
+def _containing(folder: Path, sign: re.Pattern[bytes], levels: int) -> Iterator[Path]:
     candidates = files_in(folder)
-    here = [path for path in candidates[:_MOST_CANDIDATES] if _contains(path, word)]
+    here = [path for path in candidates[:_MOST_CANDIDATES] if _contains(path, sign)]
     yield from here
     if levels and not here:
         _, children, _ = next(os.walk(folder), ("", [], []))
         for name in sorted(children):
             if name[0] != "." and name != "__MACOSX":
-                yield from _containing(folder / name, word, levels - 1)
+                yield from _containing(folder / name, sign, levels - 1)
 
 
-def _contains(path: Path, word: bytes) -> bool:
+def _contains(path: Path, sign: re.Pattern[bytes]) -> bool:
     with suppress(DataError), open_file(path) as file:
-        return word in file.read(_HEAD_BYTES)
+        return sign.search(file.read(_HEAD_BYTES)) is not None
     return False

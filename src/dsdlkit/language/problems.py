@@ -33,6 +33,14 @@ class FieldProblem:
         return cls(problem, site, path, value)
 
     @property
+    def rule(self) -> Rule:
+        return Rule.WRONG_TYPE if self._is_flat_polygon else Rule(self.problem.code)
+
+    @property
+    def _is_flat_polygon(self) -> bool:
+        return self.site.kind == "Polygon" and _has_flat_ring(self.value)
+
+    @property
     def topic(self) -> str:
         """What tells this kind of mistake from others of the same code."""
         if self.problem.code == Rule.MISSING_FIELD.code:
@@ -52,10 +60,10 @@ class FieldProblem:
         if self._is_unknown_label and isinstance(self.site.type, FieldType):
             message, hint = _unknown_label(value, self.site.type.domains)
             return replace(fault, message=about(self.steps, message), hint=hint)
-        if self.site.kind == "Polygon" and _has_flat_ring(value):
+        if self._is_flat_polygon:
             message = about(self.steps, "expected points `[x, y]`, found a flat list of numbers")
             hint = "pair them up: `[[x1, y1], [x2, y2], ...]`"
-            return Fault(fault.rule, message, start.below(self.steps), hint)
+            return Fault(self.rule, message, start.below(self.steps), hint)
         if fault.rule is Rule.TOO_FEW_POINTS:
             return replace(fault, message=fault.message.replace(" items,", " points,"))
         return fault
@@ -63,7 +71,7 @@ class FieldProblem:
 
 def _has_flat_ring(polygon: Any) -> bool:
     rings = [polygon, *polygon[:1]] if is_list(polygon) else []
-    return any(is_list(ring) and len(ring) > 3 and all(map(is_number, ring)) for ring in rings)
+    return any(is_list(ring) and len(ring) > 3 and all(map(is_number, ring[:4])) for ring in rings)
 
 
 def _unknown_label(label: Any, domains: tuple[Domain, ...]) -> tuple[str, str | None]:

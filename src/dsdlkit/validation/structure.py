@@ -89,16 +89,16 @@ class Structure:
     def _without_errors(self, sample: Any, place: Place, tally: Tally) -> Any:
         check = validators_of(self.translation.model).validator(self.translation.root)
         # A polygon written wrongly is one mistake, however many numbers it has.
-        found: dict[tuple[Steps, str, str], FieldProblem] = {}
+        found: dict[tuple[Steps, Rule, str], FieldProblem] = {}
         for problem in check(sample):
             if problem.is_error:
                 each = FieldProblem.within(problem, self.root, sample)
-                found.setdefault((each.steps, problem.code, each.topic), each)
-        for (_, code, topic), each in found.items():
-            tally.add(Rule(code), topic, 1, map(each.fault, [place]))
+                found.setdefault((each.steps, each.rule, each.topic), each)
+        for each in found.values():
+            tally.add(each.rule, each.topic, 1, map(each.fault, [place]))
         holder = [sample]
         for each in found.values():
-            if each.problem.code != Rule.MISSING_FIELD.code or not each.site.children:
+            if each.rule is not Rule.MISSING_FIELD or not each.site.children:
                 blank(holder, (0, *each.steps))
         return holder[0]
 

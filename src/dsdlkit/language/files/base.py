@@ -1,8 +1,10 @@
 """What a YAML file and a JSON file have in common."""
 
 import codecs
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, AnyStr, Self
@@ -19,6 +21,8 @@ Spans = dict[tuple[Steps, bool], Span]
 
 _CONTEXT = 160
 _BLOCK = 1 << 20
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_SIGN_OF_DSDL = re.compile(r"\$d(?:sdl|ef\b)|samples|sample-type|global-info")
 
 
 class StoredSamples(ABC):
@@ -114,9 +118,6 @@ def excerpts_at(file: Path, text: AnyStr, spans: Iterable[Span]) -> dict[Span, E
     return excerpts
 
 
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
-
-
 def _characters(piece: str | bytes) -> int:
     if isinstance(piece, str) or piece.isascii():
         return len(piece)
@@ -153,6 +154,9 @@ def unparsable(
 ) -> UnparsableError:
     span = (offset, offset + 1)
     excerpt = excerpts_at(path, text, [span])[span]
+    if not _SIGN_OF_DSDL.search(_as_text(text[:_BLOCK])):
+        # A stranger's dataset can name any file on this machine, and findings get shared.
+        excerpt = replace(excerpt, before="", marked="", after="")
     if isinstance(message, LimitError):
         return UnparsableError(Fault(Rule.LIMIT_EXCEEDED, message.message, excerpt, message.hint))
     return UnparsableError(Fault(Rule.INVALID_SYNTAX, message, excerpt, hint))

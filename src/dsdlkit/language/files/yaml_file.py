@@ -22,6 +22,7 @@ from dsdlkit.language.files.base import (
 )
 from dsdlkit.language.files.yaml_draft import Drafter
 from dsdlkit.language.files.yaml_scalars import reader_for
+from dsdlkit.limits import DATA_DEPTH
 from dsdlkit.storage import read_text
 from dsdlkit_generator.model import Node
 
@@ -91,6 +92,8 @@ def _syntax_error(path: Path, data: bytes, error: yaml.YAMLError) -> UnparsableE
         return unparsable(path, data, error.position, f"this is not valid YAML: {error.reason}")
     assert isinstance(error, yaml.MarkedYAMLError) and error.problem_mark
     text, offset = data.decode(), error.problem_mark.index
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and so can get there first.
+        return unparsable(path, text, offset, DATA_DEPTH.exceeded("the data"))
     message, hint = f"this is not valid YAML: {error.problem}", None
     if text[offset : offset + 1] == "\t" or "tab character" in message:
         hint = "indent with spaces, not tabs"

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PACKAGES := src generator generated
+
+.PHONY: demo test check generate benchmark
+
+demo: $(VENV)/installed ## Install, and validate an example
+	$(BIN)/dsdlkit validate examples/panoptic-map/dataset.yaml
+
+test: $(VENV)/installed-dev ## Install with the development tools, and run the tests
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -q -n auto --dist loadfile
+
+check: $(VENV)/installed-dev ## Lint, format, types, layers, and generated files
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/dsdlkit generate --check
+
+generate: $(VENV)/installed ## Regenerate generated/ from schemas/
+	$(BIN)/dsdlkit generate
+
+benchmark: $(VENV)/installed-bench ## Time dsdlkit beside its peers
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q $(PACKAGES)
+	touch $@
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m compileall -q $(PACKAGES)
+	touch $@

@@ -1,0 +1,184 @@
+"""Reading YAML and JSON: values, positions, repeated keys and limits."""
+
+import json
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dsdlkit.language import Samples, read_description
+from dsdlkit.language.faults import Place
+from dsdlkit.language.files import read_source
+from dsdlkit_generator.model import Node
+from tests.datasets import HEADER, codes, dataset, findings, write
+
+ANYTHING = Node(file="", path=())
+texts = st.text('ab灯😀 :,"\\[]{}#', max_size=5)
+data = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e6, 1e6) | texts,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
+    max_leaves=8,
+)
+STYLES = {
+    "minified.json": lambda value: json.dumps(value, separators=(",", ":"), ensure_ascii=False),
+    "indented.json": lambda value: json.dumps(value, indent=2),
+    "block.yaml": lambda value: yaml.safe_dump(value, allow_unicode=True),
+    "flow.yaml": lambda value: yaml.safe_dump(value, allow_unicode=True, default_flow_style=True),
+}
+
+
+def nodes(node, steps=()):
+    yield steps, node
+    if isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            yield from nodes(value, (*steps, key.value))
+    elif isinstance(node, yaml.SequenceNode):
+        for index, item in enumerate(node.value):
+            yield from nodes(item, (*steps, index))
+
+
+@pytest.mark.parametrize("name", STYLES)
+@given(samples=st.lists(data, min_size=1, max_size=3), rest=data, windows=st.booleans())
+def test_values_and_positions_equal_pyyamls(tmp_path_factory, name, samples, rest, windows):
+    samples, rest = json.loads(json.dumps([samples, rest]))  # No shared parts, so no aliases.
+    text = STYLES[name]({"before": rest, "samples": samples, "z": 1})
+    saved = "\ufeff" + text.replace("\n", "\r\n") if windows else text
+    path = write(tmp_path_factory.getbasetemp(), {name: saved})
+    source = read_source(path, ("samples",))
+
+    encoded, starts, ends = source.samples.as_json(ANYTHING)
+    assert [json.loads(encoded[a:b]) for a, b in zip(starts, ends, strict=True)] == samples
+    assert source.outline(ANYTHING) == {"before": rest, "samples": [], "z": 1}
+
+    expected = {}
+    for steps, node in nodes(yaml.compose(text)):
+        steps = tuple(
+            s.encode("utf-16", "surrogatepass").decode("utf-16") if isinstance(s, str) else s
+            for s in steps
+        )
+        in_sample = steps[:1] == ("samples",) and len(steps) > 1
+        place = Place(path, steps[2:], steps[1]) if in_sample else Place(path, steps)
+        expected[place] = node.start_mark.line + 1, node.start_mark.column + 1
+    found = source.excerpts(expected)
+    assert {place: (at.line, at.column) for place, at in found.items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("type_", "written", "value"),
+    [
+        *[("Str", text, text) for text in ("no", "null", "1.0", "2020-01-01", "007", "0x1F")],
+        ("Str", "!!str 3", "3"),
+        ("Bool", "No", False),
+        ("Bool", "ON", True),
+        ("Num", "5e-2", 0.05),
+        ("Int", "010", 10),
+        ("Label[Dom]", "no", "no"),
+        ("Label[Dom]", "007", "007"),
+        ("Label[Dom]", "2", 2),
+        ("Label[Dom]", '"2"', "2"),
+        ("Dict", "{a: no, b: 1, c: ~}", {"a": "no", "b": 1, "c": None}),
+    ],
+)
+def test_a_scalar_is_read_by_its_declared_type(tmp_path, type_, written, value):
+    path = dataset(tmp_path, {"x": type_}, f"- x: {written}", classes=["no", "007", "2"])
+    (sample,) = Samples.of(read_description(path))
+    assert sample == {"x": value}
+    assert type(sample["x"]) is type(value)
+
+
+@pytest.mark.parametrize(
+    ("type_", "written"),
+    [
+        ("Num", '"3"'),
+        ("Num", ".nan"),
+        ("Num", "1e999"),
+        ("Int", "true"),
+        ("Bool", '"no"'),
+        ("Str", ""),
+    ],
+)
+def test_a_scalar_of_the_wrong_type(tmp_path, type_, written):
+    assert codes(dataset(tmp_path, {"x": type_}, f"- x: {written}")) == ["wrong-type"]
+
+
+def test_null_is_absence_in_an_optional_field_unless_it_is_a_class(tmp_path):
+    fields = {"a?": "Str", "b?": "Label[Dom]"}
+    path = dataset(tmp_path, fields, "- {a: null, b: null}", classes=["null"])
+    assert list(Samples.of(read_description(path))) == [{"a": None, "b": "null"}]
+
+
+def test_anchors_and_merges(tmp_path):
+    samples = "- &first {a: 1, b: 2}\n- {<<: *first, b: 3}\n- *first"
+    path = dataset(tmp_path, {"a": "Int", "b": "Int"}, samples)
+    assert [each["b"] for each in Samples.of(read_description(path))] == [2, 3, 2]
+    assert codes(path) == []
+
+
+@pytest.mark.parametrize(
+    ("samples", "position"),
+    [
+        ("- {a: 1}\n- a: 1\n  a: 2", (4, 3)),
+        ('{"samples": [{"a": 1},\n{"a": 1, "a": 2}]}', (2, 10)),
+        ('{"samples": [{"a": 1},\n{"a": 1, "\\u0061" : 2}]}', (2, 10)),
+        ('{"samples": [{"a": 1},\n{"a": 1, "d": {"k": 1, "k": 1}}]}', (2, 24)),
+    ],
+)
+def test_a_repeated_key_is_shown_where_it_repeats(tmp_path, samples, position):
+    (found,) = findings(dataset(tmp_path, {"a": "Int", "d?": "Dict"}, samples))
+    assert (found.code, found.sample, found.line, found.column) == ("duplicate-key", 1, *position)
+
+
+def test_colons_in_strings_are_not_keys(tmp_path):
+    assert codes(dataset(tmp_path, {"a": "Str"}, [{"a": 'x : y", "a": z'}])) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words", "line"),
+    [
+        ("a.yaml", HEADER + "a:\n\t- 1", "YAML", 3),
+        ("a.yaml", HEADER + "a: *nowhere", "anchor", 2),
+        ("a.yaml", HEADER + "a: &a [*a]", "anchor", 2),
+        ("a.yaml", HEADER + "a: !!python/object/apply:os.getcwd []", "tag", 2),
+        ("a.yaml", HEADER + "---\nb: 1", "second document", 2),
+        ("a.yaml", HEADER + "a: \x00", "YAML", 2),
+        ("a.yaml", (HEADER + "a: 灯").encode("gbk"), "UTF-8", 2),
+        ("a.yaml", HEADER.encode("utf-16"), "UTF-8", 1),
+        ("a.json", '{"a":\n NaN}', "JSON", 2),
+        ("a.json", '{"a": [1,\n2', "JSON", 2),
+        ("a.json", "", "JSON", 1),
+    ],
+)
+def test_bad_syntax(tmp_path, name, content, words, line):
+    (found,) = findings(write(tmp_path, {name: content}))
+    assert (found.code, found.line) == ("invalid-syntax", line)
+    assert words in found.message
+
+
+LAUGHS = "meta:\n  a0: &a0 [x, x]\n" + "".join(
+    f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "variable"),
+    [
+        ("a.yaml", HEADER + LAUGHS, "ALIAS_VALUES"),
+        ("a.yaml", HEADER + "meta: " + "[" * 100_000, "DATA_DEPTH"),
+        ("a.json", '{"meta": ' + "[" * 200 + "]" * 200 + "}", "DATA_DEPTH"),
+        ("a.json", '{"meta": ' + "[" * 100_000, "DATA_DEPTH"),
+    ],
+    ids=["aliases", "deep YAML", "deep JSON", "very deep JSON"],
+)
+def test_limits_name_their_variable(tmp_path, name, content, variable):
+    (found,) = findings(write(tmp_path, {name: content}))
+    assert found.code == "limit-exceeded"
+    assert f"DSDLKIT_MAX_{variable}" in found.hint
+
+
+def test_a_limit_can_be_raised(tmp_path, monkeypatch):
+    deep = '{"samples": [{"a": {"b": ' + "[" * 150 + "]" * 150 + "}}]}"
+    path = dataset(tmp_path, {"a": "Dict"}, deep)
+    assert codes(path) == ["limit-exceeded"]
+    monkeypatch.setenv("DSDLKIT_MAX_DATA_DEPTH", "200")
+    assert codes(path) == []
