@@ -10,6 +10,7 @@ import sys
 import zlib
 
 import atheris
+import deflate
 import numpy as np
 from PIL import Image
 
@@ -29,9 +30,17 @@ def chunk(kind: bytes, body: bytes) -> bytes:
 def spliced(data: bytes, source: atheris.FuzzedDataProvider) -> bytes:
     """`data` with one stretch replaced, mostly by as many bytes."""
     start = source.ConsumeIntInRange(0, len(data))
-    new = source.ConsumeBytes(source.ConsumeIntInRange(0, 24))
+    new = source.ConsumeBytes(source.ConsumeIntInRange(0, 6))
     removed = len(new) if source.ConsumeBool() else source.ConsumeIntInRange(0, len(data))
     return data[:start] + new + data[start + removed :]
+
+
+def with_repaired_checksum(stream: bytes, size: int) -> bytes:
+    """End the stream with the checksum of whatever it now inflates to."""
+    try:
+        return stream[:-4] + zlib.adler32(deflate.deflate_decompress(stream[2:], size)).to_bytes(4)
+    except deflate.DeflateError:
+        return stream
 
 
 def filtered_rows(header: png.Header, source: atheris.FuzzedDataProvider) -> bytes:
@@ -50,15 +59,20 @@ def filtered_rows(header: png.Header, source: atheris.FuzzedDataProvider) -> byt
 def build(source: atheris.FuzzedDataProvider) -> tuple[bytes, bytes, int]:
     """A file, its compressed stream, and where it was damaged."""
     damage = source.ConsumeIntInRange(SOUND, FILE)
+    # Drawn first, so that a short input is not used up before it says how to do damage.
+    recipe = atheris.FuzzedDataProvider(source.ConsumeBytes(12))
 
     def stage(name: int, data: bytes) -> bytes:
-        return spliced(data, source) if damage == name else data
+        return spliced(data, recipe) if damage == name else data
 
     colour, depth = source.PickValueInList(KINDS)
     width = source.ConsumeIntInRange(1, source.PickValueInList([9, 40, 1500]))
     header = png.Header(width, source.ConsumeIntInRange(1, 70), depth, colour, source.ConsumeBool())
     level = source.PickValueInList([0, 1, 6])
-    stream = stage(STREAM, zlib.compress(stage(ROWS, filtered_rows(header, source)), level))
+    rows = stage(ROWS, filtered_rows(header, source))
+    stream = stage(STREAM, zlib.compress(rows, level))
+    if damage == STREAM and source.ConsumeBool():
+        stream = with_repaired_checksum(stream, len(rows))
     fields = stage(HEADER, struct.pack(">IIBBBBB", *header[:4], 0, 0, header.interlaced))
     cut = source.ConsumeIntInRange(0, len(stream))
     chunks = [chunk(b"IHDR", fields), chunk(b"PLTE", bytes(range(256)) * 3) * (colour == 3)]

@@ -133,6 +133,9 @@ def test_a_tiffs_overviews_are_not_pages():
         (saved(LABELS.astype("f4"), "PPM"), "map-not-integer", "float32"),
         (tiff_of_row({256: 2, 257: 2, 258: 8, 278: 1}, b"ab"), "media-truncated", "1 of its 2"),
         (tiff_of_row({256: 2, 258: 8, 259: 8}, b"junk"), "media-unreadable", "TIFF"),
+        (tiff_of_row({256: 20, 258: 8}, b"abcd"), "media-truncated", "4 bytes of pixels, not 20"),
+        (tiff_of_row({256: 1, 258: 24}, b"abcd"), "media-unreadable", "cannot decode"),
+        (tiff(LABELS, bigtiff=True, byteorder=">"), "media-unreadable", "big-endian BigTIFF"),
         (b"P5 2 2 255\nabc", "media-truncated", "3 of its 4 pixels"),
         (b"P2 2 2 255\n", "media-truncated", "0 of its 4 pixels"),
         (b"P2 2 1 9\n1 10", "media-unreadable", "10 is above"),
@@ -179,6 +182,29 @@ def test_any_jpeg_is_decoded_to_rgb(mode):
     file = saved(Image.fromarray(PHOTO).convert(mode), "JPEG")
     assert check_image(file) == (96, 160)
     assert np.array_equal(decode_image(file), pillow_pixels(file, "RGB"))
+
+
+@pytest.mark.parametrize("options", [{}, {"restart_marker_rows": 1}])
+def test_a_cut_jpeg_is_told_from_a_grey_one_though_its_end_marker_was_put_back(options):
+    file = saved(PHOTO, "JPEG", **options)
+    for tenths in range(2, 10):
+        with pytest.raises(MapError) as caught:
+            check_image(file[: len(file) * tenths // 10] + file[-2:])
+        assert caught.value.code == "media-truncated"
+    for progressive in (False, True):
+        grey = saved(np.full_like(PHOTO, 128), "JPEG", progressive=progressive, **options)
+        assert check_image(grey) == check_image(grey + b"trailer") == (96, 160)
+
+
+@pytest.mark.parametrize(("channels", "dtype"), [(3, "f4"), (6, "u2"), (13, "u2")])
+def test_a_multispectral_photo_is_sound_though_it_has_no_rgb(channels, dtype, caplog):
+    file = tiff(np.ones((40, 50, channels), dtype), photometric="minisblack", planarconfig="contig")
+    assert check_image(file) == (40, 50)
+    with pytest.raises(MapError, match="truncated"):
+        check_image(file[:-99])
+    with pytest.raises(MapError, match="cannot decode"):
+        decode_image(file)
+    assert not caplog.records
 
 
 def test_deep_grey_is_not_clipped():

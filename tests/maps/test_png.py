@@ -170,6 +170,12 @@ def test_wide_sparse_rows_equal_pillow_whatever_their_residue(kind, seed, filter
     assert np.array_equal(read(file), files.pillow_pixels(file))
 
 
+def test_a_row_too_long_for_the_unfiltering_library_is_a_clear_error():
+    width = 70_000_000
+    with pytest.raises(MapError, match="cannot be unfiltered"):
+        decode_map(png_file(width, 1, isal_zlib.compress(b"\1" + bytes(width))))
+
+
 def test_an_aerial_map_needs_little_more_memory_than_its_pixels():
     side = 20_000
     packer, rows = isal_zlib.compressobj(), (b"\0" + b"\1\2\3\4" * (side // 4)) * 100

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from dsdlkit.maps import pgm, png, png_pixels, png_rows
 from dsdlkit.maps.arrays import Bytes, Integers, Size
-from dsdlkit.maps.errors import MapError, several_channels
+from dsdlkit.maps.errors import several_channels, unsupported
 
 
 def decode_map(data: bytes) -> Integers:
@@ -30,8 +30,7 @@ def decode_rgb(data: bytes) -> Bytes:
     """The 8-bit RGB pixels of a colour-coded map. Lossy formats are refused, alpha is dropped."""
     pixels = _read_colours(data, lossless=True)
     if pixels.itemsize > 1:
-        found = f"{pixels.dtype.name} values"
-        raise MapError("media-unreadable", f"expected 8-bit colours, but the file holds {found}")
+        raise unsupported(f"an image of {pixels.dtype.name} values, not of 8-bit colours")
     return pixels
 
 
@@ -43,7 +42,7 @@ def decode_palette(data: bytes) -> Bytes | None:
 
 
 def decode_image(data: bytes) -> NDArray[Any]:
-    """A photo as RGB pixels in stored orientation: uint8, unless the file's samples are deeper."""
+    """A photo as RGB pixels in stored orientation: uint8, or a deep PNG's or grey's own type."""
     return _read_colours(data, lossless=False)
 
 

@@ -29,6 +29,10 @@ def truncated(format_name: str, cause: str) -> MapError:
     return MapError("media-truncated", f"the {format_name} file is truncated: {cause}")
 
 
+def unsupported(found: str) -> MapError:
+    return MapError("media-unreadable", f"the file is {found}")
+
+
 def several_channels(found: str) -> MapError:
     return MapError(
         "map-not-single-channel",

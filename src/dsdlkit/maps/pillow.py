@@ -16,13 +16,13 @@ from PIL import Image
 from dsdlkit.errors import DsdlkitError
 from dsdlkit.limits import MAP_PIXELS
 from dsdlkit.maps.arrays import Integers, Size, as_integers
-from dsdlkit.maps.errors import MapError, damaged, lossy, several_channels, truncated
+from dsdlkit.maps.errors import damaged, lossy, several_channels, truncated, unsupported
 
 # Only these formats are opened. Others that Pillow knows run a program (EPS) or wrap another file.
 # Calling a format's class skips `Image.open`, whose size cap is a global shared with our caller.
 _FORMATS = {
     "JPEG": (rb"\xff\xd8\xff", "PIL.JpegImagePlugin:JpegImageFile"),
-    "TIFF": (rb"II[*+]\0|MM\0[*+]", "dsdlkit.maps.tiff:TiffImage"),
+    "TIFF": (rb"II[*+]\0|MM\0\*", "dsdlkit.maps.tiff:TiffImage"),
     "BMP": (rb"BM", "dsdlkit.maps.bmp:BmpImage"),
     "GIF": (rb"GIF8[79]a", "PIL.GifImagePlugin:GifImageFile"),
     "PNM": (rb"P[1-6f]\s", "PIL.PpmImagePlugin:PpmImageFile"),
@@ -33,12 +33,14 @@ _FORMATS = {
 _NOT_IMAGES = {
     rb"\Z": "empty",
     rb"\x89PNG": "a PNG whose first bytes are damaged, as by a transfer in text mode",
+    rb"MM\0\+": "a big-endian BigTIFF, which can be read only in little-endian form",
     rb"version https://git-lfs": "a Git LFS pointer, whose content was never fetched",
     rb"(?i)\s*<(!doctype html|html)": "a web page",
     rb"\x93NUMPY": "a NumPy array, not an image",
     rb"%!PS|\xc5\xd0\xd3\xc6": "PostScript (EPS), which is a program and is never run",
 }
 _LOSSY = ("JPEG", "JPEG 2000", "AVIF", "WebP")
+_JPEG_FILL, _JPEG_END = 128, b"\xff\xd9"
 _WARNINGS_LOCK = threading.Lock()
 
 
@@ -50,9 +52,10 @@ def read_size(data: bytes) -> Size:
 def check(data: bytes) -> Size:
     with _opened(data) as image:
         size = image.height, image.width
-        # A JPEG is then decoded at an eighth of its size, which still reads all of its data.
-        image.draft("L", (1, 1))
-        image.load()
+        if image.format == "JPEG":
+            _check_jpeg(image, data)
+        elif image.format != "TIFF" or image.decodable:
+            image.load()
         return size
 
 
@@ -82,6 +85,20 @@ def read_colours(data: bytes, *, lossless: bool) -> NDArray[Any]:
         return _to_array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
+def _check_jpeg(image: Image.Image, data: bytes) -> None:
+    """Decode at an eighth of the size, which still reads all of the data."""
+    image.draft("L", (1, 1))
+    if image.getpixel((-1, -1)) != _JPEG_FILL:
+        return
+    # libjpeg silently paints grey what an early end marker leaves out. Whether this grey is
+    # the photo's own shows when more data comes before the marker: a whole photo never reads it.
+    end = data.rfind(_JPEG_END)
+    with _opened(data[:end] + bytes(range(1, 255)) * 8 + data[end:]) as longer:
+        longer.draft("L", (1, 1))
+        if longer.tobytes() != image.tobytes():
+            raise truncated("JPEG", "its end marker comes before its last pixels")
+
+
 def _to_array(image: Image.Image) -> NDArray[Any]:
     pixels = np.asarray(image)
     return pixels.astype(pixels.dtype.newbyteorder("="))
@@ -95,7 +112,7 @@ def _identify(data: bytes) -> str:
         (what for start, what in _NOT_IMAGES.items() if re.match(start, data)),
         f"not an image in a known format (PNG, {', '.join(_FORMATS)})",
     )
-    raise MapError("media-unreadable", f"the file is {found}")
+    raise unsupported(found)
 
 
 def _require_lossless(data: bytes) -> str:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from dsdlkit.maps import png
 from dsdlkit.maps.arrays import PACKED_RGB, Bytes, Integers
+from dsdlkit.maps.errors import unsupported
 from dsdlkit.maps.runs import find_edges, repeat
 
 _AVERAGE, _PAETH = 3, 4
@@ -61,10 +62,12 @@ def _unfilter_whole(
     height, width = len(rows), (rows.shape[1] - 1) // pixel_bytes
     header = png.Header(width, height, depth, colour)
     file = png.assemble(header, stream or deflate.zlib_compress(rows.data, 0))
-    if depth == 8:
-        pixels = kornia_rs.io.decode_image_png_u8(file, (height, width), mode)
-    else:
-        pixels = kornia_rs.io.decode_image_png_u16(file, (height, width), mode).astype(">u2")
+    decode = kornia_rs.io.decode_image_png_u8 if depth == 8 else kornia_rs.io.decode_image_png_u16
+    try:
+        pixels = decode(file, (height, width), mode)
+    except Exception as error:  # It raises no narrower type.
+        raise unsupported(f"a PNG whose rows cannot be unfiltered ({error})") from error
+    pixels = pixels.astype(pixels.dtype.newbyteorder(">"), copy=False)
     plain: Bytes = pixels.reshape(height, -1).view(np.uint8)[-count:]
     return plain
 

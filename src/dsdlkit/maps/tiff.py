@@ -1,17 +1,20 @@
 """TIFF through Pillow, corrected so that it gives the stored values in the stored order."""
 
 import io
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from PIL import Image, _imaging
 from PIL import TiffImagePlugin as tags
 
 from dsdlkit.maps.arrays import INT32, Integers
-from dsdlkit.maps.errors import lossy, not_integers, several_channels, truncated
+from dsdlkit.maps.errors import lossy, not_integers, several_channels, truncated, unsupported
 
 _SUBFILE_TYPE, _ORIENTATION = 254, 274
 _OVERVIEW_OR_MASK = 0b101
 _BLACK_IS_ZERO, _RGB, _PALETTE = 1, 2, 3
+_UNCOMPRESSED, _MOST_CHANNELS = 1, 4
 _UNSIGNED, _SIGNED = 1, 2
 _NOT_INTEGERS = {3: "float", 5: "complex", 6: "complex"}
 _SAMPLE_TYPES = {"P": "u1", "I;16": "<u2", "I;16B": ">u2", "I": "i4"}
@@ -22,13 +25,25 @@ class TiffImage(tags.TiffImageFile):
     """A TIFF that is whole, is never turned, and is not subject to Pillow's cap on pixels."""
 
     def require_lossless(self) -> None:
-        if codec := _LOSSY.get(self.tag_v2.get(tags.COMPRESSION, 1)):
+        if codec := _LOSSY.get(self.tag_v2.get(tags.COMPRESSION, _UNCOMPRESSED)):
             raise lossy(f"{codec} inside a TIFF")
 
     def _setup(self) -> None:
         self.tag_v2.pop(_ORIENTATION, None)
         self._require_whole()
-        super()._setup()
+        self._size = self.tag_v2[tags.IMAGEWIDTH], self.tag_v2[tags.IMAGELENGTH]
+        self._mode, self.decodable = "L", False
+        # Pillow has no mode for many multispectral photos. They are sound, and have a size.
+        if self.tag_v2.get(tags.SAMPLESPERPIXEL, 1) <= _MOST_CHANNELS:
+            with suppress(SyntaxError):
+                super()._setup()
+                self.decodable = True
+
+    def load(self) -> Any:
+        if not self.decodable:
+            bits = self.tag_v2.get(tags.BITSPERSAMPLE)
+            raise unsupported(f"a TIFF whose samples of {bits} bits Pillow cannot decode")
+        return super().load()
 
     def load_prepare(self) -> None:
         self.im = Image.new(self.mode, self.size, None).im
@@ -50,6 +65,10 @@ class TiffImage(tags.TiffImageFile):
         down = -(-height // tag(tags.TILELENGTH, tag(tags.ROWSPERSTRIP, height)))
         if len(offsets) < across * down:
             raise truncated("TIFF", f"it lists {len(offsets)} of its {across * down} blocks")
+        # It also reads on past a short uncompressed block, into whatever follows.
+        least = width * height * tag(tags.BITSPERSAMPLE, (1,))[0] // 8
+        if tag(tags.COMPRESSION, _UNCOMPRESSED) == _UNCOMPRESSED and 0 < sum(lengths) < least:
+            raise truncated("TIFF", f"it holds {sum(lengths):,} bytes of pixels, not {least:,}")
 
 
 class TiffMap(TiffImage):
@@ -61,11 +80,13 @@ class TiffMap(TiffImage):
         self._require_map()
         # Describe the samples in the one way that Pillow leaves alone in both byte orders.
         self.tag_v2[tags.SAMPLEFORMAT] = (_SIGNED if self._bits == 32 else _UNSIGNED,)
-        self.tag_v2[tags.PHOTOMETRIC_INTERPRETATION] = _BLACK_IS_ZERO if self._bits > 8 else _PALETTE
+        self.tag_v2[tags.PHOTOMETRIC_INTERPRETATION] = (
+            _BLACK_IS_ZERO if self._bits > 8 else _PALETTE
+        )
         self.tag_v2[tags.COLORMAP] = (0, 0, 0)
         self.tag_v2[tags.PLANAR_CONFIGURATION] = 1
         super()._setup()
-        if self.use_load_libtiff and self._bits == 32:
+        if self.decodable and self.use_load_libtiff and self._bits == 32:
             # libtiff has already put the bytes in this machine's order.
             (tile,) = self.tile
             assert isinstance(tile.args, tuple)
