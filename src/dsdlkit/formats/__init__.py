@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dsdlkit.formats.conversion import Conversion, Loss, convert
     from dsdlkit.formats.forms import as_maps
     from dsdlkit.formats.model import Category, Details, Entry, Media, Record, Source
     from dsdlkit.formats.options import ReadOptions
@@ -13,8 +14,10 @@ if TYPE_CHECKING:
 __all__ = [
     "VOID",
     "Category",
+    "Conversion",
     "Details",
     "Entry",
+    "Loss",
     "Maps",
     "Media",
     "ReadOptions",
@@ -22,11 +25,13 @@ __all__ = [
     "Source",
     "Table",
     "as_maps",
+    "convert",
     "open_source",
 ]
 
 _HOMES = {
     "model": ("Category", "Details", "Entry", "Media", "Record", "Source"),
+    "conversion": ("Conversion", "Loss", "convert"),
     "forms": ("as_maps",),
     "options": ("ReadOptions",),
     "registry": ("open_source",),

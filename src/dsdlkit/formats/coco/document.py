@@ -126,9 +126,11 @@ def _parse(request: Request, root: Folder, split: str, file: Media, data: bytes)
     _refuse_repeats([image.id for image, _ in described], "images")
     names = [image.file_name for image, _ in described]
     location, folder = _photo_folder(request, root, split, file, names)
-    for name, (_, facts) in zip(names, described, strict=True):
-        if name != basename(name.replace("\\", "/")):
-            facts["file_name"] = name
+    for image, facts in described:  # Keep what a key and an id cannot tell.
+        if image.file_name != basename(image.file_name.replace("\\", "/")):
+            facts["file_name"] = image.file_name
+        if isinstance(image.id, str) and image.id.lstrip("-").isdecimal():
+            facts["id"] = image.id
     return Document(
         file,
         split,

@@ -24,7 +24,7 @@ class ClassList:
     lines: tuple[Line, ...]
 
     def __post_init__(self) -> None:
-        if not any(self._no_class(line) is None for line in self.lines):
+        if not any(_no_class(line.name) is None for line in self.lines):
             raise DataError("the class list names no class")
         values = [line.value for line in self.lines if line.value is not None]
         if values and len(values) < len(self.lines):
@@ -34,11 +34,6 @@ class ClassList:
         for repeated, count in Counter(keys).most_common(1):
             if count > 1:
                 raise DataError(f"the class list has `{repeated}` {count} times")
-
-    @staticmethod
-    def _no_class(line: Line) -> int | None:
-        """0 for a line that names the background, and `VOID` for one that names void."""
-        return _NO_CLASS.get(line.name.strip("_").casefold())
 
     @property
     def is_numbered(self) -> bool:
@@ -50,7 +45,7 @@ class ClassList:
 
     @property
     def starts_with_no_class(self) -> bool:
-        return self._no_class(self.lines[0]) is not None
+        return _no_class(self.lines[0].name) is not None
 
     def numbered_from(self, first: int) -> "ClassList":
         """The list with a value on each line. Values that it states are kept."""
@@ -63,7 +58,7 @@ class ClassList:
             [
                 Category(line.name, line.value, color=line.color, attributes=line.attributes)
                 for line in self.lines
-                if self._no_class(line) is None
+                if _no_class(line.name) is None
             ]
         )
 
@@ -79,7 +74,7 @@ class ClassList:
 
     def _labels(self) -> list[int]:
         indices = iter(range(1, len(self.lines) + 1))
-        meanings = map(self._no_class, self.lines)
+        meanings = (_no_class(line.name) for line in self.lines)
         return [next(indices) if meaning is None else meaning for meaning in meanings]
 
 
@@ -93,9 +88,17 @@ def read_class_list(data: bytes) -> ClassList:
     return ClassList(tuple(lines))
 
 
-def reads_as_no_class(name: str) -> bool:
-    """Whether a class of this name would be taken for the background or void."""
-    return name.strip("_").casefold() in _NO_CLASS
+def lines_for(classes: Sequence[Category], values: Sequence[int]) -> list[Line]:
+    """The lines that list `classes`. One named like the background or void is marked as a class."""
+    return [
+        Line(f"{c.name} (class)" if _no_class(c.name) is not None else c.name, value, c.color)
+        for c, value in zip(classes, values, strict=True)
+    ]
+
+
+def _no_class(name: str) -> int | None:
+    """0 for a name of the background, and `VOID` for one of void."""
+    return _NO_CLASS.get(name.strip("_").casefold())
 
 
 def format_class_list(lines: Sequence[Line]) -> str:

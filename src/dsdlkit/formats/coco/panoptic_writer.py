@@ -1,0 +1,57 @@
+"""Write COCO's panoptic annotations."""
+
+from collections.abc import Iterator
+
+from dsdlkit.formats.coco.annotations import facts_of
+from dsdlkit.formats.coco.panoptic import PREFIX
+from dsdlkit.formats.coco.writer import CocoWriter, Result
+from dsdlkit.formats.model import Entry
+from dsdlkit.formats.sample import Sample
+from dsdlkit.formats.writer import assign_numbers, note_losses
+from dsdlkit.maps import encode_coco_panoptic, encode_rgb, regions
+
+_SEGMENT_IDS = range(1, 2**24)
+
+
+class PanopticWriter(CocoWriter):
+    tasks = ("panoptic", "instance")
+    only_scored = True  # It cannot mark a class as unscored, and PQ would count it.
+    prefix = PREFIX
+
+    def write(self, sample: Sample) -> Result:
+        found = sample.segmentation()
+        ids = assign_numbers(map(self._own_id, found.segments), _SEGMENT_IDS)
+        pixels = found.paint(ids)
+        png = encode_rgb(encode_coco_panoptic(pixels))
+        self.output.write(f"annotations/{PREFIX}{self.split}/{sample.name}.png", png)
+        drawn = regions(pixels)
+        segments = [
+            facts_of(segment)
+            | {
+                "id": segment_id,
+                "category_id": self.category_ids[segment.label - 1],
+                "iscrowd": int(segment.crowd),
+                "area": drawn[segment_id].area,
+                "bbox": segment.bbox or drawn[segment_id].box,
+            }
+            for segment, segment_id in zip(found.segments, ids, strict=True)
+            if segment_id in drawn
+        ]
+        losses = sample.losses
+        losses["segments left out for having no pixels"] += len(ids) - len(segments)
+        losses["pixels of background made void"] += found.pixels_labelled(0)
+        losses["pixels of void borders made void"] += found.border_pixels(on_void=False)
+        note_losses(sample, (), "image")
+        image = self.add_image(sample, named_by_text=self.is_native or self.origin == "cityscapes")
+        return image, [{"file_name": f"{sample.name}.png", "segments_info": segments}]
+
+    def _own_id(self, segment: Entry) -> int:
+        """As in Cityscapes' own panoptic files, what has no number goes by its class's id."""
+        return segment.source_id or segment.id or self.category_ids[segment.label - 1]
+
+    def finish(self, results: Iterator[Result]) -> list[str]:
+        self.write_document(results, range(len(self.source.classes)))
+        return self.uncarried()
+
+
+WRITER = PanopticWriter

@@ -1,0 +1,201 @@
+"""Convert one split from any format to any that has a writer."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
+
+from dsdlkit.errors import UsageError
+from dsdlkit.formats.classes import unique_names
+from dsdlkit.formats.model import Category, Form, Record, Size, Task
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.formats.output import Output, safe_path
+from dsdlkit.formats.registry import FORMATS, format_named, open_source
+from dsdlkit.formats.sample import Sample
+from dsdlkit.formats.scoring import keep_scored
+from dsdlkit.formats.writer import Writer
+from dsdlkit.maps import image_size
+from dsdlkit.outputs import staged_folder
+from dsdlkit.parallel import Workers, batched
+from dsdlkit.storage import MissingFileError
+from dsdlkit.text import listing, plural
+
+_MOST_PER_BATCH = 32
+_FEWEST_BATCHES = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """Something that the target does not hold as the source did."""
+
+    what: str
+    amount: int
+    images: int
+    first_image: str
+
+    def __str__(self) -> str:
+        others = f" and {plural(self.images - 1, 'more image')}" if self.images > 1 else ""
+        return f"{self.what}: {self.amount:,}, in {self.first_image}{others}"
+
+
+@dataclass(frozen=True, slots=True)
+class Conversion:
+    """What `convert` wrote."""
+
+    path: Path
+    """The entry file of a DSDL dataset, or else the folder."""
+    task: Task
+    form: Form
+    samples: int
+    classes: int
+    losses: tuple[Loss, ...]
+    notes: tuple[str, ...]
+    """What was left out of the dataset as a whole."""
+
+
+def convert(
+    source: str | os.PathLike[str],
+    target: str | os.PathLike[str],
+    from_format: str = "dsdl",
+    to_format: str = "dsdl",
+    *,
+    task: Task | None = None,
+    form: Form | None = None,
+    split: str | None = None,
+    options: ReadOptions | None = None,
+    scored_only: bool = False,
+    images: Literal["link", "copy", "none"] = "link",
+    follow_links: bool = False,
+    overwrite: bool = False,
+    workers: Workers | None = None,
+) -> Conversion:
+    """Write `target` whole or not at all. By default the source's own form is kept."""
+    target, writer_class = Path(target), _writer_class(to_format, task, form)
+    _refuse_overlap(Path(source), target)
+    options = replace(options or ReadOptions(), follow_links=follow_links)
+    opened = open_source(source, from_format, task or writer_class.tasks, split, options)
+    if form == "polygon" and opened.task == "semantic":
+        raise UsageError("semantic segmentation has no polygon form, for it has no objects")
+    natural = "map" if opened.task == "semantic" else opened.form
+    form = form or (natural if natural in writer_class.forms else writer_class.forms[0])
+    records, classes = list(opened.records), opened.classes
+    written = replace(opened, records=())
+    if scored_only or writer_class.only_scored:
+        written = replace(written, classes=tuple(c for c in classes if c.scored))
+    if not (records and written.classes):
+        raise UsageError(f"this has no {'scored class' if records else 'images'}", file=source)
+    names = unique_names((safe_path(record.key) for record in records), ignore_case=True)
+    size = max(1, min(_MOST_PER_BATCH, len(records) // _FEWEST_BATCHES))
+    batches = batched(list(zip(records, names, strict=True)), size)
+    tally = _Tally()
+    with staged_folder(target, overwrite=overwrite) as folder:
+        writer = writer_class(written, form, Output(folder, images))
+        job = _Job(writer, classes, target.resolve() if target.exists() else None)
+        uncarried = writer.finish(tally.results((workers or Workers()).map(job, batches)))
+    if opened.has_instances and opened.task == "semantic" and not task:
+        uncarried.insert(0, "the instances")
+    uncarried += opened.uncarried
+    return Conversion(
+        target / writer.entry_file,
+        opened.task,
+        form,
+        tally.samples,
+        len(written.classes),
+        tuple(tally.losses.values()),
+        (*opened.notes, *([f"left out {listing(uncarried, most=20)}"] if uncarried else [])),
+    )
+
+
+def _writer_class(name: str, task: Task | None, form: Form | None) -> type[Writer]:
+    module = format_named(name).writer
+    if module is None:
+        writable = listing([key for key, each in FORMATS.items() if each.writer], len(FORMATS))
+        raise UsageError(f"`{name}` can only be read", hint=f"these can be written: {writable}")
+    writer: type[Writer] = import_module(f"dsdlkit.formats.{module}").WRITER
+    if task and writer.tasks and task not in writer.tasks:
+        raise UsageError(f"`{name}` holds {' or '.join(writer.tasks)} segmentation, not {task}")
+    if form and form not in writer.forms:
+        raise UsageError(f"`{name}` has no {form} form")
+    return writer
+
+
+def _refuse_overlap(source: Path, target: Path) -> None:
+    first, second = (Path(os.path.realpath(path)) for path in (source, target))
+    if first.is_relative_to(second) or second.is_relative_to(first):
+        raise _overlap(target)
+
+
+def _overlap(target: Path) -> UsageError:
+    return UsageError("the target overlaps the source", file=target, hint="name a folder beside it")
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    """What a worker does with each batch of records."""
+
+    writer: Writer
+    classes: tuple[Category, ...]
+    """As they were read. The writer may have fewer."""
+    replaced: Path | None
+    """The folder that is about to go, so that nothing may be read from it."""
+
+    def __call__(self, batch: Sequence[tuple[Record, str]]) -> list[tuple[str, Counter[str], Any]]:
+        return [(record.key, *self._convert(record, name)) for record, name in batch]
+
+    def _convert(self, record: Record, name: str) -> tuple[Counter[str], Any]:
+        source, maps = self.writer.source, record.read_maps()
+        if maps is None and source.form == "map":
+            return Counter({"images left out for having no label map": 1}), None
+        photo_size = self._photo_size(record)
+        if self.replaced:
+            files = [
+                *(maps.files if maps else ()),
+                *([record.image.name] if photo_size and record.image else ()),
+            ]
+            if any(Path(file).resolve().is_relative_to(self.replaced) for file in files):
+                raise _overlap(self.replaced)
+        details = record.read_details(maps)
+        sample = Sample(record, name, source.classes, maps, record.read_entries(), details)
+        sample.check_size(photo_size)
+        if len(source.classes) < len(self.classes):
+            keep_scored(sample, self.classes)
+        result = self.writer.write(sample)
+        return +sample.losses, result
+
+    def _photo_size(self, record: Record) -> Size | None:
+        hint = "to convert the annotations alone, pass --images none"
+        if self.writer.output.images == "none":
+            return None
+        if record.image is None:
+            raise record.error("the sample names no image", hint)
+        try:
+            return record.image.decode(image_size)
+        except MissingFileError as error:
+            error.message = "the image does not exist"
+            movable = self.writer.source.format in ("dsdl", "coco", "coco-panoptic", "masks")
+            error.hint = (
+                f"say where the images are with --media-root, or {hint}" if movable else hint
+            )
+            raise
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.samples = 0
+        self.losses: dict[str, Loss] = {}
+
+    def results(self, batches: Iterator[list[tuple[str, Counter[str], Any]]]) -> Iterator[Any]:
+        """Pass on what the writer needs, and keep the rest."""
+        for batch in batches:
+            for key, losses, result in batch:
+                for what, amount in losses.items():
+                    so_far = self.losses.get(what, Loss(what, 0, 0, key))
+                    self.losses[what] = replace(
+                        so_far, amount=so_far.amount + amount, images=so_far.images + 1
+                    )
+                if result is not None:
+                    self.samples += 1
+                    yield result
