@@ -18,6 +18,8 @@ from dsdlkit_generator.naming import identifier, pascal_case
 from dsdlkit_generator.rendering import json_literal, render
 
 DOMAIN_PARAMETER = "cdom"
+NEEDED = ("type", "domain", "domains")
+"""A parameter that takes one of these cannot be left out."""
 
 _BARE_KEY = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][\w-]*", re.IGNORECASE)
 
@@ -60,28 +62,26 @@ class TypeExpressions:
         if root.kind == "field" and (mode := _mode_argument(root, node)):
             return self._field(root, [mode])
         match node:
+            case Reference() if "type" in needed_arguments(node.target).values():
+                raise node.error("write a list as `type: array` with its `items`")
             case Reference():
                 return self.of(node.target, hint)
             case Object() if node.is_record:
-                struct = self._struct(node, node.name or node.title or pascal_case(hint))
+                struct = self._struct(node, node.title or pascal_case(node.name or hint))
                 bound = f"[{DOMAIN_PARAMETER}=${DOMAIN_PARAMETER}]" if struct.parameter else ""
                 return struct.name + bound
-            case Array() if not node.prefix:
+            case Array() if not node.prefix and type(node.rest) is not Node:
                 return f"List[{self.of(node.rest, f'{hint} item')}]"
             case Number():
                 return "Int" if node.integer else "Num"
             case Choice():
                 return "Str" if isinstance(node.values[0], str) else "Int"
-            case Object(properties=(), others=None) | String() | Boolean():
+            case Object(properties=(), others=None, closed=False) | String() | Boolean():
                 return {Object: "Dict", String: "Str", Boolean: "Bool"}[type(node)]
         raise node.error("DSDL has no type for this; refer to one of the field-*.json schemas")
 
     def _field(self, node: Node, arguments: list[str]) -> str:
-        for name, parameter in node.dsdl.get("parameters", {}).items():
-            if parameter["takes"] == "type":
-                raise node.error("write a list as `type: array` with its `items`")
-            if parameter["takes"] in ("domain", "domains"):
-                arguments.append(f"{name}=${DOMAIN_PARAMETER}")
+        arguments += [f"{name}=${DOMAIN_PARAMETER}" for name in needed_arguments(node)]
         return f"{node.title}[{', '.join(arguments)}]" if arguments else f"{node.title}"
 
     def _struct(self, node: Object, name: str) -> Struct:
@@ -93,6 +93,8 @@ class TypeExpressions:
             name = identifier(name, "Struct")
             if any(struct.name == name for struct in self.structs.values()):
                 raise node.error(f"two structs in one library are both called `{name}`")
+            if any(field.title == name for field in self.model.of_kind("field")):
+                raise node.error(f"`{name}` is a field type, so a struct needs another `title`")
             self.structs[node] = Struct(
                 name,
                 node.description,
@@ -101,6 +103,12 @@ class TypeExpressions:
                 [item.name for item in node.properties if not item.required],
             )
         return self.structs[node]
+
+
+def needed_arguments(field: Node) -> dict[str, str]:
+    """The parameters that every use of a field type must give, with what each takes."""
+    takes = {name: each["takes"] for name, each in field.dsdl.get("parameters", {}).items()}
+    return {name: takes[name] for name in takes if takes[name] in NEEDED}
 
 
 def _mode_argument(field: Node, node: Node) -> str | None:

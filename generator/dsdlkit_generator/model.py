@@ -10,8 +10,11 @@ Schema = Mapping[str, Any]
 class SchemaError(Exception):
     """A schema is broken, or says something that the generator cannot honour."""
 
-    def __init__(self, message: str, file: str, path: tuple[str | int, ...] = ()) -> None:
-        super().__init__(message, file, path)
+    def __init__(
+        self, message: str, file: str, path: tuple[str | int, ...] = (), on_key: bool = False
+    ) -> None:
+        super().__init__(message, file, path, on_key)
+        self.on_key = on_key
         self.message = message
         self.file = file
         self.path = path

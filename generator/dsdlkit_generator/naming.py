@@ -49,6 +49,8 @@ class Scope:
     def claim_all(self, texts: Iterable[str], prefix: str) -> list[str]:
         """Names in the order given. A text that is already a valid name keeps it."""
         ordered = list(enumerate(texts))
-        ordered.sort(key=lambda item: identifier(item[1], prefix) != item[1])
+        ordered.sort(
+            key=lambda item: item[1] in self.taken or identifier(item[1], prefix) != item[1]
+        )
         claimed = {index: self.claim(text, prefix) for index, text in ordered}
         return [claimed[index] for index in range(len(claimed))]

@@ -1,7 +1,9 @@
 """JSON Schema to model. A keyword that the model cannot hold is an error, never ignored."""
 
 import re
+import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
@@ -24,6 +26,7 @@ from dsdlkit_generator.model import (
 
 Path = tuple[str | int, ...]
 
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
 ANNOTATIONS = frozenset(
     {"title", "description", "examples", "default", "deprecated", "$comment", "x-zh", "x-dsdl"}
 )
@@ -93,12 +96,14 @@ class _Reader:
         schema = _as_mapping(value, file, path)
         keywords = schema.keys() - ANNOTATIONS
         for keyword in sorted(keywords - _SUPPORTED):
-            raise SchemaError(f"the keyword `{keyword}` is not supported", file, (*path, keyword))
+            message = f"the keyword `{keyword}` is not supported"
+            raise SchemaError(message, file, (*path, keyword), on_key=True)
         notes = _notes(schema, file, path, name)
 
         def allow(allowed: set[str] | frozenset[str], context: str) -> None:
             for keyword in sorted(keywords - allowed):
-                raise SchemaError(f"`{keyword}` cannot be used {context}", file, (*path, keyword))
+                message = f"`{keyword}` cannot be used {context}"
+                raise SchemaError(message, file, (*path, keyword), on_key=True)
 
         if "$ref" in schema:
             allow(BOUNDS | {"$ref", "type"}, "beside `$ref`")
@@ -133,10 +138,10 @@ class _Reader:
             case "integer" | "number":
                 return Number(
                     integer=type_name == "integer",
-                    minimum=schema.get("minimum"),
-                    maximum=schema.get("maximum"),
-                    exclusive_minimum=schema.get("exclusiveMinimum"),
-                    exclusive_maximum=schema.get("exclusiveMaximum"),
+                    minimum=_finite(schema, "minimum", notes),
+                    maximum=_finite(schema, "maximum", notes),
+                    exclusive_minimum=_finite(schema, "exclusiveMinimum", notes),
+                    exclusive_maximum=_finite(schema, "exclusiveMaximum", notes),
                     **notes,
                 )
             case "string":
@@ -183,15 +188,27 @@ class _Reader:
         if (file, path) in self.started and (file, path) not in self.finished:
             raise SchemaError(f"`{schema['$ref']}` would contain itself", *place)
         target = self.definition(file, path)
-        bounds = {key: schema[key] for key in schema.keys() - ANNOTATIONS - {"$ref"}}
+        bounds = {key: schema[key] for key in sorted(schema.keys() - ANNOTATIONS - {"$ref"})}
         if not bounds:
             return Reference(target=target, **notes)
-        if not isinstance(target, Number | String | Array):
-            raise SchemaError("bounds beside `$ref` need a number, string or array there", *place)
-        narrowed = _narrowed(self.raw(file, path), bounds, place)
+        return self.bounded(target, bounds, schema, notes)
+
+    def bounded(self, target: Node, bounds: Schema, schema: Schema, notes: dict[str, Any]) -> Node:
+        """A copy of the target that keeps to the bounds beside the reference as well."""
+        file, path, place = target.file, target.path, (notes["file"], (*notes["path"], "$ref"))
+        if isinstance(target, Union | Reference):
+            raise SchemaError("bounds beside `$ref` need a schema of one `type` there", *place)
+        stated = self.raw(file, path)
+        for key in "type", "pattern", "enum", "const":
+            if key in stated and bounds.get(key, stated[key]) != stated[key]:
+                raise SchemaError(f"`{key}` differs here and in the schema referred to", *place)
         described = {key: schema[key] for key in ("description", "x-zh") if key in schema}
+        # At the top of a file, it is a new definition with a name and facts of its own.
+        if notes["name"] is not None:
+            described |= {key: schema[key] for key in ANNOTATIONS if key in schema}
         try:
-            return self.node({**narrowed, **described}, file, path)
+            node = self.node({**narrowed(stated, bounds), **described}, file, path, notes["name"])
+            return node if node.name is None else replace(node, file=place[0], path=notes["path"])
         except SchemaError as error:
             raise SchemaError(error.message, *place) from None
 
@@ -224,11 +241,18 @@ def _lengths(schema: Schema, suffix: str) -> dict[str, Any]:
     }
 
 
+def _finite(schema: Schema, keyword: str, notes: dict[str, Any]) -> float | None:
+    bound: float | None = schema.get(keyword)
+    if bound is not None and abs(bound) > sys.float_info.max:
+        raise SchemaError("the number is too large", notes["file"], (*notes["path"], keyword))
+    return bound
+
+
 def _pattern(schema: Schema, notes: dict[str, Any]) -> str | None:
     pattern: str | None = schema.get("pattern")
     try:
         re.compile(pattern or "")
-    except re.error as error:
+    except (re.error, OverflowError) as error:
         message = f"the pattern is not a regular expression: {error}"
         raise SchemaError(message, notes["file"], (*notes["path"], "pattern")) from None
     return pattern
@@ -238,19 +262,17 @@ def _choice(schema: Schema, notes: dict[str, Any]) -> Choice:
     values = tuple(schema["enum"] if "enum" in schema else [schema["const"]])
     for python_type, names in (str, [None, "string"]), (int, [None, "integer", "number"]):
         if set(map(type, values)) == {python_type} and schema.get("type") in names:
-            return Choice(values=values, **notes)
+            return Choice(values=tuple(dict.fromkeys(values)), **notes)
     message = "the listed values must all be strings or all be integers, and fit any `type`"
     raise SchemaError(message, notes["file"], notes["path"])
 
 
-def _narrowed(schema: Schema, bounds: Schema, place: tuple[str, Path]) -> Schema:
-    """One schema that demands all that `schema` and `bounds` do."""
+def narrowed(schema: Schema, bounds: Schema) -> Schema:
+    """`schema` with `bounds` laid over it, keeping the tighter of two limits."""
     merged = {**schema, **bounds}
     for key in schema.keys() & bounds.keys():
         if key.startswith("min") or key == "exclusiveMinimum":
             merged[key] = max(schema[key], bounds[key])
         elif key.startswith("max") or key == "exclusiveMaximum":
             merged[key] = min(schema[key], bounds[key])
-        elif schema[key] != bounds[key]:
-            raise SchemaError(f"`{key}` differs here and in the schema referred to", *place)
     return merged

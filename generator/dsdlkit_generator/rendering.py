@@ -12,19 +12,25 @@ LINE_LENGTH = 100
 
 
 def python_literal(value: str | float) -> str:
-    text = repr(value)
-    return f'"{text[1:-1]}"' if isinstance(value, str) and '"' not in value else text
+    """Spelled as a formatter would: in double quotes, unless single ones take fewer escapes."""
+    if not isinstance(value, str):
+        return repr(value).replace("e+", "e")
+    quote = "'" if value.count('"') > value.count("'") else '"'
+    body = "".join(f"\\{char}" if char == quote else repr(char)[1:-1] for char in value)
+    return f"{quote}{body}{quote}"
 
 
 def json_literal(value: Any) -> str:
     """JSON on one line, which is also a literal in TypeScript."""
     text = json.dumps(value, ensure_ascii=False)
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
 
 
 def one_line(text: str) -> str:
     """Text for a comment, with nothing in it that could end the line."""
-    return "".join(char if char.isprintable() else " " for char in " ".join(text.split()))
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
 
 
 def docstring(text: str, indent: int) -> str:
@@ -33,6 +39,15 @@ def docstring(text: str, indent: int) -> str:
     escaped = [line.replace("\\", "\\\\").replace('"', '\\"') for line in lines]
     closing = f'\n{margin}"""' if len(lines) > 1 else '"""'
     return '"""' + f"\n{margin}".join(escaped) + closing
+
+
+def doc_comment(text: str, indent: int) -> str:
+    """A TypeScript comment, in which an `@` would start a tag or a directive."""
+    harmless = one_line(text).replace("*/", "*\\/").replace("@", "\\@")
+    lines = textwrap.wrap(harmless, LINE_LENGTH - indent - 7, break_on_hyphens=False)
+    if len(lines) == 1:
+        return f"/** {lines[0]} */"
+    return f"\n{' ' * indent}".join(["/**", *(f" * {line}" for line in lines), " */"])
 
 
 @cache
@@ -45,7 +60,11 @@ def environment() -> Environment:
         keep_trailing_newline=True,
     )
     jinja.filters.update(
-        python=python_literal, json=json_literal, one_line=one_line, docstring=docstring
+        python=python_literal,
+        json=json_literal,
+        one_line=one_line,
+        docstring=docstring,
+        doc_comment=doc_comment,
     )
     return jinja
 

@@ -1,5 +1,6 @@
 """Checks a folder's worth of canonical schemas before anything is made from them."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,10 +8,9 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from dsdlkit_generator.model import Model, Object, SchemaError, reachable
+from dsdlkit_generator.naming import identifier, pascal_case
 from dsdlkit_generator.python.classes import NORMALISERS, READ_AS
-from dsdlkit_generator.reader import read_model
-
-DIALECT = "https://json-schema.org/draft/2020-12/schema"
+from dsdlkit_generator.reader import DIALECT, read_model
 
 _NAMES = {"type": "array", "items": {"type": "string", "pattern": r"^[\w.-]+$"}}
 _CHINESE = {
@@ -68,7 +68,7 @@ def sound_model(schemas: Mapping[str, Any]) -> Model:
         _check_file(file, schema)
     if "versions" not in schemas.get("document.json", {}).get("x-dsdl", {}):
         raise SchemaError("this schema must exist and list `x-dsdl.versions`", "document.json")
-    model = read_model({file: _with_kind(schemas[file]) for file in sorted(schemas)})
+    model = read_model({file: _completed(file, schemas[file]) for file in sorted(schemas)})
     titles: set[str | None] = set()
     for node in reachable(*model.definitions):
         if node.kind == "struct" and not (isinstance(node, Object) and node.is_record):
@@ -77,10 +77,16 @@ def sound_model(schemas: Mapping[str, Any]) -> Model:
         if not (field.title or "").isidentifier() or field.title in titles:
             raise field.error("a field type's `title` is its name, so it must be one and unique")
         titles.add(field.title)
+    _check_library_names(model)
     return model
 
 
 def _check_file(file: str, schema: Any) -> None:
+    if not re.fullmatch(r"\w[\w.-]*\.json", file):
+        message = (
+            "a schema's name holds only letters, digits, `-`, `_` and `.`, and ends in `.json`"
+        )
+        raise SchemaError(message, file)
     if not isinstance(schema, dict):
         raise SchemaError("a schema file holds one JSON object", file)
     if error := best_match(_METASCHEMA.iter_errors(schema)):
@@ -91,7 +97,22 @@ def _check_file(file: str, schema: Any) -> None:
         raise SchemaError(f"`$id` must be the file's name, `{file}`", file, ("$id",))
 
 
-def _with_kind(schema: dict[str, Any]) -> dict[str, Any]:
-    """A file that does not state its kind is a struct if it has properties."""
-    facts = {"kind": "struct" if "properties" in schema else "part", **schema.get("x-dsdl", {})}
+def _completed(file: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """The schema with a kind and, if it is a struct, a title that DSDL can use as its name."""
+    kind = "field" if file.startswith("field-") else "struct" if "properties" in schema else "part"
+    facts = {"kind": kind, **schema.get("x-dsdl", {})}
+    title = schema.get("title", "")
+    if facts["kind"] == "struct" and identifier(title, "Struct") != title:
+        words = title or file.removesuffix(".json").removeprefix("template-")
+        schema = {**schema, "title": identifier(pascal_case(words), "Struct")}
     return {**schema, "x-dsdl": facts}
+
+
+def _check_library_names(model: Model) -> None:
+    owners: dict[str, str] = {}
+    for root in model.files.values():
+        names = [root.library_name, *root.dsdl.get("otherNames", ())]
+        for name in names if root.kind == "struct" else ():
+            # Some file systems ignore case.
+            if (owner := owners.setdefault(name.casefold(), root.file)) != root.file:
+                raise root.error(f"`{name}` already imports {owner}")

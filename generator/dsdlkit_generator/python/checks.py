@@ -73,7 +73,7 @@ class Checks:
         if not bounds and not isinstance(node, Array | Object | Union | Choice):
             return f"check_{json_type or 'anything'}"
         name = self.scope.claim(f"check_{snake_case(hint)}")
-        check = Check(name, node.description, json_type, _expected(node), bounds)
+        check = Check(name, node.description, json_type, expected(node), bounds)
 
         def child(child: Node, role: str) -> str:
             return self.name_of(child, f"{hint} {child.title or role}")
@@ -89,7 +89,7 @@ class Checks:
                 check.rest = child(node.rest, "item")
             case Object():
                 check.keys = [
-                    Key(item.name, child(item.node, item.name), item.required)
+                    Key(item.name, self.name_of(item.node, f"{hint} {item.name}"), item.required)
                     for item in node.properties
                 ]
                 check.others = child(node.others, "value") if node.others else _others(node)
@@ -115,10 +115,10 @@ def _json_type(node: Node) -> str | None:
     return names.get(type(node))
 
 
-def _expected(node: Node) -> str:
+def expected(node: Node) -> str:
     """The kinds of value that the node takes, in words."""
     if isinstance(node, Union):
-        return " or ".join(dict.fromkeys(map(_expected, node.flat_options)))
+        return " or ".join(dict.fromkeys(map(expected, node.flat_options)))
     json_type = _json_type(node) or "value"
     return {"null": "null", "integer": "an integer"}.get(json_type, f"a {json_type}")
 
@@ -150,7 +150,9 @@ def _bounds(node: Node) -> list[Bound]:
 def _number_bounds(node: Number) -> list[Bound]:
     return [
         Bound(
-            f"value {broken} {limit!r}", node.dsdl.get("code", "out-of-range"), f"{words} {limit}"
+            f"value {broken} {python_literal(limit)}",
+            node.dsdl.get("code", "out-of-range"),
+            f"{words} {limit}",
         )
         for limit, broken, words in [
             (node.minimum, "<", "at least"),

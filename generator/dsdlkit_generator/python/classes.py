@@ -1,5 +1,7 @@
 """Works out dataclasses, enums and their parsers. `classes.py.j2` lays them out."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from dsdlkit_generator.model import (
@@ -14,7 +16,7 @@ from dsdlkit_generator.model import (
     String,
     Union,
 )
-from dsdlkit_generator.naming import Scope, pascal_case, snake_case
+from dsdlkit_generator.naming import Scope, identifier, pascal_case, snake_case
 from dsdlkit_generator.python.checks import Checks
 from dsdlkit_generator.rendering import python_literal
 
@@ -86,7 +88,7 @@ NORMALISERS = {"rings": "as_rings", "triples": "as_triples"}
 # A field of one of these names would hide what the class body needs.
 _USED_IN_CLASSES = frozenset(
     {"bool", "dict", "float", "int", "list", "str", "tuple", "classmethod", "mro"}
-    | {"from_dict", "from_valid", "to_dict"}
+    | {"Any", "Self", "from_dict", "from_valid", "to_dict"}
 )
 
 
@@ -134,7 +136,7 @@ class Classes:
         if node.fixed_items:
             container, annotation = "tuple", f"tuple[{', '.join(annotations)}]"
         else:
-            container, annotation = "list", f"list[{' | '.join(dict.fromkeys(annotations))}]"
+            container, annotation = "list", f"list[{_either(annotations)}]"
         if parser is None and items == "value":
             return Binding(annotation, container)
         name = self.scope.claim(f"parse_{snake_case(hint)}")
@@ -152,7 +154,8 @@ class Classes:
     def _record(self, node: Object, hint: str) -> Binding:
         name = self._class_name(node, hint)
         bindings = [self.binding_of(p.present, f"{hint} {p.name}") for p in node.properties]
-        fields = Scope(_USED_IN_CLASSES | {"Any", "Self", *self.names.values(), *_REFERENCES})
+        annotations = (re.split(r"[][|, ]", binding.annotation) for binding in bindings)
+        fields = Scope(_USED_IN_CLASSES.union(*annotations))
         names = fields.claim_all((item.name for item in node.properties), "field")
         attributes = [
             _attribute(field, item.name, item.required, item.node.description, binding)
@@ -164,7 +167,9 @@ class Classes:
 
     def _domain(self, node: Node, hint: str) -> Binding:
         name, classes = self._class_name(node, hint), node.dsdl["classes"]
-        names = Scope({"label", "parse"}).claim_all((label.upper() for label in classes), "CLASS")
+        # Capitals keep members clear of every attribute of an enum or an integer.
+        capitals = (identifier(label, "class").upper() for label in classes)
+        names = Scope().claim_all(capitals, "CLASS")
         members = [Member(each, *entry) for each, entry in zip(names, classes.items(), strict=True)]
         labels, indices = (
             self.scope.claim(f"{snake_case(name)}_{table}".upper())
@@ -174,9 +179,6 @@ class Classes:
         return Binding(name, f"{name}.parse")
 
 
-_REFERENCES = {binding.annotation for binding in READ_AS.values()}
-
-
 def _attribute(name: str, key: str, required: bool, about: str, binding: Binding) -> Attribute:
     literal, parser = python_literal(key), binding.parser
     if required:
@@ -184,15 +186,29 @@ def _attribute(name: str, key: str, required: bool, about: str, binding: Binding
     else:
         parsed = f"optional({parser}, data.get({literal}))" if parser else f"data.get({literal})"
     dumped = f"self.{name}" if parser in (None, "int", "bool") else f"plain(self.{name})"
-    annotation = binding.annotation if required else f"{binding.annotation} | None"
+    annotation = binding.annotation if required else _either([binding.annotation, "None"])
     return Attribute(name, key, annotation, required, about, parsed, dumped)
+
+
+def _either(annotations: Iterable[str]) -> str:
+    """Their union, with each option once and `None` last."""
+    options = dict.fromkeys(part for each in annotations for part in _options(each))
+    return " | ".join(sorted(options, key="None".__eq__))
+
+
+def _options(annotation: str) -> list[str]:
+    options = [""]
+    for part in annotation.split(" | "):
+        is_inside_brackets = options[-1].count("[") > options[-1].count("]")
+        options[-1:] = [f"{options[-1]} | {part}"] if is_inside_brackets else [options[-1], part]
+    return options[1:]
 
 
 def _plain_annotation(node: Node) -> str:
     """The type of a value that is left as JSON gave it."""
     match node := node.resolved:
         case Union():
-            return " | ".join(dict.fromkeys(map(_plain_annotation, node.flat_options)))
+            return _either(map(_plain_annotation, node.flat_options))
         case Number():
             return "int" if node.integer else "float"
         case Choice():

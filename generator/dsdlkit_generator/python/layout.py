@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from unicodedata import east_asian_width
 
 from dsdlkit_generator.rendering import LINE_LENGTH
 
@@ -61,20 +62,36 @@ def fold_long_lines(code: str) -> str:
     lines, in_docstring = [], False
     for line in code.split("\n"):
         is_prose = in_docstring or line.lstrip().startswith(('"""', "#"))
-        lines += [line] if is_prose else _fold(line)
+        lines += [line] if is_prose else _fold_statement(line)
         if line.strip() == '"""' or (line.lstrip().startswith('"""') and not line.endswith('"""')):
             in_docstring = not in_docstring
     return "\n".join(lines)
 
 
+def _fold_statement(line: str) -> list[str]:
+    folded = _fold(line)
+    if line.endswith(",") or not (_is_long(folded[0]) or _is_long(folded[-1])):
+        return folded
+    # Only very long names get here. A formatter's many ways to break these are not worth copying.
+    return [f"{line}  # fmt: skip"]
+
+
+def _is_long(line: str) -> bool:
+    wide = 0 if line.isascii() else sum(east_asian_width(char) in "WF" for char in line)
+    return len(line) + wide > LINE_LENGTH
+
+
 def _fold(line: str) -> list[str]:
-    groups = _bracket_groups(line) if len(line) > LINE_LENGTH else []
+    groups = _bracket_groups(line) if _is_long(line) else []
     if not groups:
         return [line]
     marks = groups[0 if line.lstrip().startswith("def ") else -1]
-    if line[marks[0]] == "[" and line[marks[0] - 1] not in " (":
-        return [line]  # A trailing comma would turn a subscript into a tuple.
     margin = " " * (len(line) - len(line.lstrip()))
+    if line[marks[0]] == "[":
+        # A trailing comma would turn a subscript into a tuple.
+        inside = f"{margin}    {line[marks[0] + 1 : marks[-1]]}"
+        is_argument = line.endswith("],")
+        return [line[: marks[0] + 1], inside, f"{margin}],"] if is_argument else [line]
     arguments = [line[start + 1 : end].strip() for start, end in pairwise(marks)]
     inner = [part for each in arguments if each for part in _fold(f"{margin}    {each},")]
     return [line[: marks[0] + 1], *inner, margin + line[marks[-1] :]]

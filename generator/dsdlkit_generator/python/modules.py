@@ -7,7 +7,7 @@ from functools import cache
 from graphlib import CycleError, TopologicalSorter
 
 from dsdlkit_generator.model import Model, Node, Reference, reachable
-from dsdlkit_generator.naming import Scope, identifier, snake_case
+from dsdlkit_generator.naming import Scope, snake_case
 from dsdlkit_generator.python.checks import Checks
 from dsdlkit_generator.python.classes import Binding, Classes
 from dsdlkit_generator.python.layout import (
@@ -20,7 +20,7 @@ from dsdlkit_generator.python.layout import (
 from dsdlkit_generator.rendering import render
 
 PACKAGE = "dsdlkit_generated"
-_LOCALS = {"data", "dict", "property"}
+_LOCALS = {"data", "dict", "parsed", "property"}
 _SHARED_MODULES = {
     "fields": "Validators for DSDL's field types.",
     "documents": "Validators for DSDL files and the definitions in them.",
@@ -76,10 +76,45 @@ class _Symbols:
         )
 
 
-def standalone_module(model: Model, *, origin: str, summary: str, classes: bool = True) -> Module:
-    """All of a model in one module. `origin` is the comment at its top."""
-    symbols = _Symbols()
+@dataclass(frozen=True)
+class _Entry:
+    subject: str
+    validator: str
+    parser: str
+    check: str
+    annotation: str
+    result: str
+
+    @classmethod
+    def of(cls, name: str, check: str, binding: Binding) -> "_Entry":
+        result = f"{binding.parser}(data)" if binding.parser else "data"
+        return cls(name.replace("_", " "), *_entry_names(name), check, binding.annotation, result)
+
+
+def _entry_names(name: str) -> tuple[str, str]:
+    return f"validate_{name}", f"parse_{name}"
+
+
+def standalone_module(
+    model: Model,
+    *,
+    origin: str,
+    summary: str,
+    classes: bool = True,
+    entries: Mapping[str, Node] | None = None,
+) -> Module:
+    """All of a model in one module, with `validate_NAME` and `parse_NAME` for each of `entries`.
+
+    `origin` is the comment at its top, and must not hold a stranger's text.
+    """
+    symbols, entries = _Symbols(), entries or {}
+    symbols.scope.taken.update(*map(_entry_names, entries))
     code = _support() + symbols.code_for(list(model.definitions), with_classes=classes)
+    functions = [
+        _Entry.of(name, symbols.checks[node], symbols.bindings[node])
+        for name, node in entries.items()
+    ]
+    code += render("python/entries.py.j2", entries=functions)
     return Module(_finish(code, origin, summary, {}), symbols.checks, symbols.bindings)
 
 
@@ -89,7 +124,7 @@ def module_name(root: Node) -> str:
         return "fields"
     if root.kind == "language":
         return "documents"
-    return identifier(snake_case(root.library_name), "m")
+    return Scope().claim(snake_case(root.library_name), "m")
 
 
 def package_files(model: Model) -> dict[str, str]:
@@ -100,6 +135,7 @@ def package_files(model: Model) -> dict[str, str]:
         "__init__.py": _finish("", origin, summary, {}),
         "support.py": _finish(_support(), origin, "What the generated modules share.", {}),
     }
+    _require_own_modules(model)
     homes = dict.fromkeys(defined_names(_support()), f"{PACKAGE}.support")
     shared, imported = _Symbols(), _imported_modules(model)
     for name, definitions in _modules_in_order(model).items():
@@ -107,8 +143,6 @@ def package_files(model: Model) -> dict[str, str]:
         symbols = shared if name in imported else shared.copy()
         code = symbols.code_for(definitions, with_classes=name != "documents")
         root = model.files[definitions[0].file]
-        if f"{name}.py" in files:
-            raise root.error(f"the module name `{name}` is taken; rename the file")
         source = "schemas/" if name in _SHARED_MODULES else f"schemas/{root.file}"
         origin = f"Generated from {source}. Edit there, then run `dsdlkit generate`."
         summary = _SHARED_MODULES.get(name, f"`{root.name}` and its validator.")
@@ -116,6 +150,15 @@ def package_files(model: Model) -> dict[str, str]:
         if name in imported:
             homes |= dict.fromkeys(defined_names(code), f"{PACKAGE}.{name}")
     return files
+
+
+def _require_own_modules(model: Model) -> None:
+    taken = {"support", "library", "reference", "typescript", *_SHARED_MODULES}
+    for root in model.files.values():
+        if root.kind in ("struct", "settings"):
+            if (name := module_name(root)) in taken:
+                raise root.error(f"the module name `{name}` is taken; rename the file")
+            taken.add(name)
 
 
 def _uses(model: Model, nodes: Iterable[Node]) -> list[str]:

@@ -1,19 +1,27 @@
 """DSDL types to one self-contained JSON Schema, put together from the canonical field schemas."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any
-from urllib.parse import quote
 
 from dsdlkit.language.catalogue import canonical, field_types, parameters_of
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.types import ANY, FieldType, ListType, StructType, Type
+from dsdlkit_generator.bundling import Bundle
 from dsdlkit_generator.model import Model, Node, Schema
-from dsdlkit_generator.naming import Scope
-from dsdlkit_generator.reader import ANNOTATIONS, BOUNDS, TOP_LEVEL, read_model, split_reference
+from dsdlkit_generator.reader import (
+    ANNOTATIONS,
+    BOUNDS,
+    DIALECT,
+    TOP_LEVEL,
+    narrowed,
+    read_model,
+    split_reference,
+)
 
 _FILE = "sample.json"
+_WORDING = {"description", "x-zh"}
 
 
 @dataclass
@@ -21,6 +29,8 @@ class Translation:
     schema: dict[str, Any]
     keys: dict[StructType | Domain, str]
     """Under which key of `$defs` each struct and domain is."""
+    named: dict[str, str]
+    """The same for the named types."""
 
     @cached_property
     def model(self) -> Model:
@@ -37,63 +47,85 @@ class Translation:
     def node_of(self, definition: StructType | Domain) -> Node:
         return self._by_path["$defs", self.keys[definition]]
 
+    def node_named(self, name: str) -> Node:
+        return self._by_path["$defs", self.named[name]]
 
-def translate(root: Type = ANY, also: Iterable[Type | Domain] = ()) -> Translation:
-    """A schema for one value of the type `root`, whose `$defs` hold `also` as well."""
-    translator = _Translator()
-    top = translator.schema_of(root, {})
+
+def translate(
+    root: Type = ANY, also: Iterable[Type | Domain] = (), named: Mapping[str, Type] | None = None
+) -> Translation:
+    """A schema for one value of the type `root`, whose `$defs` hold `named` and `also` as well."""
+    translator = _Translator(canonical().schemas)
+    top = translator.schema_of(root)
+    for name, type_ in (named or {}).items():
+        translator.define(name, name, partial(translator.schema_of, type_))
     for extra in also:
         if isinstance(extra, Domain):
             translator.domain(extra)
         else:
-            translator.schema_of(extra, {})
-    dialect = canonical().schemas["document.json"]["$schema"]
-    schema = {"$schema": dialect, **top, "$defs": translator.definitions}
+            translator.schema_of(extra)
+    schema = {"$schema": DIALECT, **top, "$defs": translator.definitions}
     keys = {
         each: key for each, key in translator.keys.items() if isinstance(each, StructType | Domain)
     }
-    return Translation(schema, keys)
+    return Translation(schema, keys, {name: translator.keys[name] for name in named or {}})
 
 
-class _Translator:
-    def __init__(self) -> None:
-        self.definitions: dict[str, Any] = {}
-        self.keys: dict[Any, str] = {}
-        self._scope = Scope()
+@dataclass(frozen=True)
+class _Stated:
+    """What a bundled struct's own schema says about a value, which may be more than DSDL can."""
 
-    def schema_of(self, type_: Type, stated: Schema) -> dict[str, Any]:
-        """`stated` is what a bundled template's own schema says about this value."""
-        kept = {key: stated[key] for key in stated if key in BOUNDS | {"description", "x-zh"}}
+    schema: Schema
+    file: str = ""
+
+    def part(self, *keys: str) -> "_Stated":
+        return _Stated(reduce(_part, keys, self.schema), self.file).followed()
+
+    def followed(self) -> "_Stated":
+        """Past the null of an optional field, and past references to anything but a field type."""
+        options = [each for each in self.schema.get("anyOf", ()) if each.get("type") != "null"]
+        inner, file = options[0] if len(options) == 1 else None, self.file
+        if "$ref" in self.schema:
+            file, path = split_reference(self.schema["$ref"], self.file)
+            if canonical().files[file].kind != "field":
+                inner = reduce(_part, map(str, path), canonical().schemas[file])
+        if inner is None:
+            return self
+        own = {key: self.schema[key] for key in self.schema if key not in ("$ref", "anyOf")}
+        return _Stated(narrowed(inner, own), file).followed()
+
+    def kept(self, keywords: Collection[str]) -> dict[str, Any]:
+        return {key: self.schema[key] for key in self.schema if key in keywords}
+
+
+_UNSTATED = _Stated({})
+
+
+class _Translator(Bundle):
+    def schema_of(self, type_: Type, stated: _Stated = _UNSTATED) -> dict[str, Any]:
+        kept = stated.kept(BOUNDS | _WORDING)
         match type_:
             case StructType():
-                return self.struct(type_, stated) | kept
+                return self.struct(type_, stated) | stated.kept(_WORDING)
             case ListType():
                 schema = canonical().schemas[field_types()["List"].file]
                 own = {key: schema[key] for key in schema if key not in ANNOTATIONS | TOP_LEVEL}
-                return own | kept | {"items": self.schema_of(type_.element, _part(stated, "items"))}
+                return own | kept | {"items": self.schema_of(type_.element, stated.part("items"))}
         return {} if type_ == ANY else self.field(type_) | kept
 
-    def define(self, identity: Any, name: str, build: Callable[[], Schema]) -> dict[str, Any]:
-        """A reference to a definition, which is built on first use."""
-        if identity not in self.keys:
-            key = self.keys[identity] = self._scope.claim(name)
-            self.definitions[key] = build()
-        return {"$ref": f"#/$defs/{quote(self.keys[identity])}"}
-
-    def struct(self, struct: StructType, stated: Schema) -> dict[str, Any]:
+    def struct(self, struct: StructType, stated: _Stated) -> dict[str, Any]:
         if struct.schema_file:
-            stated = canonical().schemas[struct.schema_file]
+            stated = _Stated(canonical().schemas[struct.schema_file], struct.schema_file)
 
         def build() -> dict[str, Any]:
             properties = {}
             for item in struct.fields:
-                schema = self.schema_of(item.type, _part(_part(stated, "properties"), item.name))
+                schema = self.schema_of(item.type, stated.part("properties", item.name))
                 properties[item.name] = _or_null(schema) if item.optional else schema
-            carried = ("description", "x-zh", "additionalProperties")
             return {
                 "title": struct.name,
                 "description": f"The struct {struct.name}.",
-                **{key: stated[key] for key in carried if key in stated},
+                **stated.kept({"additionalProperties", "minProperties", *_WORDING}),
                 "x-dsdl": {"kind": "struct"},
                 "type": "object",
                 "properties": properties,
@@ -114,28 +146,6 @@ class _Translator:
         if domains and any(_per_class(option) for option in options):
             return self.sized(file, f"{type_.name}_{domains[0].name}", len(domains[0]))
         return self.copy(file, (), type_.name)
-
-    def copy(self, file: str, path: tuple[str | int, ...], name: str) -> dict[str, Any]:
-        """A canonical definition, brought in with whatever it refers to."""
-        return self.define((file, path), name, lambda: self.localised(file, path))
-
-    def localised(self, file: str, path: tuple[str | int, ...]) -> dict[str, Any]:
-        def rewrite(value: Any) -> Any:
-            if isinstance(value, list):
-                return list(map(rewrite, value))
-            if not isinstance(value, dict):
-                return value
-            copied = {k: v if k in ("examples", "x-dsdl") else rewrite(v) for k, v in value.items()}
-            if isinstance(value.get("$ref"), str):
-                target, inner = split_reference(value["$ref"], file)
-                name = inner[-1] if inner else canonical().files[target].name
-                copied |= self.copy(target, inner, str(name))
-            return copied
-
-        whole = canonical().schemas[file]
-        schema = whole["$defs"][path[1]] if path else whole
-        localised: dict[str, Any] = rewrite({k: v for k, v in schema.items() if k not in TOP_LEVEL})
-        return localised
 
     def sized(self, file: str, name: str, classes: int) -> dict[str, Any]:
         """A type whose length follows the number of classes."""
@@ -187,5 +197,5 @@ def _per_class(option: Schema) -> int:
 
 def _or_null(schema: dict[str, Any]) -> dict[str, Any]:
     """In an optional field, null means absent."""
-    notes = {key: schema.pop(key) for key in ("description", "x-zh") if key in schema}
+    notes = {key: schema.pop(key) for key in list(schema) if key in _WORDING}
     return notes | {"anyOf": [schema, {"type": "null"}]}

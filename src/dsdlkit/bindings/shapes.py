@@ -1,0 +1,227 @@
+"""Compares two schemas by the values that they accept.
+
+A change is compatible only where that can be shown; two different patterns, say, count as breaking.
+"""
+
+import re
+from collections.abc import Iterator
+from math import inf
+
+from dsdlkit.bindings.changes import Change, breaking, compatible, field_changes, quoted
+from dsdlkit.bindings.facts import annotation_changes
+from dsdlkit_generator.model import (
+    Array,
+    Choice,
+    Node,
+    Number,
+    Object,
+    Reference,
+    String,
+    Union,
+)
+from dsdlkit_generator.python.checks import expected
+
+_ANYTHING = Node(file="", path=())
+_STILL_FITS = "every value that was valid still is"
+_MAY_NOT_FIT = "values that were valid may no longer be"
+
+
+class Comparison:
+    """A definition is compared once, however many schemas refer to it."""
+
+    def __init__(self) -> None:
+        self._definitions: dict[tuple[Node, Node], list[Change]] = {}
+
+    def definitions(self, old: Node, new: Node) -> list[Change]:
+        if (old, new) not in self._definitions:
+            where = f"{new.file}: {new.name}"
+            changes = [*annotation_changes(old, new, where), *self._contents(old, new, where)]
+            self._definitions[old, new] = changes
+        return self._definitions[old, new]
+
+    def values(self, old: Node, new: Node, where: str) -> Iterator[Change]:
+        if old.name is new.name is None and old.kind == new.kind:
+            yield from annotation_changes(old, new, where)
+        was, is_now = _field_type(old), _field_type(new)
+        names = [field and field.title for field in (was, is_now)]
+        if names[0] != names[1]:
+            keeps_meaning = _is_scalar(was) and _is_scalar(is_now) and not _has_format(is_now)
+            before, after = names[0] or expected(old.resolved), names[1] or expected(new.resolved)
+            if not keeps_meaning:
+                yield type_replaced(where, before, after)
+                return
+            if not any(change.breaking for change in self._contents(old, new, where)):
+                yield _type_change(False, where, before, after)
+                return
+        yield from self._contents(old, new, where)
+
+    def _contents(self, old: Node, new: Node, where: str) -> Iterator[Change]:
+        if isinstance(old, Reference) and isinstance(new, Reference) and _same_target(old, new):
+            yield from self.definitions(old.target, new.target)
+            return
+        match old.resolved, new.resolved:
+            case (Union() as was, is_now) | (was, Union() as is_now):
+                yield from self._options(_options(was), _options(is_now), where)
+            case Number() as was, Number() as is_now:
+                yield from _number_changes(was, is_now, where)
+            case String() as was, String() as is_now:
+                yield from _length_changes(was, is_now, "Length", where)
+                if was.pattern != is_now.pattern:
+                    tighter = is_now.pattern is not None
+                    yield _bound(tighter, where, "pattern", was.pattern, is_now.pattern)
+            case Choice() as was, Choice() | String() | Number() as is_now:
+                yield from _choice_changes(was, is_now, where)
+            case Array() as was, Array() as is_now:
+                yield from self._arrays(was, is_now, where)
+            case Object() as was, Object() as is_now:
+                yield from self._objects(was, is_now, where)
+            case was, is_now if type(was) is not type(is_now):
+                after = "one of a list" if isinstance(is_now, Choice) else expected(is_now)
+                yield _type_change(type(is_now) is not Node, where, expected(was), after)
+
+    def _options(self, old: list[Node], new: list[Node], where: str) -> Iterator[Change]:
+        """Each old form of the value must fit within one of the new forms."""
+        unmatched = dict.fromkeys(new)
+        for was in old:
+            trials = {each: list(self.values(was, each, where)) for each in new}
+            nearest = min(new, key=lambda each: _distance(was, each, trials[each]))
+            is_lost = any(change.breaking for change in trials[nearest])
+            if is_lost and len(old) > 1 and type(was.resolved) is not type(nearest.resolved):
+                message = f"{expected(was.resolved)} is no longer accepted"
+                yield breaking("form-removed", where, message, _MAY_NOT_FIT)
+            else:
+                unmatched.pop(nearest, None)
+                yield from trials[nearest]
+        for each in unmatched:
+            message = f"{expected(each.resolved)} is now accepted too"
+            yield compatible("form-added", where, message, "no value has to use it")
+
+    def _arrays(self, old: Array, new: Array, where: str) -> Iterator[Change]:
+        yield from _length_changes(old, new, "Items", where)
+        listed = max(len(old.prefix), len(new.prefix))
+        for index in range(int(min(listed + 1, _most(old)))):
+            was, is_now = ((*each.prefix[index:], each.rest)[0] for each in (old, new))
+            yield from self.values(was, is_now, f"{where}[{index if index < listed else ''}]")
+
+    def _objects(self, old: Object, new: Object, where: str) -> Iterator[Change]:
+        was, is_now = ({item.name: item for item in each.properties} for each in (old, new))
+        required = ({name: each[name].required for name in each} for each in (was, is_now))
+        yield from field_changes(where, *required)
+        others = old.others or _ANYTHING
+        for name, item in is_now.items():
+            if name in was:
+                yield from self.values(was[name].node, item.node, f"{where}.{name}")
+            elif not old.is_record and not old.closed:
+                # The key was free to use, with no warning.
+                yield from self.values(others, item.node, f"{where}.{name}")
+        if old.min_length != new.min_length:
+            tighter = new.min_length > old.min_length
+            yield _bound(tighter, where, "minProperties", old.min_length, new.min_length)
+        if old.closed != new.closed:
+            yield _bound(new.closed, where, "additionalProperties", not old.closed, not new.closed)
+        elif not old.closed:
+            yield from self.values(others, new.others or _ANYTHING, f"{where}.*")
+
+
+def type_replaced(where: str, old: object, new: object) -> Change:
+    reason = "stored values would be invalid, or would mean something else"
+    return breaking("type-changed", where, f"the type changed from {old} to {new}", reason)
+
+
+def _type_change(narrows: bool, where: str, old: str, new: str) -> Change:
+    message = f"the type changed from {old} to {new}"
+    return Change(narrows, "type-changed", where, message, _MAY_NOT_FIT if narrows else _STILL_FITS)
+
+
+def _bound(tighter: bool, where: str, keyword: str, old: object, new: object) -> Change:
+    before, after = (
+        "none" if each is None else str(each).lower() if isinstance(each, bool) else each
+        for each in (old, new)
+    )
+    code, reason = ("bound-tightened", _MAY_NOT_FIT) if tighter else ("bound-loosened", _STILL_FITS)
+    return Change(tighter, code, where, f"`{keyword}` changed from {before} to {after}", reason)
+
+
+def _same_target(old: Reference, new: Reference) -> bool:
+    return (old.target.file, old.target.path) == (new.target.file, new.target.path)
+
+
+def _field_type(node: Node) -> Node | None:
+    """The field type that gives a value its meaning, if one does."""
+    while node.kind != "field" and isinstance(node, Reference):
+        node = node.target
+    return node if node.kind == "field" else None
+
+
+def _is_scalar(field: Node | None) -> bool:
+    return field is None or isinstance(field, Number | String | Choice)
+
+
+def _has_format(field: Node | None) -> bool:
+    """Such a type has a rule beyond its schema."""
+    return field is not None and "fmt" in field.dsdl.get("parameters", {})
+
+
+def _options(node: Node) -> list[Node]:
+    return list(node.options) if isinstance(node, Union) else [node]
+
+
+def _distance(old: Node, new: Node, changes: list[Change]) -> tuple[bool, bool, int]:
+    differs = type(old.resolved) is not type(new.resolved)
+    return any(change.breaking for change in changes), differs, len(changes)
+
+
+def _number_changes(old: Number, new: Number, where: str) -> Iterator[Change]:
+    if old.integer != new.integer:
+        yield _type_change(new.integer, where, expected(old), expected(new))
+    for keyword, sign, was, is_now in [
+        ("minimum", 1, old.minimum, new.minimum),
+        ("exclusiveMinimum", 1, old.exclusive_minimum, new.exclusive_minimum),
+        ("maximum", -1, old.maximum, new.maximum),
+        ("exclusiveMaximum", -1, old.exclusive_maximum, new.exclusive_maximum),
+    ]:
+        if was != is_now:
+            yield _bound(_limit(new, sign) > _limit(old, sign), where, keyword, was, is_now)
+
+
+def _limit(node: Number, sign: int) -> tuple[float, bool]:
+    """The lower (1) or upper (-1) end of the range, as a key that grows as the range shrinks."""
+    lower, upper = (node.minimum, node.exclusive_minimum), (node.maximum, node.exclusive_maximum)
+    bounds = zip(lower if sign > 0 else upper, (False, True), strict=True)
+    stated = [(sign * bound, exclusive) for bound, exclusive in bounds if bound is not None]
+    return max(stated, default=(-inf, False))
+
+
+def _length_changes(
+    old: String | Array, new: String | Array, suffix: str, where: str
+) -> Iterator[Change]:
+    if old.min_length != new.min_length:
+        tighter = new.min_length > old.min_length
+        yield _bound(tighter, where, f"min{suffix}", old.min_length, new.min_length)
+    if old.max_length != new.max_length:
+        tighter = _most(new) < _most(old)
+        yield _bound(tighter, where, f"max{suffix}", old.max_length, new.max_length)
+
+
+def _most(node: String | Array) -> float:
+    return inf if node.max_length is None else node.max_length
+
+
+def _choice_changes(old: Choice, new: Choice | String | Number, where: str) -> Iterator[Change]:
+    if lost := [value for value in old.values if not _accepts(new, value)]:
+        yield breaking("value-removed", where, f"it no longer takes {quoted(lost)}", _MAY_NOT_FIT)
+    elif not isinstance(new, Choice):
+        yield _type_change(False, where, "one of a list", expected(new))
+    if isinstance(new, Choice) and (added := [v for v in new.values if v not in old.values]):
+        yield compatible(
+            "value-added", where, f"it also takes {quoted(added)}", "no value has to use it"
+        )
+
+
+def _accepts(node: Choice | String | Number, value: str | int) -> bool:
+    if isinstance(node, String) and isinstance(value, str):
+        fits = node.min_length <= len(value) <= _most(node)
+        return fits and re.search(node.pattern or "", value) is not None
+    if isinstance(node, Number) and isinstance(value, int):
+        return all((sign * value, False) >= _limit(node, sign) for sign in (1, -1))
+    return isinstance(node, Choice) and value in node.values

@@ -1,0 +1,74 @@
+"""`dsdlkit bindings`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from dsdlkit.cli.options import add_import_dirs
+from dsdlkit.errors import UsageError
+from dsdlkit.outputs import write_file
+from dsdlkit.text import printable
+
+EXAMPLE = """
+dsdlkit bindings dataset.yaml --language python --output street.py
+dsdlkit bindings dataset.yaml --language typescript --output street.ts
+dsdlkit bindings --editor-schema --output dsdl.schema.json
+"""
+
+_LANGUAGE_OF_SUFFIX = {".py": "python", ".ts": "typescript", ".json": "json-schema"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a dataset or a library")
+    source.add_argument(
+        "--editor-schema",
+        action="store_true",
+        help="write the schema of DSDL files themselves, for completion and errors in an editor",
+    )
+    parser.add_argument(
+        "--language",
+        choices=list(_LANGUAGE_OF_SUFFIX.values()),
+        help="what to write (default: what the output's extension says)",
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="where to write it (default: stdout)"
+    )
+    add_import_dirs(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    text = _editor_schema(args) if args.editor_schema else _bindings(args)
+    if args.output is None:
+        sys.stdout.write(text)
+        return 0
+    write_file(args.output, text)
+    if args.editor_schema:
+        print("Start each DSDL file with this line, giving the path from that file:")
+        print(printable(f"# yaml-language-server: $schema={args.output.as_posix()}"))
+    return 0
+
+
+def _editor_schema(args: argparse.Namespace) -> str:
+    from importlib.resources import files
+
+    from dsdlkit_generator.editor import EDITOR_SCHEMA
+
+    if args.language not in (None, "json-schema"):
+        raise UsageError("the editor schema is JSON Schema", hint="leave out --language")
+    return files("dsdlkit_generated").joinpath(EDITOR_SCHEMA).read_text(encoding="utf-8")
+
+
+def _bindings(args: argparse.Namespace) -> str:
+    from dsdlkit.bindings.targets import LANGUAGES, Bindings
+    from dsdlkit.language.description import read_description
+
+    language = args.language or _LANGUAGE_OF_SUFFIX.get(args.output and args.output.suffix.lower())
+    if language is None:
+        raise UsageError("no language was chosen", hint=f"pass --language {'|'.join(LANGUAGES)}")
+    description = read_description(args.file, args.import_dirs)
+    if args.output and args.output.exists() and any(map(args.output.samefile, description.sources)):
+        raise UsageError(
+            "the output would replace a DSDL file that it is made from", file=args.output
+        )
+    return LANGUAGES[language](Bindings.of(description))
