@@ -1,0 +1,96 @@
+"""`dsdlkit evaluate`: score predictions against a truth."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from dsdlkit.cli.options import add_workers, workers_from
+from dsdlkit.cli.score_printers import PRINTERS
+from dsdlkit.cli.sources import add_source_options, read_options_from
+from dsdlkit.formats.registry import TASKS
+from dsdlkit.text import printable
+
+EXAMPLE = """
+dsdlkit evaluate semantic val.yaml predictions/
+dsdlkit evaluate semantic cityscapes/ results/ --from cityscapes --split val --train-ids
+dsdlkit evaluate instance instances_val2017.json results.json --from coco --format json
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", choices=TASKS, metavar="TASK", help=", ".join(TASKS))
+    parser.add_argument(
+        "truth", type=Path, metavar="TRUTH", help="a DSDL dataset, or one in the format of --from"
+    )
+    parser.add_argument(
+        "predictions",
+        type=Path,
+        metavar="PREDICTIONS",
+        help="a DSDL dataset, the result files of the benchmark in --from, "
+        "or else a folder of maps of DSDL indices, named after the images",
+    )
+    add_source_options(parser)
+    add_scoring_options(parser)
+    output = parser.add_argument_group("output")
+    output.add_argument("--format", choices=list(PRINTERS), default="text")
+    output.add_argument("--per-image", action="store_true", help="score each image, worst first")
+    output.add_argument(
+        "--curves", action="store_true", help="add precision-recall curves to instance JSON"
+    )
+    add_workers(parser)
+
+
+def add_scoring_options(parser: argparse.ArgumentParser) -> None:
+    scoring = parser.add_argument_group("scoring")
+    scoring.add_argument(
+        "--protocol",
+        metavar="NAME",
+        help="semantic: dsdl, voc, cityscapes, ade150 or mmseg; instance and panoptic: "
+        "coco or cityscapes (default: that of the truth's source, else the first)",
+    )
+    for option, meaning in (
+        ("--classes", "list and average only these classes"),
+        ("--ignore", "treat the truth of these classes as void"),
+        ("--things", "the countable classes, if the domain has no `things.` and `stuff.`"),
+    ):
+        scoring.add_argument(option, nargs="+", action="extend", metavar="NAME", help=meaning)
+    scoring.add_argument(
+        "--no-background", action="store_true", help="leave the background out of the means"
+    )
+    scoring.add_argument(
+        "--prediction-offset",
+        type=int,
+        default=0,
+        metavar="N",
+        help="add N to each predicted class: 1 for a model that counts from 0",
+    )
+    scoring.add_argument(
+        "--train-ids", action="store_true", help="predictions hold Cityscapes' trainIds"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from dsdlkit.metrics import evaluate
+
+    result = evaluate(
+        args.task,
+        args.truth,
+        args.predictions,
+        format=args.source_format,
+        split=args.split,
+        protocol=args.protocol,
+        options=read_options_from(args),
+        prediction_offset=args.prediction_offset,
+        train_ids=args.train_ids,
+        things=args.things,
+        ignore=args.ignore or (),
+        only=args.classes,
+        background=not args.no_background,
+        per_image=args.per_image,
+        curves=args.curves,
+        workers=workers_from(args),
+    )
+    print(PRINTERS[args.format](result), flush=True)
+    for note in result["notes"]:
+        print(f"note: {printable(note)}", file=sys.stderr)
+    return 0

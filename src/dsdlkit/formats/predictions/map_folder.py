@@ -1,0 +1,88 @@
+"""A folder of predicted maps, named after the images."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dsdlkit.errors import UsageError
+from dsdlkit.formats.binary import refuse_binary_masks
+from dsdlkit.formats.dsdl.records import Meaning
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
+from dsdlkit.formats.model import Media, Record, Source
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.formats.pixels import VOID, Column, Maps
+from dsdlkit.formats.predictions.convention import Convention, Legend
+from dsdlkit.formats.predictions.pairing import (
+    Candidate,
+    Predictions,
+    names_of_path,
+    names_of_record,
+    pair_by_name,
+)
+from dsdlkit.language.void import Void
+from dsdlkit.maps import decode_map, pair_table
+
+LABEL_FOLDER, INSTANCE_FOLDER = "semantic", "instance"
+_MOST_CLASSES_OF_BINARY_MASKS = 2  # The foreground, and perhaps a listed background.
+
+
+@dataclass(frozen=True, slots=True)
+class MapRecord(Record):
+    files: tuple[Media, ...]
+    """The label map, then the instance map if the task needs one."""
+    legend: Legend
+    meaning: Meaning
+    """DSDL's rules for the instance map."""
+
+    def read_maps(self) -> Maps:
+        planes = tuple(file.decode(decode_map) for file in self.files)
+        return Maps(planes, tuple(f.name for f in self.files), self._decode, len(planes) > 1)
+
+    def _decode(self, values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
+        labels = self.legend.of_column(values[0])
+        if len(values) == 1:
+            return labels, np.zeros_like(counts)
+        as_dsdl = np.where(labels == VOID, self.meaning.void.value or 0, labels)
+        return labels, self.meaning((as_dsdl, values[1]), counts)[1]
+
+
+def files_for(
+    truth: Source, root: Folder, folder: str, suffixes: tuple[str, ...]
+) -> tuple[list[Media], list[str]]:
+    """Each image's file, at any depth below `folder`, and a note on the files left over."""
+    paths = root.walk(folder, suffixes)
+    chosen, notes = pair_by_name(
+        list(map(names_of_record, truth.records)),
+        [Candidate(path, names_of_path(path)) for path in paths],
+        str(root.path / folder),
+    )
+    return [root.media(f"{folder}/{paths[position]}".lstrip("/")) for position in chosen], notes
+
+
+def read_map_folder(
+    root: Folder, truth: Source, convention: Convention, options: ReadOptions
+) -> Predictions:
+    present = root.folders()
+    if truth.task == "semantic":
+        is_nested = LABEL_FOLDER in present and not root.files("", IMAGE_SUFFIXES)
+        folders = [LABEL_FOLDER if is_nested else ""]
+    elif LABEL_FOLDER in present and INSTANCE_FOLDER in present:
+        folders = [LABEL_FOLDER, INSTANCE_FOLDER]
+    else:
+        raise UsageError(
+            f"{truth.task} predictions must tell instances apart, and none were found here",
+            file=root.path,
+            hint=f"put label maps in {LABEL_FOLDER}/ and instance maps in {INSTANCE_FOLDER}/, "
+            "or give a DSDL dataset or the benchmark's own result files",
+        )
+    found = [files_for(truth, root, folder, IMAGE_SUFFIXES) for folder in folders]
+    if len(truth.classes) <= _MOST_CLASSES_OF_BINARY_MASKS and not options.binary:
+        values = (pair_table(file.decode(decode_map)).values[0].tolist() for file in found[0][0])
+        refuse_binary_masks(Void.of(len(truth.classes), {}, options.void), values, str(root.path))
+    legend = convention.legend(truth, binary=options.binary)
+    meaning = Meaning(len(truth.classes), Void(truth.void, stated=True), binary=False)
+    records = [
+        MapRecord(record.key, None, None, None, tuple(files), legend, meaning)
+        for record, *files in zip(truth.records, *(files for files, _ in found), strict=True)
+    ]
+    return Predictions(records, found[0][1])

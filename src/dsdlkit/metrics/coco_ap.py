@@ -1,0 +1,128 @@
+"""COCO's mask AP and AR, as `pycocotools.cocoeval` defines them."""
+
+from bisect import bisect_right
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsdlkit.metrics.detections import (
+    AT_50,
+    AT_75,
+    RECALL_LEVELS,
+    THRESHOLDS,
+    Detection,
+    Detections,
+    Floats,
+    Matching,
+    Summary,
+    at_recall_levels,
+    lanes_of,
+)
+from dsdlkit.metrics.result import Scores
+from dsdlkit.metrics.segments import Overlaps
+
+# These very floats are official: the ninth is 0.8999999999999999.
+_IOU_THRESHOLDS: list[float] = np.linspace(0.5, 0.95, THRESHOLDS).tolist()
+_MOST_DETECTIONS = 100
+_SMALL, _LARGE = 32**2, 96**2
+_BUCKETS = ("", "s", "m", "l")
+
+LANES = len(_BUCKETS) * THRESHOLDS
+_EVERY_LANE = (1 << LANES) - 1
+_ANY_SIZE, _S, _M, _L = (((1 << THRESHOLDS) - 1) << at for at in range(0, LANES, THRESHOLDS))
+_IN_EACH_BUCKET = _EVERY_LANE // _ANY_SIZE
+
+
+def match(overlaps: Overlaps) -> Matching:
+    """Let each detection, best score first, take the free truth that it overlaps most."""
+    wanted = [
+        0 if true.crowd else _buckets(true.area if true.stated_area is None else true.stated_area)
+        for true in overlaps.truth
+    ]
+    predicted = overlaps.predicted
+    taken, matched, hit = [0] * len(wanted), [0] * len(predicted), [0] * len(predicted)
+    for _, p, _, _, t, lanes in sorted(_claims(overlaps, wanted), reverse=True):
+        won = lanes & ~(matched[-p] | taken[t])
+        matched[-p] |= won
+        hit[-p] |= won & wanted[t]
+        if not overlaps.truth[t].crowd:
+            taken[t] |= won
+
+    detections: list[Detection] = []
+    ranks: dict[int, int] = {}
+    scores = [segment.score for segment in predicted]
+    for p in sorted(range(len(scores)), key=scores.__getitem__, reverse=True):
+        label = predicted[p].label
+        rank = ranks[label] = ranks.get(label, -1) + 1
+        if rank < _MOST_DETECTIONS:
+            ignored = (matched[p] | _EVERY_LANE ^ _buckets(predicted[p].area)) & ~hit[p]
+            detections.append((label, rank, scores[p], hit[p], ignored))
+    return Matching(detections, [(true.label, wanted[t]) for t, true in enumerate(overlaps.truth)])
+
+
+def _buckets(area: float) -> int:
+    """The lanes of the size buckets that hold `area`. A boundary belongs to both sides."""
+    if area < _SMALL:
+        return _ANY_SIZE | _S
+    if area > _LARGE:
+        return _ANY_SIZE | _L
+    return _ANY_SIZE | _M | _S * (area == _SMALL) | _L * (area == _LARGE)
+
+
+def _claims(
+    overlaps: Overlaps, wanted: list[int]
+) -> list[tuple[float, int, bool, float, int, int]]:
+    """Each possible match with its lanes, as a tuple that is larger the sooner it is tried.
+
+    The order is: higher score, earlier detection, truth that counts, higher IoU, later truth.
+    """
+    claims = []
+    for p, t, pixels in overlaps.shared:
+        found, true = overlaps.predicted[p], overlaps.truth[t]
+        iou = pixels / (found.area if true.crowd else found.area + true.area - pixels)
+        if passed := bisect_right(_IOU_THRESHOLDS, iou):
+            lanes = ((1 << passed) - 1) * _IN_EACH_BUCKET
+            claims.append((found.score, -p, True, iou, t, lanes & wanted[t]))
+            claims.append((found.score, -p, False, iou, t, lanes & ~wanted[t]))
+    return claims
+
+
+def summarise(ranked: Detections, wanted: NDArray[np.int64]) -> Summary:
+    """Score one class, from its detections and the number of objects to find in each lane."""
+    hits = ranked[ranked["hit"] != 0]
+    found = lanes_of(hits["hit"], LANES)
+    precision = _precision(ranked, found, wanted)
+
+    def over_thresholds(values: Floats, bucket: int = 0) -> float | None:
+        first = bucket * THRESHOLDS
+        return float(values[first : first + THRESHOLDS].mean()) if wanted[first] else None
+
+    def recall(most: int) -> Floats:
+        return found[hits["rank"] < most].sum(axis=0) / np.maximum(wanted, 1)  # type: ignore[no-any-return]
+
+    average, final_recall = precision.mean(axis=1), recall(_MOST_DETECTIONS)
+    sized = list(enumerate(_BUCKETS))[1:]
+    scores: Scores = {
+        "AP": over_thresholds(average),
+        "AP50": float(average[AT_50]) if wanted[0] else None,
+        "AP75": float(average[AT_75]) if wanted[0] else None,
+        **{f"AP{size}": over_thresholds(average, bucket) for bucket, size in sized},
+        **{f"AR{most}": over_thresholds(recall(most)) for most in (1, 10)},
+        "AR100": over_thresholds(final_recall),
+        **{f"AR{size}": over_thresholds(final_recall, bucket) for bucket, size in sized},
+    }
+    return Summary(scores, precision[:THRESHOLDS] if wanted[0] else None)
+
+
+def _precision(ranked: Detections, found: NDArray[np.uint8], wanted: NDArray[np.int64]) -> Floats:
+    """The best precision at or beyond each recall level. Only hits can be its peaks."""
+    counted = lanes_of(~ranked["ignored"], LANES).cumsum(axis=0, dtype=np.int32)
+    true_positives = found.cumsum(axis=0, dtype=np.int32)
+    raw = true_positives / np.maximum(counted[ranked["hit"] != 0], 1)
+    envelope = np.maximum.accumulate(raw[::-1], axis=0)[::-1]
+    precision = np.zeros((LANES, len(RECALL_LEVELS)))
+    for lane in np.flatnonzero(wanted):
+        precision[lane] = at_recall_levels(
+            true_positives[:, lane] / wanted[lane], envelope[:, lane]
+        )
+    return precision

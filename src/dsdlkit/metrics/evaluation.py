@@ -1,0 +1,149 @@
+"""Score a whole dataset: each chunk of images fills a metric of its own, and these are merged."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import TypeVar
+
+from dsdlkit.formats.model import Record
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.metrics.base import Metric
+from dsdlkit.metrics.comparison import Comparison, Location, compare
+from dsdlkit.metrics.instance import InstanceMetric
+from dsdlkit.metrics.masks import Listed, Masks, checked_masks
+from dsdlkit.metrics.pairs import Pair
+from dsdlkit.metrics.panoptic import PanopticMetric
+from dsdlkit.metrics.result import Result
+from dsdlkit.metrics.semantic import SemanticMetric
+from dsdlkit.metrics.shift import train_id_notes
+from dsdlkit.parallel import Workers, batched
+
+AnyMetric = TypeVar("AnyMetric", bound=Metric)
+
+METRICS: dict[str, type[Metric]] = {
+    metric.task: metric for metric in (SemanticMetric, InstanceMetric, PanopticMetric)
+}
+
+_CHUNKS = 128
+_LARGEST_CHUNK = 64
+
+
+def evaluate(
+    task: str,
+    truth: Location,
+    predictions: Location,
+    *,
+    format: str = "dsdl",
+    split: str | None = None,
+    protocol: str | None = None,
+    options: ReadOptions | None = None,
+    prediction_offset: int = 0,
+    train_ids: bool = False,
+    things: Collection[str] | None = None,
+    ignore: Collection[str] = (),
+    only: Collection[str] | None = None,
+    background: bool = True,
+    per_image: bool = False,
+    curves: bool = False,
+    workers: Workers | None = None,
+) -> Result:
+    """What `dsdlkit evaluate` does: `compare`, then `score`."""
+    comparison = compare(
+        task,
+        truth,
+        predictions,
+        format=format,
+        split=split,
+        protocol=protocol,
+        options=options,
+        prediction_offset=prediction_offset,
+        train_ids=train_ids,
+    )
+    return score(
+        comparison,
+        things=things,
+        ignore=ignore,
+        only=only,
+        background=background,
+        per_image=per_image,
+        curves=curves,
+        workers=workers,
+    )
+
+
+def score(
+    comparison: Comparison,
+    *,
+    things: Collection[str] | None = None,
+    ignore: Collection[str] = (),
+    only: Collection[str] | None = None,
+    background: bool = True,
+    per_image: bool = False,
+    curves: bool = False,
+    workers: Workers | None = None,
+) -> Result:
+    """Score every pair. The options are those of the metrics."""
+    truth = comparison.truth
+    kind = METRICS[truth.task]
+    metric = kind(
+        truth.classes,
+        protocol=comparison.protocol
+        or (truth.protocol if truth.protocol in kind.protocols else None),
+        # In a dataset without background, a predicted 0 is a miss like any other void.
+        void=("none" if truth.void is None else truth.void) if truth.background else 0,
+        things=things,
+        ignore=ignore,
+        only=only,
+        background=background,
+        per_image=per_image,
+        curves=curves,
+    )
+    pairs = list(comparison.pairs.values())
+    chunks = batched(pairs, min(len(pairs) // _CHUNKS + 1, _LARGEST_CHUNK))
+    for part in (workers or Workers()).map(partial(_score_chunk, metric.empty()), chunks):
+        metric.merge(part)
+    result = metric.compute()
+    result["notes"] += comparison.notes
+    if isinstance(metric, SemanticMetric) and "cityscapes" in (
+        metric.protocol,
+        comparison.convention.format,
+    ):
+        result["notes"] += train_id_notes(metric.scored_cells(), truth, comparison.convention)
+    return result
+
+
+def _score_chunk(blank: AnyMetric, pairs: Sequence[Pair]) -> AnyMetric:
+    metric = blank.empty()
+    if isinstance(metric, InstanceMetric):
+        _add_objects(metric, pairs)
+    elif isinstance(metric, SemanticMetric | PanopticMetric):
+        for pair in pairs:
+            metric.add(*pair.maps(), pair.truth.key)
+    return metric
+
+
+def _add_objects(metric: InstanceMetric, pairs: Sequence[Pair]) -> None:
+    """Maps are scored at once, to free their pixels. Masks wait, to be checked all together."""
+    waiting: list[Record] = []
+    sides: list[Masks | Listed] = []
+    for pair in pairs:
+        truth, prediction, size = pair.read()
+        if truth.is_map_form and prediction.is_map_form:
+            metric.add(truth.as_maps(size), prediction.as_maps(size), *_names(pair.truth))
+            continue
+        # Beside polygons, a label map matters only for its void, and that only to Cityscapes.
+        has_void = truth.maps and not truth.is_map_form and metric.protocol == "cityscapes"
+        void = metric.masks_of(truth.as_maps(size)).void if has_void else None
+        waiting.append(pair.truth)
+        sides += [
+            metric.masks_of(side.as_maps(size))
+            if side.is_map_form
+            else Listed(side.record, side.entries, size, void)
+            for side in (truth, prediction)
+        ]
+    masks = checked_masks(sides)
+    for record, true, predicted in zip(waiting, masks[::2], masks[1::2], strict=True):
+        metric.add(true, predicted, *_names(record))
+
+
+def _names(record: Record) -> tuple[str, int | str]:
+    return record.key, record.key if record.image_id is None else record.image_id

@@ -1,0 +1,248 @@
+"""Mask AP: match each image as it comes, and rank all detections at the end."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Self, TypeAlias, cast
+from zlib import crc32
+
+import numpy as np
+
+from dsdlkit.formats.forms import size_of
+from dsdlkit.formats.model import Entry, Record
+from dsdlkit.formats.pixels import VOID, Maps
+from dsdlkit.metrics import cityscapes_ap, coco_ap
+from dsdlkit.metrics.arrays import (
+    PREDICTION,
+    TRUTH,
+    Instance,
+    MapPair,
+    ScoredMaps,
+    entries_of,
+    maps_of_pair,
+)
+from dsdlkit.metrics.base import Metric
+from dsdlkit.metrics.confusion import Integers
+from dsdlkit.metrics.detections import (
+    AT_50,
+    AT_75,
+    RECALL_LEVELS,
+    Detections,
+    Matching,
+    Summary,
+    best_first,
+    lanes_of,
+    pack,
+    unpack,
+)
+from dsdlkit.metrics.masks import Listed, Masks, checked_masks, mask_overlaps, masks_of_maps
+from dsdlkit.metrics.overlaps import objects, overlaps_of, paired_tables, size_mismatch
+from dsdlkit.metrics.result import Result, Scores, column_mean
+from dsdlkit.metrics.segments import Overlaps
+
+Objects: TypeAlias = Sequence[Instance] | MapPair | ScoredMaps
+ImageId: TypeAlias = int | str | None
+
+
+class _Protocol(NamedTuple):
+    lanes: int
+    match: Callable[[Overlaps], Matching]
+    summarise: Callable[[Detections, Integers], Summary]
+
+
+_PROTOCOLS = {
+    "coco": _Protocol(coco_ap.LANES, coco_ap.match, coco_ap.summarise),
+    "cityscapes": _Protocol(cityscapes_ap.LANES, cityscapes_ap.match, cityscapes_ap.summarise),
+}
+
+
+class InstanceMetric(Metric):
+    """Scores detections with masks. It keeps 32 bytes for each, and none of their pixels.
+
+    >>> metric = InstanceMetric(["bird"])
+    >>> metric.update([Instance(1, [[1, 1, 0]])], [Instance(1, [[1, 1, 0]], score=0.9)])
+    >>> metric.compute()["metrics"]["AP"]
+    1.0
+    """
+
+    task = "instance"
+    protocols = tuple(_PROTOCOLS)
+    headline = "AP"
+
+    def update(self, truth: Objects, prediction: Objects, *, image: ImageId = None) -> None:
+        """Add one image.
+
+        Each side is a list of `Instance`, or a label map and an instance map, which may be
+        followed by a mapping from instance id to score. Equal scores rank by `image`, as
+        pycocotools ranks them by image id.
+        """
+        sides = {TRUTH: self._read(TRUTH, truth), PREDICTION: self._read(PREDICTION, prediction)}
+        records = {side: Record(side, None, None, None) for side in sides}
+        sizes = [
+            given.size if isinstance(given, Maps) else size_of(records[side], None, given)
+            for side, given in sides.items()
+            if given
+        ] or [(0, 0)]
+        if sizes[0] != sizes[-1]:
+            raise size_mismatch(sizes[-1], sizes[0], PREDICTION)
+        true, predicted = (
+            given
+            if isinstance(given, Maps)
+            else checked_masks([Listed(records[side], given, sizes[0])])[0]
+            for side, given in sides.items()
+        )
+        self.add(true, predicted, image, image)
+
+    def add(
+        self, truth: Maps | Masks, prediction: Maps | Masks, image: ImageId, image_id: ImageId
+    ) -> None:
+        """Add one image as a reader of `dsdlkit.formats` gives it."""
+        overlaps = self._overlaps(truth, prediction)
+        if isinstance(prediction, Maps) or prediction.from_maps:
+            overlaps = _in_order_of_shape(overlaps)
+        matching = _PROTOCOLS[self.protocol].match(overlaps)
+        packed = pack(matching.detections)
+        self._detections.append((_rank_of_image(image_id, packed), packed))
+        self._truth.update(matching.truth)
+        self._ignored["predictions_that_are_empty_or_past_the_limit"] += len(
+            overlaps.predicted
+        ) - len(matching.detections)
+        if self._per_image:
+            self._image_scores.append(
+                {"image": self._image_name(image), **self._of_image(matching)}
+            )
+        self.images += 1
+
+    def masks_of(self, maps: Maps) -> Masks:
+        """The objects and the void of a pair of maps, as masks."""
+        return masks_of_maps(maps, self._is_object, self._is_void)
+
+    def compute(self) -> Result:
+        protocol, names = _PROTOCOLS[self.protocol], self.scope.names
+        detections = unpack(b"".join(packed for _, packed in sorted(self._detections)))
+        wanted = self._wanted(self._truth.items())
+        by_class = np.argsort(
+            detections["label"].astype(np.min_scalar_type(len(names))), kind="stable"
+        )
+        edges = np.searchsorted(detections["label"][by_class], range(len(names) + 1))
+        nothing = protocol.summarise(detections[:0], wanted[VOID])
+        summaries, classes = {}, {}
+        for label in self.scope.reported:
+            own = detections.take(by_class[edges[label] : edges[label + 1]])
+            count = int(wanted[label, 0])
+            summary = protocol.summarise(best_first(own), wanted[label]) if count else nothing
+            summaries[names[label]] = summary
+            classes[names[label]] = {**summary.scores, "objects": count, "predictions": len(own)}
+        metrics = {name: column_mean(classes.values(), name) for name in nothing.scores}
+        in_mean = {"AP": sum(row["AP"] is not None for row in classes.values())}
+        result = self._result(metrics, classes, in_mean, _notes(detections))
+        result["ignored"] = self._left_out(detections) | result["ignored"]
+        if self._curves:
+            result["curves"] = _curves(summaries)
+        return result
+
+    def _start(self) -> None:
+        unscored = set(range(1, len(self.scope.names))) - self.scope.scored
+        self._is_object = self.scope.flags(self.scope.scored - self.scope.stuff - {0})
+        self._is_void = self.scope.flags([VOID, *unscored] if self.protocol == "cityscapes" else [])
+        self._reported = frozenset(self.scope.reported)
+        self._detections: list[tuple[tuple[int, int | str], bytes]] = []
+        self._truth: Counter[tuple[int, int]] = Counter()
+
+    def _absorb(self, other: Self) -> None:
+        self._detections += other._detections
+        self._truth.update(other._truth)
+
+    def _candidates(self, count: int, stuff: frozenset[int]) -> set[int]:
+        return set(range(1, count + 1)) - stuff
+
+    def _read(self, side: str, given: Objects) -> Maps | list[Entry]:
+        if isinstance(given, Sequence) and all(isinstance(item, Instance) for item in given):
+            return entries_of(side, len(self.scope.names) - 1, cast(Sequence[Instance], given))
+        return maps_of_pair(side, self._meaning, cast(MapPair, given))
+
+    def _overlaps(self, truth: Maps | Masks, prediction: Maps | Masks) -> Overlaps:
+        if isinstance(truth, Maps) and isinstance(prediction, Maps):
+            true_rows, predicted_rows = paired_tables(truth, prediction)
+            overlaps = overlaps_of(
+                objects(truth, true_rows, self._is_object, self._is_void),
+                objects(prediction, predicted_rows, self._is_object, self._is_void),
+                true_rows.counts,
+            )
+        else:
+            overlaps = mask_overlaps(
+                *(self.masks_of(s) if isinstance(s, Maps) else s for s in (truth, prediction))
+            )
+        return self._without_non_detections(overlaps)
+
+    def _without_non_detections(self, overlaps: Overlaps) -> Overlaps:
+        """A predicted crowd, or a thing's pixels with no id, names no one object."""
+        kept = [p for p, found in enumerate(overlaps.predicted) if not found.crowd]
+        self._ignored["predicted_crowds"] += len(overlaps.predicted) - len(kept)
+        return overlaps if len(kept) == len(overlaps.predicted) else _selected(overlaps, kept)
+
+    def _wanted(self, counts: Iterable[tuple[tuple[int, int], int]]) -> Integers:
+        """For each class and lane, the number of objects to find."""
+        rows = np.array([(*key, count) for key, count in counts], np.int64).reshape(-1, 3)
+        lanes = lanes_of(rows[:, 1].astype(np.uint64), _PROTOCOLS[self.protocol].lanes)
+        wanted = np.zeros((self.scope.size, lanes.shape[1]), np.int64)
+        np.add.at(wanted, rows[:, 0], lanes * rows[:, 2:])
+        return wanted
+
+    def _left_out(self, detections: Detections) -> dict[str, int]:
+        what = "crowds" if self.protocol == "coco" else "crowds_and_objects_under_100_pixels"
+        return {
+            what: sum(count for (_, lanes), count in self._truth.items() if not lanes),
+            "predictions_of_unscored_classes": int((~self._is_object[detections["label"]]).sum()),
+        }
+
+    def _of_image(self, matching: Matching) -> Scores:
+        """AP with all classes in one ranking, since few classes have enough objects for a curve."""
+        protocol = _PROTOCOLS[self.protocol]
+        found = unpack(pack(row for row in matching.detections if row[0] in self._reported))
+        sets = [lanes for label, lanes in matching.truth if label in self._reported]
+        wanted = lanes_of(np.array(sets, np.uint64), protocol.lanes).sum(axis=0, dtype=np.int64)
+        scores = protocol.summarise(best_first(found), wanted).scores
+        hits, counted = (int((lanes & 1).sum()) for lanes in (found["hit"], ~found["ignored"]))
+        counts = {"TP50": hits, "FP50": counted - hits, "FN50": int(wanted[0]) - hits}
+        return {"AP": scores["AP"], "AP50": scores["AP50"], **counts}
+
+
+def _rank_of_image(image_id: ImageId, packed: bytes) -> tuple[int, int | str]:
+    """Where scores tie, images rank by id, else by content: never by when they were added."""
+    if image_id is None:
+        return 2, crc32(packed)
+    return (1, image_id) if isinstance(image_id, str) else (0, int(image_id))
+
+
+def _in_order_of_shape(overlaps: Overlaps) -> Overlaps:
+    """The ids in a map mean nothing, so they must not settle ties. The larger object goes first."""
+    contacts: list[list[tuple[int, int, bool]]] = [[] for _ in overlaps.predicted]
+    for p, t, pixels in overlaps.shared:
+        contacts[p].append((pixels, overlaps.truth[t].area, overlaps.truth[t].crowd))
+    shapes = [
+        (-s.area, s.label, sorted(c)) for s, c in zip(overlaps.predicted, contacts, strict=True)
+    ]
+    return _selected(overlaps, sorted(range(len(shapes)), key=shapes.__getitem__))
+
+
+def _selected(overlaps: Overlaps, chosen: list[int]) -> Overlaps:
+    places = {p: place for place, p in enumerate(chosen)}
+    shared = [(places[p], t, pixels) for p, t, pixels in overlaps.shared if p in places]
+    return Overlaps(overlaps.truth, [overlaps.predicted[p] for p in chosen], shared)
+
+
+def _notes(detections: Detections) -> list[str]:
+    if len(detections) > 1 and np.ptp(detections["score"]) == 0:
+        return ["All predictions have the same score, or none, so AP cannot rank them."]
+    return []
+
+
+def _curves(summaries: dict[str, Summary]) -> Scores:
+    defined = {name: s.precision for name, s in summaries.items() if s.precision is not None}
+    return {
+        "recall": RECALL_LEVELS.tolist(),
+        "precision": {
+            key: {name: precision[lane].tolist() for name, precision in defined.items()}
+            for key, lane in (("AP50", AT_50), ("AP75", AT_75))
+        },
+    }

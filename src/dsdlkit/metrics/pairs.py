@@ -1,0 +1,83 @@
+"""Read one image's truth and prediction, whichever form each has."""
+
+from collections import Counter
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from dsdlkit.formats.forms import as_maps, flatten, size_of
+from dsdlkit.formats.model import Entry, Record, Size
+from dsdlkit.formats.pixels import Column, Maps
+from dsdlkit.metrics.overlaps import size_mismatch
+from dsdlkit.storage import MissingFileError
+
+_UNSTATED = (-1, -1)
+
+
+class Side(NamedTuple):
+    """All that one record says."""
+
+    record: Record
+    maps: Maps | None
+    entries: list[Entry]
+
+    @classmethod
+    def read(cls, record: Record) -> "Side":
+        return cls(record, record.read_maps(), record.read_entries())
+
+    @property
+    def is_map_form(self) -> bool:
+        return self.maps is not None and self.maps.has_ids and not self.entries
+
+    def as_maps(self, size: Size) -> Maps:
+        if self.maps and not self.entries:
+            return self.maps
+        # Painting numbers the entries and drops stale areas, so it gets copies.
+        entries = [copy(entry) for entry in self.entries]
+        return flatten(self.record, entries, size, self.maps, Counter())
+
+
+class Pair(NamedTuple):
+    truth: Record
+    prediction: Record
+    instances: Record | None = None
+    """The truth's objects, where its semantic record lacks them and a score needs them."""
+
+    def read(self) -> tuple[Side, Side, Size]:
+        truth, prediction = Side.read(self.truth), Side.read(self.prediction)
+        predicted_size = size_of(*prediction, otherwise=_UNSTATED)
+        try:
+            size = size_of(*truth)
+        except MissingFileError:  # Bare polygons without their photo.
+            if predicted_size == _UNSTATED:
+                raise
+            size = predicted_size
+        if predicted_size not in (size, _UNSTATED):
+            error = size_mismatch(
+                predicted_size, size, prediction.maps.files[0] if prediction.maps else None
+            )
+            raise error if error.file else self.prediction.error(error.message, error.hint)
+        return truth, prediction, size
+
+    def maps(self) -> tuple[Maps, Maps]:
+        truth, prediction, size = self.read()
+        true = truth.as_maps(size)
+        if self.instances:
+            numbered = as_maps(self.instances, size)
+            true = replace(
+                numbered,
+                planes=true.planes + numbered.planes,
+                files=true.files + numbered.files,
+                decoder=partial(_labels_and_ids, true, numbered),
+            )
+        return true, prediction.as_maps(size)
+
+
+def _labels_and_ids(
+    labelled: Maps, numbered: Maps, values: tuple[Column, ...], counts: Column
+) -> tuple[Column, Column]:
+    split = len(labelled.planes)
+    return labelled.decode(values[:split], counts).labels, numbered.decode(
+        values[split:], counts
+    ).ids

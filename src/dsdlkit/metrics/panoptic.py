@@ -1,0 +1,140 @@
+"""Panoptic quality, as panopticapi and Cityscapes define it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Self
+
+from dsdlkit.formats.pixels import Maps
+from dsdlkit.metrics.arrays import PREDICTION, TRUTH, MapPair, maps_of_pair
+from dsdlkit.metrics.base import Metric
+from dsdlkit.metrics.overlaps import overlaps_of, paired_tables, panoptic_segments
+from dsdlkit.metrics.result import Result, Scores, column_mean, ratio
+from dsdlkit.metrics.segments import Overlaps
+
+# A float above one half is a whole multiple of 2**-53, so matched IoUs add up without rounding.
+_IOU_UNITS = 1 << 53
+
+Tally = Counter[tuple[int, str]]
+"""By class: TP, FP, FN, and the summed IoU of the matches."""
+
+
+class PanopticMetric(Metric):
+    """Scores segments of things and stuff.
+
+    >>> metric = PanopticMetric(["stuff.sky", "things.bird"])
+    >>> labels, instances = [[1, 1, 2, 2]], [[0, 0, 7, 7]]
+    >>> metric.update((labels, instances), (labels, instances))
+    >>> metric.compute()["metrics"]["PQ"]
+    1.0
+    """
+
+    task = "panoptic"
+    protocols = ("coco", "cityscapes")
+    headline = "PQ"
+
+    def update(
+        self,
+        truth: MapPair,
+        prediction: MapPair,
+        *,
+        image: str | int | None = None,
+    ) -> None:
+        """Add one image. Each side is a label map of DSDL indices and an instance map."""
+        self.add(
+            maps_of_pair(TRUTH, self._meaning, truth),
+            maps_of_pair(PREDICTION, self._meaning, prediction),
+            image,
+        )
+
+    def add(self, truth: Maps, prediction: Maps, image: str | int | None = None) -> None:
+        """Add one image as a reader of `dsdlkit.formats` gives it."""
+        true_rows, predicted_rows = paired_tables(truth, prediction)
+        true = panoptic_segments(truth, true_rows, self._is_scored, self._is_thing)
+        predicted = panoptic_segments(prediction, predicted_rows, self._is_class, self._is_thing)
+        overlaps = overlaps_of(true, predicted, true_rows.counts)
+        tally = self._tally_of(overlaps)
+        self._tally.update(tally)
+        self._ignored["void_pixels"] += int(true_rows.counts[true.void].sum())
+        if self._per_image:
+            self._image_scores.append({"image": self._image_name(image), **self._of_image(tally)})
+        self.images += 1
+
+    def compute(self) -> Result:
+        scope = self.scope
+        rows = {label: _scores(self._tally, label) for label in scope.reported}
+        metrics: Scores = {}
+        in_mean = {}
+        for suffix, group in (("", rows), ("_things", scope.things), ("_stuff", scope.stuff)):
+            present = [
+                row for label, row in rows.items() if label in group and row["PQ"] is not None
+            ]
+            metrics |= {key + suffix: column_mean(present, key) for key in ("PQ", "SQ", "RQ")}
+            in_mean[f"PQ{suffix}"] = len(present)
+        notes = []
+        if rows.keys() - scope.things - scope.stuff:
+            notes.append(
+                "Not every class is known to be a thing or stuff, so those count only in the "
+                "overall means and have no crowds. To name the things, pass --things."
+            )
+        classes = {scope.names[label]: row for label, row in rows.items()}
+        return self._result(metrics, classes, in_mean, notes)
+
+    def _start(self) -> None:
+        self._is_class = self.scope.flags(range(1, len(self.scope.names)))
+        self._is_scored = self.scope.flags(self.scope.scored) & self._is_class
+        self._is_thing = self.scope.flags(self.scope.things)
+        self._tally: Tally = Counter()
+
+    def _absorb(self, other: Self) -> None:
+        self._tally.update(other._tally)
+
+    def _tally_of(self, overlaps: Overlaps) -> Tally:
+        truth, predicted = overlaps.truth, overlaps.predicted
+        tally: Tally = Counter()
+        missed, unmatched = dict(enumerate(truth)), dict(enumerate(predicted))
+        for p, t, iou in matches(overlaps):
+            tally[truth[t].label, "TP"] += 1
+            tally[truth[t].label, "IoU"] += int(iou * _IOU_UNITS)
+            del missed[t], unmatched[p]
+        tally.update((true.label, "FN") for true in missed.values() if not true.crowd)
+        self._ignored["crowds"] += sum(true.crowd for true in truth)
+
+        # Officially, only the last listed crowd of a class excuses a prediction.
+        last_crowds = {true.label: t for t, true in enumerate(truth) if true.crowd}
+        on_crowd = {p: n for p, t, n in overlaps.shared if last_crowds.get(truth[t].label) == t}
+        for p, found in unmatched.items():
+            if found.label not in self.scope.scored:
+                self._ignored["predictions_of_unscored_classes"] += 1
+            elif 2 * (found.on_void + on_crowd.get(p, 0)) > found.area:
+                self._ignored["predictions_on_void_or_crowds"] += 1
+            else:
+                tally[found.label, "FP"] += 1
+        return tally
+
+    def _of_image(self, tally: Tally) -> Scores:
+        labels = {label for label, _ in tally}.intersection(self.scope.reported)
+        rows = [_scores(tally, label) for label in labels]
+        counts = {key: sum(row[key] for row in rows) for key in ("TP", "FP", "FN")}
+        return {"PQ": column_mean(rows, "PQ"), **counts}
+
+
+def matches(overlaps: Overlaps) -> Iterable[tuple[int, int, float]]:
+    """Each predicted and true segment that match, with their IoU. Void is no part of a union."""
+    for p, t, pixels in overlaps.shared:
+        found, true = overlaps.predicted[p], overlaps.truth[t]
+        union = found.area - found.on_void + true.area - pixels
+        if 2 * pixels > union and not true.crowd:
+            yield p, t, pixels / union
+
+
+def _scores(tally: Tally, label: int) -> Scores:
+    hits, extra, missed = tally[label, "TP"], tally[label, "FP"], tally[label, "FN"]
+    overlap, weight = tally[label, "IoU"] / _IOU_UNITS, hits + (extra + missed) / 2
+    return {
+        "PQ": ratio(overlap, weight),
+        "SQ": overlap / max(hits, 1) if weight else None,
+        "RQ": ratio(hits, weight),
+        "TP": hits,
+        "FP": extra,
+        "FN": missed,
+    }
