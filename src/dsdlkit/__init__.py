@@ -1,7 +1,8 @@
 """Validate, convert, score and document DSDL segmentation datasets."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from dsdlkit.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from dsdlkit import formats, maps, metrics
@@ -25,24 +26,21 @@ __all__ = [
     "validate",
 ]
 
-_HOMES = {
-    "DataError": "errors",
-    "DsdlkitError": "errors",
-    "Finding": "findings",
-    "Report": "validation",
-    "Workers": "parallel",
-    "load": "dataset",
-    "validate": "validation",
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that a command pays only for the parts that it runs."""
-    if name in _HOMES:
-        return getattr(import_module(f"dsdlkit.{_HOMES[name]}"), name)
-    if name in __all__:
-        return import_module(f"dsdlkit.{name}")
-    raise AttributeError(f"module 'dsdlkit' has no attribute {name!r}")
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        "DataError": "errors",
+        "DsdlkitError": "errors",
+        "Finding": "findings",
+        "Report": "validation",
+        "Workers": "parallel",
+        "formats": "formats",
+        "load": "dataset",
+        "maps": "maps",
+        "metrics": "metrics",
+        "validate": "validation",
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -155,6 +155,23 @@ def test_bad_syntax(tmp_path, name, content, words, line):
     assert words in found.message
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.yaml", "```yaml\n" + HEADER + "```", "Markdown"),
+        ("a.yaml", HEADER + "a:\n\t- 1", "tabs"),
+        ("a.yaml", HEADER + "a:\n- b:\u00a0c\n  d: e", "U+00A0"),
+        ("a.yaml", "", "empty"),
+        ("a.json", '{"a": -Infinity}', "Infinity"),
+        ("a.json", '{\n// note\n"a": 1}', "comments"),
+        ("a.json", '{"a": 1，"b": 2}', "ASCII"),
+    ],
+)
+def test_a_usual_cause_of_bad_syntax_is_named(tmp_path, name, content, cause):
+    (found,) = findings(write(tmp_path, {name: content}))
+    assert cause in found.hint
+
+
 LAUGHS = "meta:\n  a0: &a0 [x, x]\n" + "".join(
     f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)
 )

@@ -1,10 +1,15 @@
 """The DSDL language: files, imports, definitions and types, and their JSON Schema."""
 
-from dsdlkit.language.description import Description, read_description
-from dsdlkit.language.domains import Domain
-from dsdlkit.language.layout import Site
-from dsdlkit.language.samples import Samples
-from dsdlkit.language.translation import Translation, translate
+from typing import TYPE_CHECKING
+
+from dsdlkit.lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from dsdlkit.language.description import Description, read_description
+    from dsdlkit.language.domains import Domain
+    from dsdlkit.language.layout import Site
+    from dsdlkit.language.samples import Samples
+    from dsdlkit.language.translation import Translation, translate
 
 __all__ = [
     "Description",
@@ -15,3 +20,17 @@ __all__ = [
     "read_description",
     "translate",
 ]
+
+# `dsdlkit generate` reads schemas with `files`, and has to start without the generated package.
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        "Description": "description",
+        "Domain": "domains",
+        "Samples": "samples",
+        "Site": "layout",
+        "Translation": "translation",
+        "read_description": "description",
+        "translate": "translation",
+    },
+)

@@ -74,7 +74,9 @@ def _require_dsdl(path: Path, content: Any, sections: set[str]) -> None:
     ):
         return
     hint = None
-    if "samples" in mapping:
+    if content is None:
+        hint = "the file is empty"
+    elif "samples" in mapping:
         hint = "it looks like a file of samples; give the dataset file whose `sample-path` names it"
     elif "annotations" in mapping:
         hint = "if it is COCO, `dsdlkit convert --from coco` turns it into DSDL"

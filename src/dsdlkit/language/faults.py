@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dsdlkit.errors import DataError, LimitError
 from dsdlkit.findings import Excerpt, Rule
 from dsdlkit.storage import MissingFileError
-from dsdlkit_generated.support import Problem
+
+if TYPE_CHECKING:
+    from dsdlkit_generated.support import Problem
 
 Steps = tuple[str | int, ...]
 """The keys and indices that lead to a value."""
@@ -43,7 +45,7 @@ class Fault:
     """The image or map that the fault is inside, if it is. `place` then names that file."""
 
     @classmethod
-    def of_problem(cls, problem: Problem, start: Place, hint: str | None = None) -> "Fault":
+    def of_problem(cls, problem: "Problem", start: Place, hint: str | None = None) -> "Fault":
         """What a generated validator said about the value at `start`."""
         rule, place = Rule(problem.code), start.below(problem.path)
         if rule in (Rule.MISSING_FIELD, Rule.UNDECLARED_KEY):

@@ -51,7 +51,7 @@ class Checker:
         return Structure(self.value_type)
 
     def __call__(self, task: Task) -> Outcome:
-        outcome = Outcome(Tally(self.context.fold))
+        outcome = Outcome(Tally(self.context.most_per_kind))
         with _collector_paused():
             for run in _runs(task, outcome.tally):
                 outcome.seen.sizes_of_files.append((run.file, len(run)))

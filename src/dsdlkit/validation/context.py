@@ -17,7 +17,7 @@ class Context:
     void_option: VoidOption
     label_map: str | None
     compare_splits: bool
-    fold: bool
+    most_per_kind: int | None
 
     def void(self, domain: Domain) -> Void:
         return Void.of(len(domain), self.settings, self.void_option)

@@ -45,7 +45,7 @@ _HIDE_SAMPLES = {
 class Run:
     def __init__(self, description: Description, context: Context) -> None:
         self.description, self.context = description, context
-        self.tally = Tally(context.fold)
+        self.tally = Tally(context.most_per_kind)
         self._outcome = Outcome(self.tally)
         self._first_sample: dict[Path, int] = {}
 
@@ -126,8 +126,12 @@ class Run:
     def _number_of(self, place: Place) -> int:
         return self._first_sample.get(place.file, 0) + (place.sample or 0)
 
-    def findings(self, rules: Container[Rule]) -> list[Finding]:
-        shown = [(fault, repeats) for fault, repeats in self.tally.folded() if fault.rule in rules]
+    def findings(self, rules: Container[Rule], *, fold: bool) -> list[Finding]:
+        shown = [
+            (fault, repeats)
+            for fault, repeats in self.tally.listed(fold=fold)
+            if fault.rule in rules
+        ]
         excerpts = excerpts_of([fault for fault, _ in shown], self.description.sources)
         findings = [self._finding(*each, at) for each, at in zip(shown, excerpts, strict=True)]
         return sorted(findings, key=_reading_order)

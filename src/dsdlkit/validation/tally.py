@@ -8,7 +8,7 @@ from itertools import islice
 from dsdlkit.findings import Rule
 from dsdlkit.language.faults import Fault
 
-KEPT_PER_KIND = 20
+FOLDED_AT = 20
 _KINDS_PER_RULE = 100
 # So many of these have one cause, such as a wrong media root, that one finding says it best.
 _ONE_CAUSE = {Rule.MEDIA_MISSING, Rule.MEDIA_OUTSIDE_ROOT, Rule.MEDIA_UNRESOLVED}
@@ -24,7 +24,7 @@ class _Kind:
 class Tally:
     """A kind is a rule and a topic, such as `unknown-label` and the label in question."""
 
-    fold: bool = True
+    most_per_kind: int | None
     kinds: dict[tuple[Rule, str | None], _Kind] = field(default_factory=dict)
     _topics: Counter[Rule] = field(default_factory=Counter)
 
@@ -33,12 +33,12 @@ class Tally:
         if not count:
             return
         if (rule, topic) not in self.kinds:
-            if self.fold and self._topics[rule] >= _KINDS_PER_RULE:
+            if self.most_per_kind and self._topics[rule] >= _KINDS_PER_RULE:
                 topic = None
             self._topics[rule] += 1
         kind = self.kinds.setdefault((rule, topic), _Kind())
         kind.count += count
-        kind.first += islice(faults, KEPT_PER_KIND - len(kind.first) if self.fold else None)
+        kind.first += islice(faults, self.most_per_kind and self.most_per_kind - len(kind.first))
 
     def add_each(self, faults: Iterable[Fault]) -> None:
         for fault in faults:
@@ -54,12 +54,12 @@ class Tally:
             counts[rule] += kind.count
         return counts
 
-    def folded(self) -> Iterator[tuple[Fault, int]]:
+    def listed(self, *, fold: bool) -> Iterator[tuple[Fault, int]]:
         """The faults to show, each with the number of further ones that it stands for."""
         for (rule, _), kind in self.kinds.items():
             shown, is_cut_short = kind.first, kind.count > len(kind.first)
             alike = rule in _ONE_CAUSE or len({fault.message for fault in shown}) == 1
-            if self.fold and alike and (is_cut_short or rule is Rule.UNDECLARED_KEY):
+            if fold and alike and (is_cut_short or rule is Rule.UNDECLARED_KEY):
                 shown = shown[:1]
             yield from ((fault, 0) for fault in shown[:-1])
             yield shown[-1], kind.count - len(shown)

@@ -24,6 +24,15 @@ _BLOCK = 1 << 20
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _SIGN_OF_DSDL = re.compile(r"\$d(?:sdl|ef\b)|samples|sample-type|global-info")
 
+_USUAL_CAUSES = [
+    ("```", "remove the Markdown fence around the text"),
+    ("\t", "indent with spaces, not tabs"),
+    (r"-?(?:NaN|Infinity)\b", "JSON has no NaN or Infinity"),
+    (r"//|/\*", "JSON has no comments"),
+    ("[“”‘’，：]", "use plain ASCII quotes, commas and colons"),
+    ("[\u00a0\u3000]", "this is a no-break or full-width space; use a plain one"),
+]
+
 
 class StoredSamples(ABC):
     """A run of one file's samples, none of them decoded. It is cheap to send to a worker."""
@@ -154,12 +163,14 @@ def unparsable(
 ) -> UnparsableError:
     span = (offset, offset + 1)
     excerpt = excerpts_at(path, text, [span])[span]
+    rest = _as_text(text[offset : offset + _CONTEXT])
+    usual_cause = next((cure for sign, cure in _USUAL_CAUSES if re.match(sign, rest)), None)
     if not _SIGN_OF_DSDL.search(_as_text(text[:_BLOCK])):
         # A stranger's dataset can name any file on this machine, and findings get shared.
         excerpt = replace(excerpt, before="", marked="", after="")
     if isinstance(message, LimitError):
         return UnparsableError(Fault(Rule.LIMIT_EXCEEDED, message.message, excerpt, message.hint))
-    return UnparsableError(Fault(Rule.INVALID_SYNTAX, message, excerpt, hint))
+    return UnparsableError(Fault(Rule.INVALID_SYNTAX, message, excerpt, usual_cause or hint))
 
 
 def repeated_key(place: Place) -> Fault:

@@ -153,8 +153,6 @@ def _refusal(path: Path, data: bytes, error: Exception) -> UnparsableError:
     reason, byte = _BYTE_NUMBER.fullmatch(str(error)).groups()  # type: ignore[union-attr]
     if byte is None:
         offset = len(data.rstrip()) if "truncated" in reason else 0
-        return unparsable(path, data, offset, f"this is not valid JSON: {reason.lower()}")
-    offset = int(byte)
-    is_not_finite = data[offset : offset + 9].lstrip(b"-").startswith((b"NaN", b"Infinity"))
-    hint = "JSON has no NaN or Infinity" if is_not_finite else None
-    return unparsable(path, data, offset, f"this is not valid JSON: {reason}", hint)
+        reason = reason.lower() if data.strip() else "the file is empty"
+        return unparsable(path, data, offset, f"this is not valid JSON: {reason}")
+    return unparsable(path, data, int(byte), f"this is not valid JSON: {reason}")

@@ -1,5 +1,6 @@
 """A YAML file, read from the parser's events so that one sample at a time is held as objects."""
 
+import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,8 @@ from dsdlkit.language.files.yaml_scalars import reader_for
 from dsdlkit.limits import DATA_DEPTH
 from dsdlkit.storage import read_text
 from dsdlkit_generator.model import Node
+
+_ODD_SPACE = re.compile(r"[:\n-] *([\u00a0\u3000])")
 
 
 @dataclass(frozen=True)
@@ -95,8 +98,8 @@ def _syntax_error(path: Path, data: bytes, error: yaml.YAMLError) -> UnparsableE
     if "nesting depth" in str(error.problem):  # libyaml looks ahead, and so can get there first.
         return unparsable(path, text, offset, DATA_DEPTH.exceeded("the data"))
     message, hint = f"this is not valid YAML: {error.problem}", None
-    if text[offset : offset + 1] == "\t" or "tab character" in message:
-        hint = "indent with spaces, not tabs"
+    if odd := _ODD_SPACE.search(text, max(0, offset - 200), offset):
+        hint = f"just before this is the space U+{ord(odd.group(1)):04X}; use a plain one"
     elif error.context and error.context_mark:
         hint = f"this is {error.context} that starts on line {error.context_mark.line + 1}"
     return unparsable(path, text, offset, message, hint)
