@@ -171,6 +171,8 @@ class Source:
     origin: str | None = None
     """The format that a DSDL dataset was converted from."""
     attributes: Attributes = field(default_factory=dict)
+    meta: Attributes = field(default_factory=dict)
+    """A DSDL dataset's own `meta`."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out, for the user to see."""
     has_instances: bool = False

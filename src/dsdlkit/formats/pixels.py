@@ -119,6 +119,11 @@ def decode_packed(data: bytes) -> Array:
     return pack_rgb(decode_rgb(data))
 
 
+def distinct_values(plane: Array) -> list[int]:
+    values: list[int] = pair_table(plane).values[0].tolist()
+    return values
+
+
 def already_decoded(values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
     """The decoder for planes that hold labels and ids themselves."""
     return values[0], values[1] if len(values) > 1 else np.zeros_like(counts)

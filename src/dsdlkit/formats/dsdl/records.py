@@ -9,9 +9,9 @@ from dsdlkit.errors import DataError
 from dsdlkit.formats.binary import FOREGROUND
 from dsdlkit.formats.forms import paint, rle_of
 from dsdlkit.formats.model import Attributes, Details, Entry, Media, Outline, Record
-from dsdlkit.formats.pixels import VOID, Array, Column, Maps
+from dsdlkit.formats.pixels import VOID, Array, Column, Maps, distinct_values
 from dsdlkit.language.void import CUSTOMARY_VOID, Void
-from dsdlkit.maps import decode_map, encode_rles, pair_table
+from dsdlkit.maps import decode_map, encode_rles
 
 StoredMap = Media | list[list[int]]
 """A file, or rows written in the sample."""
@@ -98,10 +98,7 @@ class DsdlRecord(Record):
 
     def label_values(self) -> list[int]:
         """The distinct values in the label map, as stored."""
-        if self.label_map is None:
-            return []
-        values: list[int] = pair_table(self._plane(self.label_map)).values[0].tolist()
-        return values
+        return [] if self.label_map is None else distinct_values(self._plane(self.label_map))
 
     def _object(self, stored: StoredMap) -> Entry | None:
         rles = encode_rles(self._plane(stored))

@@ -11,6 +11,7 @@ from dsdlkit.language.catalogue import panoptic_parents
 from dsdlkit.text import printable
 
 FORMAT_VERSION = 1
+ENTRY_FILE = "dataset.yaml"
 
 
 def read_classes(domain: Domain, settings: Mapping[str, Any]) -> tuple[Category, ...]:

@@ -1,7 +1,7 @@
 """Write format version 1: a self-contained folder whose entry is dataset.yaml."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from posixpath import basename, splitext
 from typing import Any
@@ -10,8 +10,7 @@ import msgspec
 import numpy as np
 import yaml
 
-from dsdlkit.formats.dsdl.reader import ENTRY_FILE
-from dsdlkit.formats.dsdl.settings import FORMAT_VERSION, class_facts, domain_labels
+from dsdlkit.formats.dsdl.settings import ENTRY_FILE, FORMAT_VERSION, class_facts, domain_labels
 from dsdlkit.formats.model import Attributes, Entry, void_for
 from dsdlkit.formats.output import write_list
 from dsdlkit.formats.pixels import VOID, Runs
@@ -42,6 +41,7 @@ class DsdlWriter(Writer):
     def write(self, sample: Sample) -> msgspec.Raw:
         record, details, image = sample.record, sample.details, f"images/{sample.image_name}"
         self.output.add_image(image, record.image)
+        fields: Attributes
         if self.source.task == "semantic":
             fields = {"semantic_map": self._write_labels(sample, sample.flat_maps().runs())}
         else:
@@ -80,67 +80,46 @@ class DsdlWriter(Writer):
     def _polygon_form(self, sample: Sample) -> Attributes:
         is_panoptic = self.source.task == "panoptic"
         objects = sample.objects(keeps_label_map=is_panoptic)
-        fields: Attributes = {}
-        if is_panoptic:
-            for entry in objects:
-                if not sample.is_thing(entry):
-                    name = self.source.classes[entry.label - 1].name
-                    raise sample.record.error(f"`{name}` is stuff, but it has an instance")
-            if sample.maps is None:
-                raise sample.record.error(
-                    "the panoptic polygon form needs a label map", "pass --form map"
-                )
-            listed = [each for each in sample.details.segments if not sample.is_thing(each)]
-            found = find_segments(sample.maps, sample.details, sample.classes)
-            stuff = self._segments(sample, found, [0] * len(found.segments), only=listed)
-            fields = {
-                "semantic_map": self._write_labels(sample, found.runs),
-                "segments": stuff or None,
-            }
-        things = [each for each in sample.details.segments if sample.is_thing(each)]
-        sample.losses["objects left out for having no pixels"] += len(things)
-        sample.losses["rings of under three points, set apart as short_rings"] += sum(
-            len(split_rings(entry)[1]) for entry in objects
-        )
-        parts = {"instances": [self._entry(entry) for entry in objects]}
-        return fields | parts
+        short_rings = sum(len(split_rings(entry)[1]) for entry in objects)
+        sample.losses["rings of under three points, set apart as `short_rings`"] += short_rings
+        fields = {"instances": [self._entry(entry) for entry in objects]}
+        if not is_panoptic:
+            return fields
+        if stuff := [entry.label for entry in objects if not sample.is_thing(entry)]:
+            name = self.source.classes[stuff[0] - 1].name
+            raise sample.record.error(f"`{name}` is stuff, but it has an instance")
+        if sample.maps is None:
+            raise sample.record.error(
+                "the panoptic polygon form needs a label map", "pass --form map"
+            )
+        found = find_segments(sample.maps, sample.details, sample.classes)
+        rest = [None if sample.is_thing(segment) else 0 for segment in found.segments]
+        return fields | {
+            "semantic_map": self._write_labels(sample, found.runs),
+            "segments": self._segments(sample, found, rest) or None,
+        }
 
     def _segments(
-        self,
-        sample: Sample,
-        found: Segmentation,
-        numbers: list[int],
-        only: list[Entry] | None = None,
+        self, sample: Sample, found: Segmentation, numbers: Sequence[int | None]
     ) -> list[Attributes]:
-        """What the maps do not say. Crowds and stuff have no number, so twins need an RLE."""
-        rows = list(zip(found.segments, numbers, found.areas, strict=True))
-        if only is not None:
-            rows = [row for row in rows if not sample.is_thing(row[0])]
-        unnumbered = Counter(segment.label for segment, number, _ in rows if not number)
-        found.outline(
-            [
-                segment
-                for segment, number, area in rows
-                if area
-                and segment.id
-                and not number
-                and (unnumbered[segment.label] > 1 or segment.crowd != sample.is_thing(segment))
-            ],
-            as_polygons=False,
-        )
+        """What the maps do not say of each segment whose number is not None."""
+        rows = zip(found.segments, numbers, found.areas, strict=True)
+        chosen = [(each, n) for each, n, area in rows if n or (area and n is not None)]
+        absent = sum(number is not None for number in numbers) - len(chosen)
+        sample.losses["crowds and stuff left out for having no pixels"] += absent
+        # With no number, a segment reads as its class's only one: a crowd if it is a thing.
+        unnumbered = [segment for segment, number in chosen if not number]
+        uses = Counter(segment.label for segment in unnumbered)
+        unusual = (s for s in unnumbered if uses[s.label] > 1 or s.crowd != sample.is_thing(s))
+        found.give_masks([segment for segment in unusual if segment.id], as_polygons=False)
         listed = []
-        for segment, number, area in rows:
-            if not (area or number):
-                sample.losses["crowds and stuff left out for having no pixels"] += 1
-                continue
-            if (
-                segment.source_id is None
-                and number not in (0, segment.id)
-                and self.source.form == "map"
-            ):
+        for segment, number in chosen:
+            renumbered = number not in (0, segment.id) and self.source.form == "map"
+            if renumbered and segment.source_id is None:
                 segment.source_id = segment.id
-            stored = self._entry(segment, number)
-            if stored.keys() - {"label", "instance", *([] if segment.id else ["iscrowd"])}:
+            stored = self._entry(segment, number or 0)
+            implied = {"label", "instance"} if segment.id else {"label", "iscrowd"}
+            if stored.keys() - implied:
                 listed.append(stored)
         return listed
 
@@ -189,8 +168,7 @@ class DsdlWriter(Writer):
         return []
 
     def _meta(self) -> Attributes:
-        source, attributes = self.source, dict(self.source.attributes)
-        own_meta = attributes.pop("meta", {}) if source.format == "dsdl" else {}
+        source = self.source
         has_background = source.background or (self.form, source.task) == ("polygon", "instance")
         settings = {
             "format_version": FORMAT_VERSION,
@@ -198,11 +176,11 @@ class DsdlWriter(Writer):
             "background": None if has_background else False,
             "protocol": source.protocol,
             "source": _present(
-                {"format": self.origin, "split": source.split, "attributes": attributes}
+                {"format": self.origin, "split": source.split, "attributes": source.attributes}
             ),
             "classes": class_facts(source.classes, self.labels, panoptic=source.task == "panoptic"),
         }
-        return {**own_meta, "dsdlkit": _present(settings)}
+        return {**source.meta, "dsdlkit": _present(settings)}
 
 
 def _instance_numbers(sample: Sample, segments: list[Entry]) -> list[int]:
