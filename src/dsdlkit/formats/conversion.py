@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -22,6 +23,9 @@ from dsdlkit.outputs import staged_folder
 from dsdlkit.parallel import Workers, batched
 from dsdlkit.storage import MissingFileError
 from dsdlkit.text import listing, plural
+
+Batch = Sequence[tuple[Record, str]]
+"""Records, each with the name for its files."""
 
 _MOST_PER_BATCH = 32
 _FEWEST_BATCHES = 64
@@ -94,7 +98,9 @@ def convert(
     with staged_folder(target, overwrite=overwrite) as folder:
         writer = writer_class(written, form, Output(folder, images))
         job = _Job(writer, classes, target.resolve() if target.exists() else None)
-        uncarried = writer.finish(tally.results((workers or Workers()).map(job, batches)))
+        # Closing stops the workers, which must not outlive the folder that they write to.
+        with closing(tally.results(workers or Workers(), job, batches)) as results:
+            uncarried = writer.finish(results)
     if opened.has_instances and opened.task == "semantic" and not task:
         uncarried.insert(0, "the instances")
     uncarried += opened.uncarried
@@ -142,7 +148,7 @@ class _Job:
     replaced: Path | None
     """The folder that is about to go, so that nothing may be read from it."""
 
-    def __call__(self, batch: Sequence[tuple[Record, str]]) -> list[tuple[str, Counter[str], Any]]:
+    def __call__(self, batch: Batch) -> list[tuple[str, Counter[str], Any]]:
         return [(record.key, *self._convert(record, name)) for record, name in batch]
 
     def _convert(self, record: Record, name: str) -> tuple[Counter[str], Any]:
@@ -158,7 +164,8 @@ class _Job:
             if any(Path(file).resolve().is_relative_to(self.replaced) for file in files):
                 raise _overlap(self.replaced)
         details = record.read_details(maps)
-        sample = Sample(record, name, source.classes, maps, record.read_entries(), details)
+        entries = record.read_entries()
+        sample = Sample(record, name, source.classes, source.form, maps, entries, details)
         sample.check_size(photo_size)
         if len(source.classes) < len(self.classes):
             keep_scored(sample, self.classes)
@@ -187,9 +194,11 @@ class _Tally:
         self.samples = 0
         self.losses: dict[str, Loss] = {}
 
-    def results(self, batches: Iterator[list[tuple[str, Counter[str], Any]]]) -> Iterator[Any]:
+    def results(
+        self, workers: Workers, job: _Job, batches: list[Batch]
+    ) -> Generator[Any, None, None]:
         """Pass on what the writer needs, and keep the rest."""
-        for batch in batches:
+        for batch in workers.map(job, batches):
             for key, losses, result in batch:
                 for what, amount in losses.items():
                     so_far = self.losses.get(what, Loss(what, 0, 0, key))

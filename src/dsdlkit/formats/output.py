@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from posixpath import splitext
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 import msgspec
 
@@ -38,8 +38,7 @@ class Output:
     """Files are only ever created, never opened again: one may be a link to a source's photo."""
 
     folder: Path
-    images: str = "link"
-    """`link`, `copy` or `none`."""
+    images: Literal["link", "copy", "none"]
 
     @contextmanager
     def create(self, relative: str) -> Iterator[BinaryIO]:
@@ -53,7 +52,7 @@ class Output:
         with self.create(relative) as file:
             file.write(data)
 
-    def write_map(self, stem: str, values: Array, palette: Any = None) -> str:
+    def write_map(self, stem: str, values: Array, palette: Array | None = None) -> str:
         """Gives the path, whose suffix depends on the range of the values."""
         data, suffix = encode_map(values, palette)
         self.write(stem + suffix, data)
@@ -61,11 +60,12 @@ class Output:
 
     def add_image(self, relative: str, image: Media | None) -> None:
         if image is None or self.images == "none":
-            return None
+            return
         if self.images == "link" and image.is_local:
             real = image.root.local_path(image.path, follow_links=image.follow_links)
             with suppress(OSError):  # Another file system, or one without hard links.
-                return os.link(real, self._place(relative))
+                os.link(real, self._place(relative))
+                return
         self.write(relative, image.read())
 
     def _place(self, relative: str) -> Path:

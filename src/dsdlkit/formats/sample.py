@@ -8,7 +8,7 @@ from posixpath import basename, splitext
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.forms import flatten, rle_of, size_of
-from dsdlkit.formats.model import Category, Details, Entry, Record, Size
+from dsdlkit.formats.model import Category, Details, Entry, Form, Record, Size
 from dsdlkit.formats.output import safe_path
 from dsdlkit.formats.pixels import VOID, Maps
 from dsdlkit.formats.segments import Segmentation, find_segments
@@ -24,6 +24,7 @@ class Sample:
     name: str
     """A safe and unique path for its files, without a suffix."""
     classes: Sequence[Category]
+    form: Form
     maps: Maps | None
     entries: list[Entry]
     details: Details
@@ -82,24 +83,24 @@ class Sample:
         """The things, each with its own mask and a box. Other segments stay in `details`."""
         for entry in self.entries:
             self._complete(entry)
-        if self.maps is None or (keeps_label_map and not self.maps.has_ids):
+        if self.maps is None or self.form == "polygon":
+            self.losses["label maps left out"] += bool(self.maps) and not keeps_label_map
             return self.entries
         found = find_segments(self.maps, self.details, self.classes)
-        drawn = [each for each, area in zip(found.segments, found.areas, strict=True) if area]
-        # Beside polygons, a label map only repeats their classes.
-        things = [each for each in drawn if self.is_thing(each) and not self.entries]
-        found.outline(things, as_polygons=True)
-        chosen = {id(each) for each in things}
-        self.details.segments = [each for each in self.details.segments if id(each) not in chosen]
+        areas = list(zip(found.segments, found.areas, strict=True))
+        things = [each for each, area in areas if area and self.is_thing(each)]
+        found.give_masks(things, as_polygons=True)
         for thing in things:
             thing.source_id = (thing.id or None) if thing.source_id is None else thing.source_id
+        self.details.segments = [each for each in self.details.segments if not self.is_thing(each)]
+        unseen = sum(not area for each, area in areas if self.is_thing(each))
+        self.losses["objects left out for having no pixels"] += unseen
+        self.losses["pixels of void borders left out"] += found.border_pixels(on_void=False)
         if not keeps_label_map:
-            areas = zip(found.segments, found.areas, strict=True)
             stuff = sum(area for each, area in areas if not self.is_thing(each))
             self.losses["pixels of stuff left out"] += stuff
             self.losses["void pixels left out"] += found.pixels_labelled(VOID)
-        self.losses["pixels of void borders left out"] += found.border_pixels(on_void=False)
-        return self.entries + things
+        return things
 
     def _complete(self, entry: Entry) -> None:
         """Check an entry's mask, and give it a box."""

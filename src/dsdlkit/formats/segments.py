@@ -35,8 +35,10 @@ class Segmentation:
         labels, ids, counts = self.runs.table
         return int(counts[(ids == VOID) & ((labels == VOID) == on_void)].sum())
 
-    def outline(self, chosen: Sequence[Entry], *, as_polygons: bool) -> None:
+    def give_masks(self, chosen: Sequence[Entry], *, as_polygons: bool) -> None:
         """Give segments masks of their own: polygons where those can hold them, else RLE."""
+        if not chosen:
+            return
         wanted = {id(segment) for segment in chosen}
         numbers = [n if id(each) in wanted else 0 for n, each in enumerate(self.segments, start=1)]
         owners = self.paint(numbers)

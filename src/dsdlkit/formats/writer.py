@@ -70,6 +70,7 @@ class Writer(ABC):
             c.scored for c in classes
         )
         found["the dataset's attributes"] = "info" not in kept and bool(self.source.attributes)
+        found["`meta`"] = bool(self.source.meta)
         return [phrase for phrase, present in found.items() if present]
 
 

@@ -75,7 +75,7 @@ class CityscapesWriter(Writer):
         for label_id, positions in groups.items():
             if len(positions) > IDS_PER_LABEL:
                 raise sample.record.error(
-                    f"Cityscapes holds {IDS_PER_LABEL:,} instances of a label, not {len(positions):,}"
+                    f"a label can have {IDS_PER_LABEL:,} instances, not {len(positions):,}"
                 )
             segments = (found.segments[position] for position in positions)
             own = ((each.source_id or each.id) - label_id * IDS_PER_LABEL + 1 for each in segments)

@@ -9,6 +9,7 @@ from dsdlkit.formats.model import Attributes, Entry
 from dsdlkit.formats.sample import Sample, split_rings
 from dsdlkit.formats.writer import note_losses
 from dsdlkit.maps import rle_counts
+from dsdlkit.text import plural
 
 
 class InstancesWriter(CocoWriter):
@@ -18,8 +19,6 @@ class InstancesWriter(CocoWriter):
 
     def write(self, sample: Sample) -> Result:
         objects = sample.objects(keeps_label_map=False)
-        unseen = sum(map(sample.is_thing, sample.details.segments))
-        sample.losses["objects left out for having no pixels"] += unseen
         note_losses(sample, (), "image")
         image = self.add_image(sample, named_by_text=self.is_native)
         return image, [self._annotation(sample, entry) for entry in objects]
@@ -53,7 +52,8 @@ class InstancesWriter(CocoWriter):
             if self.source.form == "polygon" or not (each.placeholder or each.thing is False)
         ]
         self.write_document(numbered, wanted)
-        return self.uncarried()
+        repeats = f"{plural(ids.refused, 'repeated annotation id')}, which got new ones"
+        return self.uncarried() + [repeats] * bool(ids.refused)
 
 
 def _segmentation(entry: Entry) -> object:

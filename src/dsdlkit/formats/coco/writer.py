@@ -21,10 +21,12 @@ class FreshIds:
     """Hands out each id that is wished for once, and otherwise the lowest number unused."""
 
     def __init__(self) -> None:
+        self.refused = 0
         self._used: set[Id] = set()
         self._free = (number for number in count(1) if number not in self._used)
 
     def claim(self, wish: Id | None) -> Id:
+        self.refused += wish in self._used
         chosen = next(self._free) if wish is None or wish in self._used else wish
         self._used.add(chosen)
         return chosen
@@ -48,8 +50,6 @@ class CocoWriter(Writer):
         stated = facts.get("file_name") if self.is_native else None
         name = safe_path(stated) if isinstance(stated, str) else sample.image_name
         self.output.add_image(f"{self.split}/{name}", sample.record.image)
-        if isinstance(facts.get("id"), str) and self.is_native:
-            own_id = facts["id"]
         wish = own_id if named_by_text or isinstance(own_id, int) else None
         return facts | {
             "id": wish,

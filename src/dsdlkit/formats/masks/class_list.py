@@ -2,20 +2,27 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import distinct
+from dsdlkit.formats.folders import Folder
 from dsdlkit.formats.masks.class_lines import Line, parse_lines
-from dsdlkit.formats.model import Category, Color
+from dsdlkit.formats.model import Category, Color, Media
 from dsdlkit.formats.pixels import VOID
+from dsdlkit.text import listing
 
 _NO_CLASS = {
     **dict.fromkeys(("background", "bg", "背景"), 0),
     **dict.fromkeys(("void", "ignore", "ignored", "unlabeled", "unlabelled", "忽略"), VOID),
 }
+_CLASS_FILE = re.compile(
+    r"_?(class(es|_?names|_dict|_list)?|labels?|label_?(map|colors))\.(txt|csv|tsv|json)", re.I
+)
+_BLACK = (0, 0, 0)
 _LABELME_IGNORE = "__ignore__"
 
 
@@ -67,15 +74,30 @@ class ClassList:
         return {line.value: label for line, label in pairs if line.value is not None}
 
     def labels_by_color(self) -> dict[Color, int]:
-        """Nothing if two lines share a colour, for then colours tell no classes apart."""
+        """Black is the background unless it is listed. Empty if two lines share a colour."""
         pairs = [(x.color, label) for x, label in zip(self.lines, self._labels(), strict=True)]
         labels = {color: label for color, label in pairs if color}
-        return labels if len(labels) == sum(1 for color, _ in pairs if color) else {}
+        is_telling = 0 < len(labels) == sum(1 for color, _ in pairs if color)
+        return {_BLACK: 0} | labels if is_telling else {}
 
     def _labels(self) -> list[int]:
         indices = iter(range(1, len(self.lines) + 1))
         meanings = (_no_class(line.name) for line in self.lines)
         return [next(indices) if meaning is None else meaning for meaning in meanings]
+
+
+def find_class_file(root: Folder, split: str | None) -> Media | None:
+    for folder in ([f"{split}/"] if split else []) + [""]:
+        names = [name for name in root.files(folder, ("",)) if _CLASS_FILE.fullmatch(name)]
+        if len(names) > 1:
+            raise DataError(
+                f"{listing(names)} could each be the class list",
+                file=root.path / folder,
+                hint="keep one, or with --from masks name it with --class-list",
+            )
+        if names:
+            return root.media(folder + names[0])
+    return None
 
 
 def read_class_list(data: bytes) -> ClassList:
@@ -102,14 +124,6 @@ def _no_class(name: str) -> int | None:
 
 
 def format_class_list(lines: Sequence[Line]) -> str:
-    """Bare names from `background` on if that says it all, else a tab-separated table."""
-    bare = "".join(f"{line.name}\n" for line in lines)
-    try:
-        as_bare = read_class_list(bare.encode())
-        if as_bare.starts_with_no_class and as_bare.numbered_from(0).lines == tuple(lines):
-            return bare
-    except DataError:
-        pass
     table = io.StringIO()
     csv.writer(table, delimiter="\t", lineterminator="\n").writerows(
         [

@@ -6,15 +6,24 @@ from pathlib import Path
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, keys_of
+from dsdlkit.formats.masks.class_list import find_class_file
 from dsdlkit.formats.model import Media
 from dsdlkit.formats.registry import Request
 from dsdlkit.text import listing, plural
 
-_MASK_FOLDERS = ("masks", "mask", "labels", "label", "annotations", "ann_dir", "ann", "gt", "seg")
-_IMAGE_FOLDERS = ("images", "image", "imgs", "img", "img_dir", "jpegimages", "photos")
-_CLASS_FILE = re.compile(
-    r"_?(class(es|_?names|_dict|_list)?|labels?|label_?(map|colors))\.(txt|csv|tsv|json)", re.I
+_MASK_FOLDERS = (
+    "masks",
+    "mask",
+    "labels",
+    "label",
+    "annotations",
+    "ann_dir",
+    "ann",
+    "gt",
+    "seg",
+    "segmentationclass",
 )
+_IMAGE_FOLDERS = ("images", "image", "imgs", "img", "img_dir", "jpegimages", "photos")
 _MASK_ENDING = re.compile(r"([_.-](mask|label|labels|seg|gt|l|m)|\.(jpe?g|png|bmp|tiff?))$", re.I)
 _SPLIT_NAME = re.compile(r"(train|val|test|dev)[a-z]*\d*", re.I)
 
@@ -78,7 +87,7 @@ def find_layout(request: Request) -> Layout:
         for key, image, mask in zip(keys, paths, by_image.values(), strict=True)
     }
     left_out = f"left out {plural(len(images), 'image')} with no mask: {listing(list(images))}"
-    return Layout(split, pairs, _class_file(root, split), [left_out] if images else [])
+    return Layout(split, pairs, find_class_file(root, split), [left_out] if images else [])
 
 
 def _pair(images: dict[str, str], masks: dict[str, str], root: Folder) -> dict[str, str]:
@@ -90,17 +99,3 @@ def _pair(images: dict[str, str], masks: dict[str, str], root: Folder) -> dict[s
         if (other := by_image.setdefault(owner, path)) != path:
             raise DataError(f"this and {other} are masks of one image", file=root.path / path)
     return by_image
-
-
-def _class_file(root: Folder, split: str | None) -> Media | None:
-    for folder in ([f"{split}/"] if split else []) + [""]:
-        names = [name for name in root.files(folder, ("",)) if _CLASS_FILE.fullmatch(name)]
-        if len(names) > 1:
-            raise DataError(
-                f"{listing(names)} could each be the class list",
-                file=root.path / folder,
-                hint="name one with --class-list",
-            )
-        if names:
-            return root.media(folder + names[0])
-    return None

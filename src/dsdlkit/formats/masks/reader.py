@@ -13,16 +13,21 @@ from dsdlkit.formats.binary import FOREGROUND, refuse_binary_masks
 from dsdlkit.formats.folders import Folder, choose_task
 from dsdlkit.formats.masks.class_lines import Line
 from dsdlkit.formats.masks.class_list import ClassList, read_class_list
+from dsdlkit.formats.masks.decoding import read_mask
 from dsdlkit.formats.masks.layout import find_layout, mask_folders
 from dsdlkit.formats.model import Color, Media, Record, Source, void_for
 from dsdlkit.formats.options import ReadOptions
-from dsdlkit.formats.pixels import VOID, Array, Column, Maps, already_decoded, look_up
+from dsdlkit.formats.pixels import (
+    VOID,
+    Column,
+    Maps,
+    already_decoded,
+    distinct_values,
+    look_up,
+)
 from dsdlkit.formats.registry import Request
 from dsdlkit.language.void import Void
-from dsdlkit.maps import MapError, decode_colours, decode_map, decode_rgb, pair_table, png
 from dsdlkit.storage import MediaRoot
-
-_BLACK = (0, 0, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +37,7 @@ class MaskRecord(Record):
     colors: dict[Color, int]
 
     def read_maps(self) -> Maps:
-        plane, is_labels = self.mask.decode(partial(_read_mask, self.colors))
+        plane, is_labels = self.mask.decode(partial(read_mask, self.colors))
         return Maps((plane,), (self.mask.name,), already_decoded if is_labels else self._decode)
 
     def _decode(self, values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
@@ -42,39 +47,6 @@ class MaskRecord(Record):
         except DataError as error:
             error.hint = "list it as in `128 road`, or pass it as --void if it means unlabelled"
             raise
-
-
-def _read_mask(colors: dict[Color, int], data: bytes) -> tuple[Array, bool]:
-    """The stored values and False or, where the mask is read by its colours, labels and True."""
-    try:
-        values = decode_map(data)
-    except MapError as error:
-        if error.code != "map-not-single-channel":
-            raise
-        return _read_colors(colors, decode_rgb(data))
-    if colors and data.startswith(png.SIGNATURE) and png.read_header(data).colour == png.PALETTE:
-        # Editors and optimisers reorder a palette, so its colours are the better witness.
-        palette = dict(enumerate(map(tuple, png.read_palette(data).tolist())))
-        if all(palette.get(value) in colors for value in _distinct(values)):
-            return decode_colours(decode_rgb(data), colors), True
-    return values, False
-
-
-def _read_colors(colors: dict[Color, int], rgb: Array) -> tuple[Array, bool]:
-    is_grey = bool((rgb[..., 1:] == rgb[..., :1]).all())
-    if is_grey and not (colors and all((v, v, v) in colors for v in _distinct(rgb[..., 0]))):
-        return np.ascontiguousarray(rgb[..., 0]), False
-    if not colors:
-        raise DataError(
-            "this is a colour mask, but the class list does not give each class its own colour",
-            hint="write its lines as in `road 128 64 128`",
-        )
-    return decode_colours(rgb, colors), True
-
-
-def _distinct(plane: Array) -> list[int]:
-    values: list[int] = pair_table(plane).values[0].tolist()
-    return values
 
 
 def locate(path: Path, options: ReadOptions) -> Path | None:
@@ -88,23 +60,22 @@ def read(request: Request) -> Source:
     layout = find_layout(request)
     listed = _class_list(options, layout.class_file, location)
     colors = listed.labels_by_color()
-    colors = {_BLACK: 0} | colors if colors else {}
     masks = [mask for _, mask in layout.pairs.values()]
 
     def stored_values() -> Iterator[list[int]]:
         for mask in masks:
-            plane, is_labels = mask.decode(partial(_read_mask, colors))
+            plane, is_labels = mask.decode(partial(read_mask, colors))
             if is_labels and plane.any():
                 return  # These are colour masks, so there is nothing to learn about values.
             if not is_labels:
-                yield _distinct(plane)
+                yield distinct_values(plane)
 
     if options.binary:
         listed = _as_binary(listed, location)
     elif not listed.is_numbered:
         listed = listed.numbered_from(_first_index(listed, options, stored_values(), location))
     classes, labels = listed.classes(), listed.labels_by_value()
-    background = listed.names_background or 0 not in labels or colors.get(_BLACK) == 0
+    background = listed.names_background or 0 not in labels or 0 in colors.values()
     if isinstance(options.void, int):
         labels[options.void] = VOID
         background = background and (options.void != 0 or bool(colors))

@@ -21,12 +21,11 @@ class MasksWriter(Writer):
     @cached_property
     def values(self) -> list[int]:
         """Each class's value: its index, or what it was if the dataset began as masks."""
-        own = (c.id if self.origin == "masks" else None for c in self.source.classes)
-        return (
-            assign_numbers(own, range(int(self.source.background), 2**31 - 1))
-            if self.origin == "masks"
-            else list(range(1, len(self.source.classes) + 1))
-        )
+        classes = self.source.classes
+        if self.origin != "masks":
+            return list(range(1, len(classes) + 1))
+        lowest = 1 if self.source.background else 0
+        return assign_numbers((category.id for category in classes), range(lowest, 2**31 - 1))
 
     @cached_property
     def void(self) -> int:
@@ -39,7 +38,7 @@ class MasksWriter(Writer):
         if None in colors or len({*colors, (0, 0, 0)}) <= len(colors) or self.void >= _PALETTE_SIZE:
             return None
         palette = np.zeros((_PALETTE_SIZE, 3), np.uint8)
-        palette[self.values] = colors
+        palette[self.values] = np.array(colors)
         palette[self.void] = next((v, v, v) for v in range(255, 0, -1) if (v, v, v) not in colors)
         return palette
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, choose_task, find_root
-from dsdlkit.formats.masks.class_list import read_class_list
+from dsdlkit.formats.masks.class_list import find_class_file, read_class_list
 from dsdlkit.formats.model import (
     Attributes,
     Category,
@@ -26,10 +26,9 @@ from dsdlkit.formats.pixels import VOID, Column, Maps, look_up
 from dsdlkit.formats.registry import Request
 from dsdlkit.formats.voc.labels import BORDER, CLASSES
 from dsdlkit.formats.voc.xml import as_list, parse_xml
-from dsdlkit.maps import decode_map
+from dsdlkit.maps import MapError, decode_map
 
 SPLIT_LISTS = "ImageSets/Segmentation"
-CLASS_LIST = "labelmap.txt"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +40,12 @@ class VocRecord(Record):
     labels: dict[int, int]
 
     def read_maps(self) -> Maps:
-        planes = tuple(mask.decode(decode_map) for mask in self.masks)
+        try:
+            planes = tuple(mask.decode(decode_map) for mask in self.masks)
+        except MapError as error:
+            if error.code == "map-not-single-channel":
+                error.hint = "VOC's masks hold palette indices; colour masks need --from masks"
+            raise
         return Maps(planes, tuple(m.name for m in self.masks), self._decode, len(planes) > 1)
 
     def _decode(self, values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
@@ -102,7 +106,6 @@ def read(request: Request) -> Source:
         return VocRecord(key, photo, key, None, tuple(map(root.media, masks)), xml, names, labels)
 
     records = [record(key) for key in keys]
-    protocol = "voc" if task == "semantic" else None
     return Source(
         "voc",
         str(root.path),
@@ -111,7 +114,7 @@ def read(request: Request) -> Source:
         classes,
         records,
         split,
-        protocol,
+        "voc",
         BORDER,
         has_instances="instance" in offered,
     )
@@ -132,8 +135,8 @@ def _listed_ids(data: bytes) -> list[str]:
 
 def _classes(root: Folder) -> tuple[tuple[Category, ...], dict[int, int]]:
     """VOC's own classes, unless a derived set lists others, and the label of each value."""
-    if CLASS_LIST in root.files("", (".txt",)):
-        listed = root.media(CLASS_LIST).decode(read_class_list)
+    if file := find_class_file(root, None):
+        listed = file.decode(read_class_list)
         listed = listed.numbered_from(0 if listed.starts_with_no_class else 1)
         return listed.classes(), {0: 0, BORDER: VOID} | listed.labels_by_value()
     return CLASSES, {index: index for index in range(len(CLASSES) + 1)} | {BORDER: VOID}

@@ -13,7 +13,7 @@ from dsdlkit.formats.model import Attributes, Entry
 from dsdlkit.formats.sample import Sample
 from dsdlkit.formats.segments import Segmentation
 from dsdlkit.formats.voc.labels import BORDER, CLASSES
-from dsdlkit.formats.voc.reader import CLASS_LIST, SPLIT_LISTS
+from dsdlkit.formats.voc.reader import SPLIT_LISTS
 from dsdlkit.formats.voc.xml import format_xml
 from dsdlkit.formats.writer import Writer, assign_numbers, note_losses
 from dsdlkit.maps import regions, voc_palette
@@ -94,7 +94,7 @@ class VocWriter(Writer):
         self.output.write(f"{SPLIT_LISTS}/{self.split}.txt", names.encode())
         if self.has_own_classes:
             lines = [Line("background", 0), *lines_for(self.source.classes, self.values)]
-            self.output.write(CLASS_LIST, format_class_list(lines).encode())
+            self.output.write("classes.txt", format_class_list(lines).encode())
         same_ids = [category.id for category in self.source.classes] == self.values
         return self.uncarried("color", *["id"] * same_ids)
 
