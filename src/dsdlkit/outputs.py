@@ -1,12 +1,14 @@
 """Output that appears whole or not at all."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from dsdlkit.errors import StorageError, UsageError
+from dsdlkit.storage import local_only
 
 
 @contextmanager
@@ -25,37 +27,65 @@ def scratch_beside(target: Path) -> Path:
 
 def write_file(target: Path, content: str | bytes) -> None:
     """Create or replace one file."""
-    with writing(target):
+    with writing(local_only(target)):
         data = content.encode() if isinstance(content, str) else content
-        if target.exists() and not target.is_file():
-            # A device or a pipe, such as /dev/stdout, is written to and never replaced.
-            target.write_bytes(data)
+        if _is_stream(target):
+            _write_in_place(target, data)
             return
-        target = target.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = scratch_beside(target)
-        try:
+        real = Path(os.path.realpath(target))
+        with _scratch_for(real) as scratch:
             scratch.write_bytes(data)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
+            if real.exists():
+                shutil.copymode(real, scratch)
+            scratch.replace(real)
+
+
+def _is_stream(target: Path) -> bool:
+    """A device or a pipe is written to and never replaced, as is the file behind /dev/stdout."""
+    is_descriptor = target.as_posix().startswith(("/dev/std", "/dev/fd/"))
+    return is_descriptor or (target.exists() and not target.is_file())
+
+
+def _write_in_place(target: Path, data: bytes) -> None:
+    with ExitStack() as stack:
+        if target.is_fifo():
+            try:  # A plain `open` would wait for ever for a reader.
+                stack.callback(os.close, os.open(target, os.O_WRONLY | os.O_NONBLOCK))
+            except OSError as error:
+                if error.errno == errno.ENXIO:
+                    raise UsageError("this is a pipe that nothing reads", file=target) from None
+                raise
+        with target.open("ab") as stream:
+            stream.write(data)
 
 
 @contextmanager
 def staged_folder(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a scratch folder that takes the place of `target` if the block succeeds."""
-    with writing(target):
-        real = target.resolve()
+    with writing(local_only(target)):
+        real = Path(os.path.realpath(target))
         _refuse_to_replace(target, real, overwrite)
-        real.parent.mkdir(parents=True, exist_ok=True)
-        scratch = scratch_beside(real)
-        scratch.mkdir()
-        try:
+        with _scratch_for(real) as scratch:
+            scratch.mkdir()
             yield scratch
             _refuse_to_replace(target, real, overwrite)
             _swap(scratch, real)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def _scratch_for(target: Path) -> Iterator[Path]:
+    """A name to build `target` under. A failure leaves nothing, not even new parent folders."""
+    scratch = scratch_beside(target)
+    new_parents = [parent for parent in target.parents if not parent.exists()]
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+    except BaseException:
+        shutil.rmtree(scratch, ignore_errors=True)
+        for remove in scratch.unlink, *(parent.rmdir for parent in new_parents):
+            with suppress(OSError):
+                remove()
+        raise
 
 
 def _refuse_to_replace(target: Path, real: Path, overwrite: bool) -> None:
@@ -66,6 +96,12 @@ def _refuse_to_replace(target: Path, real: Path, overwrite: bool) -> None:
     if Path.cwd().is_relative_to(real):
         raise UsageError(
             "the output would replace the current folder", file=target, hint="name a new folder"
+        )
+    if os.path.ismount(real):
+        raise UsageError(
+            "this is a mount point, which cannot be replaced",
+            file=target,
+            hint="name a new folder inside it",
         )
     if not overwrite and any(real.iterdir()):
         raise UsageError(
@@ -81,8 +117,9 @@ def _swap(new: Path, target: Path) -> None:
         if target.exists():
             target.rename(old)
         new.rename(target)
+        shutil.rmtree(old, ignore_errors=True)
     except BaseException:
         if old.exists() and not target.exists():
             old.rename(target)
+        shutil.rmtree(old, ignore_errors=True)
         raise
-    shutil.rmtree(old, ignore_errors=True)

@@ -1,15 +1,18 @@
 """Choose a command, run it, and turn whatever stops it into one message and an exit status."""
 
 import argparse
+import errno
 import io
 import os
+import signal
 import sys
 from collections.abc import Container, Sequence
 from importlib import import_module
+from typing import TextIO
 
 from dsdlkit import __version__
-from dsdlkit.errors import DsdlkitError
-from dsdlkit.text import printable
+from dsdlkit.cli.interruption import Interruption
+from dsdlkit.errors import DsdlkitError, UsageError
 
 COMMANDS = {
     "validate": "Check DSDL files, down to the pixels",
@@ -25,7 +28,7 @@ COMMANDS = {
     "completion": "Print a completion script for a shell",
 }
 
-_INTERRUPTED = 130
+_BY_SIGNAL = 128
 _CLOSED_PIPE = 141
 
 
@@ -55,40 +58,70 @@ def build_parser(configured: Container[str] = COMMANDS) -> argparse.ArgumentPars
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
     # Nothing here multiplies big matrices, and starting BLAS threads slows every import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    interruption = Interruption()
+    with interruption:
+        try:
+            return _run(sys.argv[1:] if arguments is None else arguments)
+        except BaseException as error:
+            # A library may have turned the interruption into another error, as imports do.
+            if interruption.received or isinstance(error, KeyboardInterrupt):
+                _complain("interrupted")
+                return _BY_SIGNAL + (interruption.received or signal.SIGINT)
+            if isinstance(error, DsdlkitError | OSError | MemoryError):
+                return _explain(error)
+            raise
+
+
+def _run(arguments: Sequence[str]) -> int:
+    if sys.stdout is None:
+        raise UsageError("the standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         args = build_parser(arguments[:1]).parse_args(arguments or ["--help"])
         status: int = args.run(args)
+    except SystemExit:
         sys.stdout.flush()
-        return status
-    except DsdlkitError as error:
+        raise
+    sys.stdout.flush()
+    return status
+
+
+def _explain(error: DsdlkitError | OSError | MemoryError) -> int:
+    if isinstance(error, DsdlkitError):
         _complain(error.message, error.place, error.hint)
         return error.exit_status
-    except KeyboardInterrupt:
-        _complain("interrupted")
-        return _INTERRUPTED
-    except BrokenPipeError:
-        _drop_pending_output()
-        return _CLOSED_PIPE
-    except OSError as error:
-        _drop_pending_output()
-        _complain(error.strerror or str(error), str(error.filename or ""))
-        return 2
-    except MemoryError:
+    if isinstance(error, MemoryError):
         _complain("out of memory", hint="use fewer workers with --jobs")
         return 2
+    _drop_pending(sys.stdout)
+    if isinstance(error, BrokenPipeError):
+        _complain("the output was cut short, because its reader closed the pipe")
+        return _CLOSED_PIPE
+    reason = error.strerror or str(error)
+    if error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        reason = f"cannot write the output: {reason}"
+    _complain(reason, str(error.filename or ""))
+    return 2
 
 
 def _complain(message: str, place: str = "", hint: str | None = None) -> None:
+    from dsdlkit.cli.terminal import clear_progress
+    from dsdlkit.text import printable
+
     lines = [f"error: {message}", place and f"  --> {place}", hint and f"help: {hint}"]
-    print(*(printable(line) for line in lines if line), sep="\n", file=sys.stderr)
+    if sys.stderr is None:
+        return
+    try:
+        clear_progress()
+        print(*(printable(line) for line in lines if line), sep="\n", file=sys.stderr, flush=True)
+    except OSError:
+        _drop_pending(sys.stderr)
 
 
-def _drop_pending_output() -> None:
-    """Python flushes stdout as it exits, which would fail again, this time with a traceback."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+def _drop_pending(stream: TextIO) -> None:
+    """Python flushes the stream as it exits, which would fail again, this time with a traceback."""
+    if stream in (sys.__stdout__, sys.__stderr__):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

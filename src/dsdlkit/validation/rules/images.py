@@ -74,7 +74,7 @@ def _read_images(media: Media, column: Column, found: Sizes, checksums: bool) ->
         return check_image(data), f"{len(data)}:{zlib.crc32(data)}" if checksums else None
 
     contents: list[str | None] = [None] * len(column)
-    for index in range(len(column)):
+    for ((_, index),) in media.ahead([(column, index)] for index in range(len(column))):
         if result := media.read(column, index, inspect):
             found[index], contents[index] = result
     return contents

@@ -1,17 +1,19 @@
 """Opens the files that samples name, and reports those that cannot be used."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from dsdlkit.errors import DataError, LimitError
 from dsdlkit.findings import Rule
 from dsdlkit.language.catalogue import field_types
-from dsdlkit.storage import MediaRoot, MissingFileError, OutsideRootError
+from dsdlkit.storage import MediaRoot, MissingFileError, OutsideRootError, read_ahead
 from dsdlkit.validation.columns import Batch, Column
 
 Content = TypeVar("Content")
+Group = Sequence[tuple[Column, int]]
+"""Values whose files are read together."""
 
 _UNRESOLVED = re.compile(r"\$[^/\\]+[/\\]|::")
 _MISSING_HINT = "if the media are elsewhere, pass --media-root DIR; to skip them, pass --no-media"
@@ -31,6 +33,15 @@ class Media:
     ) -> Content | None:
         """The decoded file, or None once the reason has been reported."""
         return self._attempt(column, index, lambda path: decode(self.root.read(path)))
+
+    def ahead(self, groups: Iterable[Group]) -> Iterable[Group]:
+        """The same groups, while the remote files of the next few download."""
+        return groups if self.root.is_local else read_ahead(groups, self._files_of)
+
+    def _files_of(self, group: Group) -> Iterator[tuple[MediaRoot, str]]:
+        for value in (column.values[index] for column, index in group):
+            if not isinstance(value, list) and not _UNRESOLVED.match(path_of(value)):
+                yield self.root, path_of(value)
 
     def check_other_files(self) -> None:
         """Videos, point clouds and the like need only exist."""

@@ -18,7 +18,7 @@ from dsdlkit.validation.columns import Batch, Column
 from dsdlkit.validation.context import Context
 from dsdlkit.validation.observations import Observations
 from dsdlkit.validation.rules.images import ImageSizes, size_text
-from dsdlkit.validation.rules.media import Media, path_of
+from dsdlkit.validation.rules.media import Group, Media, path_of
 
 _VALUES_NAMED = 5
 
@@ -53,18 +53,23 @@ class MapRules:
     def check(self) -> None:
         """Each label map is read once, together with the instance maps that go with it."""
         partners: defaultdict[tuple[Site, int], list[tuple[Column, int]]] = defaultdict(list)
+        alone: list[Group] = []
         for column in self.batch.of_kind("InstanceMap"):
             site = label_map_for(column.site, self.context.label_map)
             matches = self.batch.matching(column, site).tolist() if site else [-1] * len(column)
             for index, match in enumerate(matches):
                 if site and match >= 0:
                     partners[site, match].append((column, index))
-                elif instances := self._read(column, index):
-                    _check_ids(instances, pair_table(instances.pixels))
+                else:
+                    alone.append([(column, index)])
+        ahead = self.media.ahead if self.media else iter
+        for (only,) in ahead(alone):
+            if instances := self._read(*only):
+                _check_ids(instances, pair_table(instances.pixels))
         for column in self.batch.of_kind("LabelMap"):
-            for index in range(len(column)):
-                instance_maps = (self._read(*each) for each in partners[column.site, index])
-                self._check_together(column, index, filter(None, instance_maps))
+            groups = ([(column, at), *partners[column.site, at]] for at in range(len(column)))
+            for labels, *others in ahead(groups):
+                self._check_together(*labels, filter(None, (self._read(*each) for each in others)))
 
     def _check_together(self, column: Column, index: int, instance_maps: Iterator[_Map]) -> None:
         labels, domain, table = self._read(column, index), column.site.domain, None

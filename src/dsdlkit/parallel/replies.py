@@ -1,0 +1,25 @@
+"""How a task's result, or its error, travels back from another process."""
+
+import pickle
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from dsdlkit.errors import DsdlkitError
+
+
+def reply_to(pickled_task: bytes, function: Callable[[Any], Any]) -> bytes:
+    try:
+        return pickle.dumps((function(pickle.loads(pickled_task)), None))
+    except Exception as error:
+        if not isinstance(error, DsdlkitError):
+            # A traceback cannot be pickled, and a bug is hard to find without it.
+            error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        return pickle.dumps((None, error))
+
+
+def result_of(reply: bytes) -> Any:
+    result, error = pickle.loads(reply)
+    if error is not None:
+        raise error
+    return result

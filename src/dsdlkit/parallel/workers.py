@@ -1,0 +1,135 @@
+"""Chooses where tasks run: here, in threads, in processes or on a cluster."""
+
+import os
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from dsdlkit.errors import UsageError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+Progress = Callable[[int, int], None]
+"""Told the number of tasks done, and the number in all."""
+
+RESULTS_AHEAD_PER_WORKER = 8
+"""How far the others may run ahead of a slow task. Their results wait in memory."""
+
+# About what it takes to get each kind of worker going. A spawned one imports everything anew.
+_START_SECONDS = {"thread": 0.01, "fork": 0.03, "spawn": 0.5}
+
+
+def batched(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def available_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True, slots=True)
+class Workers:
+    """Where long work runs."""
+
+    jobs: int | None = None
+    """How many workers to use. By default every core, once the work proves long enough."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, to use its cluster instead of this machine."""
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"the number of jobs must be 1 or more, not {self.jobs}")
+
+    def map(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], *, threads: bool = False
+    ) -> Generator[Result, None, None]:
+        """Yield `function(task)` for each task, in order. An error is raised in its turn too.
+
+        `function` reaches each worker once, so it may carry what all tasks share. `threads`
+        suits a function that spends its time outside the interpreter lock. Closing the generator
+        stops the workers.
+        """
+        with closing(self._results(function, deque(tasks), threads)) as results:
+            for done, result in enumerate(results, start=1):
+                if self.progress:
+                    self.progress(done, len(tasks))
+                yield result
+
+    def _results(
+        self, function: Callable[[Task], Result], waiting: deque[Task], threads: bool
+    ) -> Generator[Result, None, None]:
+        if self.scheduler is not None:
+            from dsdlkit.parallel.cluster import on_cluster
+
+            yield from on_cluster(function, waiting, self.scheduler)
+            return
+        jobs = self.jobs or available_cores()
+        if jobs == 1 or len(waiting) == 1 or not (threads or _may_start_processes()):
+            yield from map(function, waiting)
+            return
+        if self.jobs is None:
+            yield from _while_short(function, waiting, threads)
+        if waiting and threads:
+            yield from _in_threads(function, waiting, jobs)
+        elif waiting:
+            from dsdlkit.parallel.processes import in_processes
+
+            yield from in_processes(function, waiting, min(jobs, len(waiting)), _start_method())
+
+
+def _while_short(
+    function: Callable[[Task], Result], waiting: deque[Task], threads: bool
+) -> Iterator[Result]:
+    """Run tasks here until workers would pay. Forked ones then inherit what was imported."""
+    spent, done = 0.0, 0
+    while waiting:
+        start = _START_SECONDS["thread" if threads else _start_method()]
+        # The first tasks include imports, so they alone say little about the rest.
+        if len(waiting) > 1 and spent > start and spent / done * len(waiting) > 2 * start:
+            return
+        started = time.perf_counter()
+        result = function(waiting.popleft())
+        spent, done = spent + time.perf_counter() - started, done + 1
+        yield result
+
+
+def _in_threads(
+    function: Callable[[Task], Result], waiting: deque[Task], jobs: int
+) -> Iterator[Result]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(jobs)
+    running: deque[Future[Result]] = deque()
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs * RESULTS_AHEAD_PER_WORKER:
+                running.append(pool.submit(function, waiting.popleft()))
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _may_start_processes() -> bool:
+    """A daemon, such as a worker of a PyTorch `DataLoader`, may not have children."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    return multiprocessing is None or not multiprocessing.current_process().daemon
+
+
+def _start_method() -> str:
+    """Forking is the quickest start, but safe only on Linux and with no other thread running."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    chosen = multiprocessing.get_start_method(allow_none=True) if multiprocessing else None
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    return "fork" if can_fork and chosen in (None, "fork") else "spawn"

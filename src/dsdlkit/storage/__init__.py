@@ -1,0 +1,27 @@
+"""Reading the files that a dataset names, none of which can be trusted."""
+
+from dsdlkit.storage.files import (
+    MissingFileError,
+    UnreadableFileError,
+    open_file,
+    read_file,
+    read_text,
+    system_name,
+)
+from dsdlkit.storage.media import MediaRoot, OutsideRootError, read_ahead, relative_path
+from dsdlkit.storage.urls import is_url, local_only
+
+__all__ = [
+    "MediaRoot",
+    "MissingFileError",
+    "OutsideRootError",
+    "UnreadableFileError",
+    "is_url",
+    "local_only",
+    "open_file",
+    "read_ahead",
+    "read_file",
+    "read_text",
+    "relative_path",
+    "system_name",
+]

@@ -1,0 +1,73 @@
+"""Files on this machine."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+from dsdlkit.caller import anchored, note_missing
+from dsdlkit.errors import DataError, StorageError
+
+_NO_SUCH_FILE = {errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG}
+_BAD_FILE = {errno.EACCES, errno.EPERM, errno.ELOOP, errno.EINVAL}
+
+
+class MissingFileError(DataError):
+    """Nothing is stored under the name."""
+
+
+class UnreadableFileError(DataError):
+    """Something is stored under the name, but not a file that may be read."""
+
+
+def system_name(path: str | os.PathLike[str]) -> str:
+    """A name that the locale cannot encode, as the C locale cannot Chinese, is sought in UTF-8."""
+    name = os.fspath(path)
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError:
+        with suppress(UnicodeEncodeError):
+            return os.fsdecode(name.encode(errors="surrogateescape"))
+    return name
+
+
+@contextmanager
+def open_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a regular file. Anything else, such as a FIFO, could block for ever."""
+    try:
+        try:
+            actual = anchored(system_name(path))
+            mode = os.stat(actual).st_mode  # noqa: PTH116 (a Path costs more than the call)
+        except ValueError:
+            raise MissingFileError("no file can have this name", file=path) from None
+        if not stat.S_ISREG(mode):
+            found = "a folder" if stat.S_ISDIR(mode) else "a pipe, socket or device"
+            raise UnreadableFileError(f"this is {found}, not a regular file", file=path)
+        with open(actual, "rb") as file:  # noqa: PTH123
+            yield file
+    except OSError as error:
+        if error.errno in _NO_SUCH_FILE:
+            note_missing(path)
+            raise MissingFileError("the file does not exist", file=path) from None
+        kind = UnreadableFileError if error.errno in _BAD_FILE else StorageError
+        raise kind(f"the file cannot be read: {error.strerror}", file=path) from error
+
+
+def read_file(path: str | os.PathLike[str]) -> bytes:
+    with open_file(path) as file:
+        return file.read()
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """The text of a UTF-8 file, without its byte order mark."""
+    try:
+        return read_file(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(
+            "the file is not UTF-8 text",
+            file=path,
+            line=error.object.count(b"\n", 0, error.start) + 1,
+            hint="save it with the encoding UTF-8",
+        ) from None

@@ -1,0 +1,51 @@
+"""Waiting, but not for ever, on a store or a cluster."""
+
+import threading
+from collections.abc import Callable
+from contextvars import copy_context
+from typing import Generic, TypeVar
+
+from dsdlkit.errors import StorageError
+from dsdlkit.limits import Limit
+
+Result = TypeVar("Result")
+
+WAIT_SECONDS = Limit("DSDLKIT_MAX_WAIT_SECONDS", 10, "seconds")
+
+
+def timed_out(what: str, where: str) -> StorageError:
+    return StorageError(
+        f"{what} within {WAIT_SECONDS.value:,} {WAIT_SECONDS.unit}",
+        file=where,
+        hint=f"to wait longer, set the environment variable {WAIT_SECONDS.variable}",
+    )
+
+
+class Background(Generic[Result]):
+    """A call that can be given up on. A thread of an executor would hold up the exit instead."""
+
+    _result: Result
+
+    def __init__(self, function: Callable[[], Result]) -> None:
+        self._error: Exception | None = None
+        self._thread = threading.Thread(
+            target=copy_context().run, args=(self._run, function), daemon=True
+        )
+        self._thread.start()
+
+    def _run(self, function: Callable[[], Result]) -> None:
+        try:
+            self._result = function()
+        except Exception as error:
+            self._error = error
+
+    def ends_within(self, seconds: float | None) -> bool:
+        self._thread.join(seconds)
+        return not self._thread.is_alive()
+
+    def result(self, seconds: float | None = None) -> Result:
+        if not self.ends_within(seconds):
+            raise TimeoutError
+        if self._error:
+            raise self._error
+        return self._result
