@@ -5,7 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
 
-from dsdlkit_generator.library import DOMAIN_PARAMETER, TypeExpressions, library_text
+from dsdlkit_generator.library import (
+    DOMAIN_PARAMETER,
+    TypeExpressions,
+    library_text,
+    needed_arguments,
+)
 from dsdlkit_generator.model import Choice, Model, Node, Property, Reference, Union
 from dsdlkit_generator.python import package_files, standalone_module
 from dsdlkit_generator.python.modules import PACKAGE, module_name
@@ -16,11 +21,6 @@ from dsdlkit_generator.reference.words import words_in
 from dsdlkit_generator.rendering import json_literal
 
 FOLDERS = ("templates", "fields", "definitions", "extensions")
-_SAMPLE_ARGUMENTS = {
-    "type": "Int",
-    "domain": f"${DOMAIN_PARAMETER}",
-    "domains": f"${DOMAIN_PARAMETER}",
-}
 
 
 def reference_files(model: Model) -> dict[str, str]:
@@ -165,9 +165,8 @@ class CanonicalPages:
         if root.kind != "field":
             return ""
         arguments = ", ".join(
-            f"{name}={_SAMPLE_ARGUMENTS[facts['takes']]}"
-            for name, facts in root.dsdl.get("parameters", {}).items()
-            if facts["takes"] in _SAMPLE_ARGUMENTS
+            f"{name}=Int" if takes == "type" else f"{name}=${DOMAIN_PARAMETER}"
+            for name, takes in needed_arguments(root).items()
         )
         parameters = f"  $params: [{DOMAIN_PARAMETER}]\n" if "$" in arguments else ""
         expression = f"{root.title}[{arguments}]" if arguments else root.title

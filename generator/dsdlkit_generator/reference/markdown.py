@@ -15,7 +15,11 @@ _CODE_WIDTH = 76
 
 
 def text(value: str) -> str:
-    return _escaped(one_line(value))
+    return _escaped(_line(value))
+
+
+def _line(value: str) -> str:
+    return " ".join(one_line(value).split())
 
 
 def _escaped(value: str) -> str:
@@ -29,13 +33,13 @@ def code(value: str) -> str:
 
 def prose(value: str) -> str:
     """A description, in which backticks enclose code and nothing else is markup."""
-    parts = re.split("`([^`]+)`", one_line(value))
+    parts = re.split("`([^`]+)`", _line(value))
     return "".join(code(part) if index % 2 else _escaped(part) for index, part in enumerate(parts))
 
 
 def linked_code(expression: str, links: Mapping[str, str]) -> str:
     """A type expression in which each name that has a page leads to it."""
-    parts = re.split(r"(\$?\w[\w.-]*=?)", one_line(expression))
+    parts = re.split(r"(\$?\w[\w.-]*=?)", _line(expression))
     if not links.keys() & parts:
         return code(expression)
     pieces = (

@@ -1,19 +1,18 @@
 """The site of a DSDL file: a page for each of its structs and class domains."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
-from dsdlkit.language import Description, Domain, translate
+from dsdlkit.bindings.targets import Bindings
+from dsdlkit.language import Description, Domain
 from dsdlkit.language.catalogue import canonical, field_types
 from dsdlkit.language.documents import Definition, read_document
 from dsdlkit.language.domains import domain_name
-from dsdlkit.language.types import ANY, ListType, StructType, Type
+from dsdlkit.language.types import StructType
 from dsdlkit.site.made_up import made_up
 from dsdlkit.site.sources import Edition, Sources, schema_folder
 from dsdlkit.site.words import words_in
-from dsdlkit.text import json_text
 from dsdlkit_generator.python import standalone_module
 from dsdlkit_generator.reference import markdown
 from dsdlkit_generator.reference.canonical import CanonicalPages
@@ -26,9 +25,8 @@ _TITLE_KEYS = ("name", "dataset name", "dataset_name")
 
 
 def dataset_sources(description: Description) -> Sources:
-    description.require_sound()
     dataset = _Dataset(description)
-    sources = Sources(dataset.title, {_SCHEMA: json_text(dataset.translation.schema)})
+    sources = Sources(dataset.title, {_SCHEMA: dataset.bindings.json_schema()})
     sources.add_schemas(canonical())
     for language in LANGUAGES:
         edition = Edition(sources, words_in(language))
@@ -47,6 +45,7 @@ class _Dataset:
 
     def __init__(self, description: Description) -> None:
         self.description = description
+        self.bindings = Bindings.of(description)
         names = (v for k, v in description.meta.items() if k.casefold() in _TITLE_KEYS)
         self.title = _plain(next(names, "")).strip() or description.path.stem
         self.written = {
@@ -54,19 +53,18 @@ class _Dataset:
             for path in description.sources
             for definition in read_document(path, []).definitions
         }
-        # A struct is shown with its parameters bound as the data has them, where it does.
-        used = _structs_in(description.global_info_type, description.sample_type)
-        bound = {domain_name(struct.name): struct for struct in used}
-        self.structs = {name: bound.get(name, each) for name, each in description.structs.items()}
-        self.translation = translate(
-            description.sample_type or ANY, [*self.structs.values(), *description.domains.values()]
-        )
-        module = standalone_module(self.translation.model, origin="", summary="")
+        translation = self.bindings.translation
+        # A struct that is bound in several ways is shown as the data first has it.
+        bound = {
+            each.name: each for each in reversed(translation.keys) if isinstance(each, StructType)
+        }
+        self.structs = {name: bound[each.name] for name, each in description.structs.items()}
+        module = standalone_module(translation.model, origin="", summary="")
         outlines = class_outlines(module.source)
-        nodes = {node.path: node for node in self.translation.model.definitions}
+        nodes = {node.path: node for node in translation.model.definitions}
         self.python = {
             each: outlines[module.bindings[nodes["$defs", key]].annotation]
-            for each, key in self.translation.keys.items()
+            for each, key in translation.keys.items()
         }
         self.slugs = dict(zip(self.written, markdown.slugs(self.written), strict=True))
 
@@ -87,7 +85,7 @@ class _Pages:
         return [section for section in sections if section.pages]
 
     def home(self) -> Page:
-        description, words = self.dataset.description, self.words
+        description, written, words = self.dataset.description, self.dataset.written, self.words
         links = {name: link.removeprefix("../") for name, link in self.links.items()}
         types = {"sample type": "sample-type", "global type": "global-info-type"}
         about = [
@@ -97,7 +95,7 @@ class _Pages:
         ]
         parts = {words["about"]: headed_table(words, ["key", "value"], about)}
         for folder, names in ("structs", self.dataset.structs), ("domains", description.domains):
-            items = (f"- [{markdown.text(name)}]({links[name]})" for name in names)
+            items = (f"- [{markdown.text(written[name].key)}]({links[name]})" for name in names)
             parts[words[folder]] = "\n".join(items)
         return Page(
             slug="index",
@@ -137,7 +135,7 @@ class _Pages:
     ) -> Page:
         return Page(
             slug=self.dataset.slugs[name],
-            title=name,
+            title=self.dataset.written[name].key,
             summary=self.words[f"{member} count"].format(count),
             parts={self.words[f"{member} table"]: table},
             definition=_as_yaml(self.dataset.written[name]),
@@ -146,15 +144,6 @@ class _Pages:
             python_note=self.words["bindings note"],
             schema=self.schema,
         )
-
-
-def _structs_in(*types: Type | None) -> Iterator[StructType]:
-    for type_ in types:
-        if isinstance(type_, ListType):
-            yield from _structs_in(type_.element)
-        elif isinstance(type_, StructType):
-            yield from _structs_in(*(item.type for item in type_.fields))
-            yield type_
 
 
 def _plain(value: Any) -> str:

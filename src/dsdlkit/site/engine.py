@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from dsdlkit.errors import DsdlkitError, UsageError, require_extra
+from dsdlkit.errors import DsdlkitError, UsageError
 from dsdlkit.outputs import staged_folder
 from dsdlkit.site.sources import Sources, theme_text
 
@@ -23,7 +23,6 @@ _UNUSABLE = ("404.html", "sitemap.xml", "sitemap.xml.gz")
 
 def build_site(sources: Sources, output: Path) -> int:
     """Create the site, or replace an earlier one. Returns the number of pages."""
-    require_extra("zensical", "docs")
     _refuse_foreign_files(output)
     with staged_folder(output, overwrite=True) as staged, TemporaryDirectory() as scratch:
         built = _run_engine(sources, Path(scratch))

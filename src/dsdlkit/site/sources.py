@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dsdlkit.text import json_text
+from dsdlkit_generator.editor import editor_files
 from dsdlkit_generator.model import Model
 from dsdlkit_generator.reference.pages import Section
 from dsdlkit_generator.reference.words import Words
-from dsdlkit_generator.rendering import one_line
+from dsdlkit_generator.rendering import json_literal, one_line
 
 Menu = list[Any]
 """Paths of pages, and mappings from a title to a path or to a further menu."""
@@ -25,8 +26,9 @@ class Sources:
     menu: Menu = field(default_factory=list)
 
     def add_schemas(self, model: Model) -> None:
-        for name, schema in model.schemas.items():
-            self.files[f"{schema_folder(model)}/{name}"] = json_text(schema)
+        texts = {name: json_text(schema) for name, schema in model.schemas.items()}
+        for name, text in (texts | editor_files(model)).items():
+            self.files[f"{schema_folder(model)}/{name}"] = text
 
 
 @dataclass
@@ -47,17 +49,26 @@ class Edition:
     def add_pages(self, heading: str, pages: Mapping[str, str]) -> None:
         files = {self.folder + name: text for name, text in pages.items()}
         self.sources.files.update(files)
-        self.menu.append({self.words[heading]: list(files)})
+        # The first page stands for the section. The others take their titles from their text.
+        first, *others = files
+        self.menu.append({self.words[heading]: [{self.words["overview"]: first}, *others]})
 
     def add_sections(self, sections: Iterable[Section]) -> None:
         for section in sections:
-            files = {self.folder + name: text for name, text in section.files(self.words).items()}
-            self.sources.files.update(files)
-            index, *paths = files
-            titles = (theme_text(page.title) for page in section.pages)
-            entries = [{title: path} for title, path in zip(titles, paths, strict=True)]
-            listed = entries if len(entries) <= _LONGEST_MENU else []
-            self.menu.append({self.words[section.folder]: [index, *listed]})
+            heading = self.words[section.folder]
+            titles = [heading, *(theme_text(page.title) for page in section.pages)]
+            entries = []
+            for title, (name, text) in zip(titles, section.files(self.words).items(), strict=True):
+                self.sources.files[self.folder + name] = _front_matter(title) + text
+                entries.append({title: self.folder + name})
+            self.menu.append({heading: entries if len(entries) <= _LONGEST_MENU else entries[:1]})
+
+
+def _front_matter(title: str) -> str:
+    """Left to find a page's title itself, the theme would turn escaped markup back into markup."""
+    # The engine looks for links and code spans even here.
+    literal = json_literal(title).replace("[", r"\u005b").replace("`", r"\u0060")
+    return f"---\ntitle: {literal}\n---\n"
 
 
 def theme_text(text: str) -> str:

@@ -1,9 +1,11 @@
 """The site of the specification: its prose, a page per schema and a page per finding."""
 
 import re
+from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from dsdlkit.bindings.schemas import located_in, read_schemas
 from dsdlkit.errors import require_extra
 from dsdlkit.findings import Rule
 from dsdlkit.resources import bundled
@@ -23,9 +25,14 @@ _FORMULA = re.compile(r"^```math\n(?P<block>.+?)\n```$|\$`(?P<inline>[^`]+)`\$",
 _SCHEMA_LINK = re.compile(rf"\[([^][]+)\]\(((?:{'|'.join(FOLDERS)})/[\w-]+\.md)\)")
 
 
-def specification_sources(model: Model) -> Sources:
-    """Raises `SchemaError` where a schema lacks a translation."""
-    require_translations(model)
+def specification_sources(schemas: Path) -> Sources:
+    model = read_schemas(schemas)
+    with located_in(schemas):
+        require_translations(model)
+        return _sources(model)
+
+
+def _sources(model: Model) -> Sources:
     sources = Sources("DSDL segmentation")
     sources.files.update(task_pictures())
     sources.add_schemas(model)

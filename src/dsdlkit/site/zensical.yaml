@@ -2,6 +2,7 @@
 theme:
   custom_dir: theme
   font: false
+  language: zh # Makes search split Chinese into words. See also theme/partials/language.html.
   icon:
     logo: lucide/shapes
   features:
@@ -20,6 +21,7 @@ theme:
 plugins: [search, offline]
 exclude_docs: "!/templates/" # The engine leaves a folder of this name out by default.
 extra:
+  homepage: index.html
   alternate: true # Shows theme/partials/alternate.html.
   polyfills: [assets/iframe-worker/shim.js] # Lets search work from file://.
 extra_css: [assets/site.css]

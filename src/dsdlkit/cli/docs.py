@@ -1,0 +1,56 @@
+"""`dsdlkit docs`."""
+
+import argparse
+from pathlib import Path
+
+from dsdlkit.cli.options import add_import_dirs
+from dsdlkit.errors import require_extra
+from dsdlkit.resources import bundled
+from dsdlkit.text import plural, printable
+
+EXAMPLE = """
+dsdlkit docs --output site                  the specification
+dsdlkit docs train.yaml --output site       a dataset's own structs and classes
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    subject = parser.add_mutually_exclusive_group()
+    subject.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE",
+        help="a DSDL file to document instead of the specification",
+    )
+    subject.add_argument(
+        "--schemas",
+        type=Path,
+        metavar="DIR",
+        help="the schemas of the specification (default: the standard ones)",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="a new or empty folder, or an earlier site to replace",
+    )
+    add_import_dirs(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    require_extra("zensical", "docs")
+    from dsdlkit.language import read_description
+    from dsdlkit.site.dataset import dataset_sources
+    from dsdlkit.site.engine import build_site
+    from dsdlkit.site.specification import specification_sources
+
+    if args.file:
+        sources = dataset_sources(read_description(args.file, args.import_dirs))
+    else:
+        sources = specification_sources(args.schemas or bundled("schemas"))
+    pages = build_site(sources, args.output)
+    print(printable(f"wrote {plural(pages, 'page')}; open {args.output / 'index.html'}"))
+    return 0

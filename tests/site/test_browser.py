@@ -1,0 +1,52 @@
+import pytest
+
+from tests.browser import DESKTOP, PHONE, serve, visit
+from tests.site.support import search
+
+
+@pytest.fixture(params=["from disk", "under a sub-path"])
+def address(request, site):
+    if request.param == "from disk":
+        yield site.as_uri()
+    else:
+        with serve(site.parents[1]) as root:
+            yield f"{root}/project/docs"
+
+
+def test_search_finds_english_and_chinese_words_within_sentences(browser, address):
+    with visit(browser, f"{address}/fields/bbox.html") as page:
+        for term, found in ("rasteriser", "/rulings.html"), ("全景质量", "/zh/metrics.html"):
+            result = search(page, term).locator(f'a[href^="{address}{found}"]')
+            result.first.wait_for()
+        result.first.click()
+        page.wait_for_url(f"{address}/zh/metrics.html*")
+
+
+def test_the_language_button_keeps_the_page(browser, address):
+    with visit(browser, f"{address}/findings/unknown-label.html") as page:
+        for button, language, heading in ("中文", "zh", "错误示例"), ("English", "en", "Failing"):
+            page.locator("header").get_by_role("link", name=button).click()
+            page.get_by_role("heading", name=heading).wait_for()
+            assert page.locator("html").get_attribute("lang") == language
+            assert page.url.endswith("/findings/unknown-label.html")
+
+
+@pytest.mark.parametrize("path", ["metrics.html", "zh/metrics.html"])
+def test_formulas_are_laid_out_as_fractions(browser, site, path):
+    with visit(browser, (site / path).as_uri()) as page:
+        formulas = page.locator(".formula").all()
+        assert len(formulas) == 8
+        for formula in formulas:
+            parts = formula.locator("mfrac").first.locator("> *").all()
+            above, below = (part.bounding_box() for part in parts)
+            assert 0 < above["height"] <= below["y"] - above["y"]
+            assert "\\" not in formula.inner_text()
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_pictures_load_and_no_page_is_wider_than_the_screen(browser, site, viewport):
+    with visit(browser, (site / "zh" / "tasks.html").as_uri(), viewport) as page:
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [480] * 4
+        for path in "index", "metrics", "extensions/instance-entry", "findings/limit-exceeded":
+            page.goto((site / f"{path}.html").as_uri())
+            assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], path

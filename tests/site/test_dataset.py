@@ -1,0 +1,120 @@
+import json
+
+import pytest
+import yaml
+from jsonschema import Draft202012Validator
+
+import dsdlkit
+from dsdlkit.language import read_description
+from dsdlkit.language.catalogue import canonical, parameters_of
+from dsdlkit.site.dataset import dataset_sources
+from dsdlkit.site.made_up import made_up
+from tests.browser import visit
+from tests.site.support import MARKUP, Html, broken_links, build, search
+from tests.support import EXAMPLES, run
+
+NAMES = [*MARKUP, "x\n```\n# y", "`code`"]
+SHOWN = [" ".join(name.split()) for name in NAMES]
+
+
+def struct(**fields):
+    return {"$def": "struct", "$fields": fields}
+
+
+def write(path, definitions, **sections):
+    path.write_text(json.dumps({"$dsdl-version": "0.5.3", "defs": definitions, **sections}))
+    return path
+
+
+@pytest.fixture(scope="module")
+def marked_up(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("marked-up")
+    definitions = {
+        "Dom": {"$def": "class_domain", "classes": NAMES},
+        "Sample": struct(**dict.fromkeys(NAMES, "Label[dom=Dom]")),
+        **{name: struct(day='Date[fmt="<i>%Y</i>"]') for name in ["sample", "index", *NAMES]},
+    }
+    meta = {"name": " ".join(NAMES), **dict(zip(NAMES, NAMES, strict=True))}
+    file = write(folder / "d.json", definitions, meta=meta, data={"sample-type": "Sample"})
+    return build(folder / "my site 站点", file)
+
+
+def test_markup_in_any_name_shows_as_text(marked_up):
+    home = Html(marked_up / "index.html")
+    assert home.texts("h1") == [" ".join(SHOWN)]
+    assert home.texts("td")[2::2] == home.texts("td")[3::2] == SHOWN
+    assert Html(marked_up / "domains" / "dom.html").texts("td")[1::3] == SHOWN
+    assert Html(marked_up / "zh" / "structs" / "sample.html").texts("td")[::3] == SHOWN
+    pages = [Html(path) for path in (marked_up / "structs").iterdir()]
+    titles = sorted(page.texts("h1")[0] for page in pages)
+    assert titles == sorted([*SHOWN, "Sample", "sample", "index", "Structs"])
+    for page in home, *pages:
+        assert not page.tags & {"img", "i", "em", "strong", "ol"}
+        assert not page.attributes & {"onerror", "onclick"}
+        assert not any("alert(" in script for script in page.texts("script"))
+
+
+def test_a_definition_reads_back_as_it_was_written(marked_up):
+    definition = Html(marked_up / "domains" / "dom.html").texts("pre")[0]
+    assert yaml.safe_load(definition)["Dom"]["classes"] == NAMES
+
+
+def test_no_link_is_broken(marked_up):
+    assert broken_links(marked_up) == []
+
+
+def test_markup_stays_text_in_the_menu_and_in_search(browser, marked_up):
+    with visit(browser, (marked_up / "structs" / "sample.html").as_uri()) as page:
+        assert set(SHOWN) <= set(page.locator(".md-nav__link").all_inner_texts())
+        results = search(page, "onerror")
+        results.get_by_role("heading", name=MARKUP[1], exact=True).first.wait_for()
+        assert results.locator("img, script").count() == 0
+
+
+def test_a_dataset_gets_pages_for_what_it_defines_and_imports():
+    sources = dataset_sources(read_description(EXAMPLES / "panoptic-polygon" / "dataset.yaml"))
+    assert "| 9 | things.horse | things |" in sources.files["domains/countryside.md"]
+    assert "    THINGS_HORSE = 9\n" in sources.files["zh/domains/countryside.md"]
+    assert "    label: Countryside\n" in sources.files["structs/local-instance-entry.md"]
+    page = sources.files["structs/panoptic-segmentation-sample.md"]
+    sample = json.loads(page.partition("```json")[2].partition("```")[0])
+    Draft202012Validator(json.loads(sources.files["schemas/sample.json"])).validate(sample)
+    assert not any("paddock" in text for text in sources.files.values())
+
+
+def test_a_long_list_of_structs_is_left_to_its_index(tmp_path):
+    library = write(tmp_path / "many.json", {f"S{n}": struct(a="Int") for n in range(101)})
+    sources = dataset_sources(read_description(library))
+    assert sources.menu[0]["English"][1] == {"Structs": [{"Structs": "structs/index.md"}]}
+    assert "[S100](s100.md)" in sources.files["structs/index.md"]
+
+
+def every_type():
+    for name in (str(node.title) for node in canonical().of_kind("field") if not node.deprecated):
+        parameters = parameters_of(name)
+        needed = {"dom": "[Dom]", "etype": "[Int]"}
+        yield name + "".join(needed[key] for key in parameters if key in needed)
+        yield from (f"{name}[mode={x}]" for x in parameters.get("mode", {}).get("choices", ()))
+    yield from ['Date[fmt="%d/%m/%Y"]', 'Time[fmt="%H h %M"]', "Label[dom=[Dom, Other]]"]
+
+
+@pytest.mark.parametrize("written", list(every_type()))
+def test_a_made_up_sample_is_valid(written, tmp_path):
+    domains = {
+        "Dom": {"$def": "class_domain", "classes": ["a", "b"], "skeleton": [[1, 2]]},
+        "Other": {"$def": "class_domain", "classes": ["c"]},
+    }
+    data = {"sample-type": written}
+    path = write(tmp_path / "d.json", domains, data=data)
+    data["samples"] = [made_up(read_description(path).sample_type)]
+    report = dsdlkit.validate(write(path, domains, data=data, meta={"name": "x"}), media=False)
+    assert report.counts.keys() <= {"unused-class"}
+
+
+def test_a_broken_definition_is_a_located_error(tmp_path):
+    file = tmp_path / "library.yaml"
+    file.write_text('$dsdl-version: "0.5.3"\nS:\n  $def: struct\n  $fields:\n    box: Bbox\n')
+    outcome = run("docs", file, "--output", tmp_path / "site")
+    assert outcome.status == 1
+    assert "library.yaml:5:10" in outcome.err
+    assert not (tmp_path / "site").exists()
