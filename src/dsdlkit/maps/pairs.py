@@ -41,8 +41,7 @@ def pair_table(first: ArrayLike, *others: ArrayLike) -> PairTable:
         maps = [array.T for array in maps]
     tables: list[PairTable] = []
     for band in bands(maps):
-        runs = scan(band)
-        tables.append(tally(runs.values, runs.lengths))
+        tables.append(tally(*scan(band)))
         # Merging whenever the rest outgrows the first keeps both time and memory linear.
         if sum(map(len, tables[1:])) > len(tables[0]):
             tables = [_merge(tables)]

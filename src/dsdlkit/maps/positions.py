@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dsdlkit.maps.arrays import as_map
-from dsdlkit.maps.runs import BAND_PIXELS, as_maps, bands, find_edges, row_runs, values_at
+from dsdlkit.maps.runs import BAND_PIXELS, as_maps, as_numbers, bands, find_edges, row_runs
 
 
 class Region(NamedTuple):
@@ -27,7 +27,7 @@ def first_position(values: ArrayLike, value: int, *more: ArrayLike | int) -> tup
     for band in bands(maps):
         found = np.ones(len(band[0]), np.bool_)
         for pixels, number in zip(band, wanted, strict=True):
-            found &= values_at(pixels, None) == number
+            found &= as_numbers(pixels) == number
         if found[index := int(found.argmax())]:
             return divmod(offset + index, int(maps[0].shape[1]))
         offset += len(found)

@@ -24,12 +24,8 @@ class Runs(NamedTuple):
 
     values: list[Integers]
     """For each map, its value on each run."""
-    edges: NDArray[np.intp] | None
-    """Where each run starts, then where the last ends. None where each pixel is its own run."""
-
-    @property
-    def lengths(self) -> NDArray[np.intp] | None:
-        return None if self.edges is None else self.edges[1:] - self.edges[:-1]
+    lengths: NDArray[np.intp] | None
+    """None where each pixel is its own run."""
 
 
 def as_maps(maps: Sequence[ArrayLike]) -> list[Integers]:
@@ -55,10 +51,10 @@ def bands(maps: Sequence[Integers]) -> Iterator[list[Integers]]:
 
 def scan(band: Sequence[Integers]) -> Runs:
     """The runs of a band, or its bare pixels where the maps are so noisy that runs cost more."""
-    edges = None if _looks_noisy(band) else find_edges(band)
-    return Runs(
-        [values_at(pixels, None if edges is None else edges[:-1]) for pixels in band], edges
-    )
+    if _looks_noisy(band):
+        return Runs([as_numbers(pixels) for pixels in band], None)
+    edges = find_edges(band)
+    return Runs([as_numbers(pixels.take(edges[:-1])) for pixels in band], edges[1:] - edges[:-1])
 
 
 def find_edges(band: Sequence[Integers], row_length: int | None = None) -> NDArray[np.intp]:
@@ -80,26 +76,25 @@ def row_runs(*maps: ArrayLike) -> tuple[list[Integers], NDArray[np.intp]]:
     Positions count pixels in reading order. No run leaves its row.
     """
     arrays = as_maps([as_map(values) for values in maps])
-    values = [[values_at(array[:0].ravel(), None)] for array in arrays]
+    values = [[as_numbers(array[:0].ravel())] for array in arrays]
     starts, offset = [], 0
     for band in bands(arrays):
         found = find_edges(band, arrays[0].shape[1])[:-1]
         for column, pixels in zip(values, band, strict=True):
-            column.append(values_at(pixels, found))
+            column.append(as_numbers(pixels.take(found)))
         starts.append(found + offset)
         offset += len(band[0])
     edges = np.concatenate([*starts, np.array([offset])])
     return [np.concatenate(column) for column in values], edges
 
 
-def values_at(pixels: Integers, positions: NDArray[np.intp] | None) -> Integers:
-    """The numbers at `positions` of a flat band, or all of them."""
-    picked = pixels if positions is None else pixels.take(positions)
-    if picked.dtype != PACKED_RGB:
-        return picked
+def as_numbers(pixels: Integers) -> Integers:
+    """Flat pixels as plain integers, which only packed RGB is not already."""
+    if pixels.dtype != PACKED_RGB:
+        return pixels
     # Read four bytes at every third, and drop the one that belongs to the next pixel.
-    padded = np.append(picked.view(np.uint8), np.uint8(0))
-    numbers: Integers = np.ndarray(len(picked), "<i4", padded, strides=3) & 0xFFFFFF
+    padded = np.append(pixels.view(np.uint8), np.uint8(0))
+    numbers: Integers = np.ndarray(len(pixels), "<i4", padded, strides=3) & 0xFFFFFF
     return numbers
 
 
@@ -123,7 +118,7 @@ def map_values(function: Callable[..., NDArray[_Value]], *maps: ArrayLike) -> ND
     arrays = as_maps(maps)
     shape, size = arrays[0].shape, arrays[0].size
     if not size:
-        nothing = function(*[values_at(array.ravel(), None) for array in arrays])
+        nothing = function(*[as_numbers(array.ravel()) for array in arrays])
         return nothing.reshape(shape + nothing.shape[1:])
     pieces = (_expand(function, scan(band)) for band in bands(arrays))
     result = next(pieces)
@@ -143,11 +138,8 @@ def _changes(arrays: Sequence[Integers], back: int, period: int) -> NDArray[np.i
     for start in range(0, size, _CACHE_ITEMS):
         first, stop = max(start, back), min(start + _CACHE_ITEMS, size)
         changed = flags(stop - start + 1)
-        inner, here, before = (
-            changed[first - start : stop - start],
-            slice(first, stop),
-            slice(first - back, stop - back),
-        )
+        inner = changed[first - start : stop - start]
+        here, before = slice(first, stop), slice(first - back, stop - back)
         np.not_equal(arrays[0][here], arrays[0][before], out=inner)
         for array in arrays[1:]:
             inner |= array[here] != array[before]
@@ -160,9 +152,9 @@ def _changes(arrays: Sequence[Integers], back: int, period: int) -> NDArray[np.i
 
 
 def _expand(function: Callable[..., NDArray[Any]], runs: Runs) -> NDArray[Any]:
-    values, lengths = function(*runs.values), runs.lengths
-    if lengths is not None:
-        return repeat(values, lengths)
+    values = function(*runs.values)
+    if runs.lengths is not None:
+        return repeat(values, runs.lengths)
     # Bare pixels are the caller's own, which the result must not share.
     return values if values.flags.owndata else values.copy()
 
