@@ -57,6 +57,11 @@ def panoptic_segments(maps: Maps, table: Table, is_scored: Flags, is_thing: Flag
 def objects(maps: Maps, table: Table, is_thing: Flags, is_void: Flags) -> Segmented:
     """An object is all the pixels of its id, even those that the label map gives no class."""
     classes = maps.labels_of_ids(table)
+    unscored = classes.keys() - maps.scores.keys() - set(maps.crowds) if maps.scores else ()
+    if lacking := [segment for segment in unscored if is_thing[classes[segment]]]:
+        raise DataError(
+            f"instance {min(lacking)} has no score, though others do", file=maps.files[-1]
+        )
     labels = table.labels.copy()
     unlabelled = np.flatnonzero((labels <= 0) & (table.ids > 0))
     labels[unlabelled] = [
