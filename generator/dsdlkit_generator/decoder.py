@@ -25,7 +25,8 @@ from dsdlkit_generator.model import (
     reachable,
 )
 
-_INT64 = range(-(2**63) + 1, 2**63 - 1)
+# msgspec compares a number with its bounds as floats, which skip integers from here on.
+_EXACT_FLOATS = 2**53
 
 
 class Decoder:
@@ -138,6 +139,9 @@ class _Types:
         for item in node.properties:
             value_type = self.of(item.node)
             fields[item.name] = value_type if item.required else NotRequired[value_type]
+        # msgspec matches keys against each name's cached UTF-8 form, but leaves that cache empty
+        # for a name outside ASCII, which then never matches. Encoding the names fills it.
+        msgspec.json.encode(list(fields))
         record = TypedDict("Record", fields)  # type: ignore[misc]
         if node.is_record and not node.closed and not node.min_length:
             return record
@@ -160,8 +164,7 @@ class _Types:
         types = [self.of(option) for option in options]
         if Any in types:
             return Any
-        families = {_family(option) for option in options}
-        if len(families) == len(options) and not any(isinstance(t, _Converted) for t in types):
+        if _can_be_united(options) and not any(isinstance(t, _Converted) for t in types):
             return reduce(operator.or_, types)
 
         def convert(value: Any) -> Any:
@@ -175,8 +178,14 @@ class _Types:
         return _converted(convert)
 
 
+def _can_be_united(options: list[Node]) -> bool:
+    """msgspec tells options apart by JSON type alone, and crashes on a tuple beside a dict."""
+    families = set(map(_family, options))
+    has_tuple = any(isinstance(each, Array) and each.fixed_items is not None for each in options)
+    return len(families) == len(options) and not (has_tuple and Object in families)
+
+
 def _family(node: Node) -> type:
-    """msgspec tells a union's options apart by their JSON type alone."""
     if isinstance(node, Choice):
         return String if isinstance(node.values[0], str) else Number
     return type(node)
@@ -201,9 +210,10 @@ def _number(node: Number) -> Any:
     }
     bounds: dict[str, Any] = {key: bound for key, bound in stated.items() if bound is not None}
     both_on_one_side = {"ge", "gt"} <= bounds.keys() or {"le", "lt"} <= bounds.keys()
-    if not both_on_one_side and not node.integer:
+    is_native = not both_on_one_side and all(abs(b) < _EXACT_FLOATS for b in bounds.values())
+    if is_native and not node.integer:
         return Annotated[float, msgspec.Meta(**bounds)]
-    if not both_on_one_side and all(type(b) is int and b in _INT64 for b in bounds.values()):
+    if is_native and all(type(bound) is int for bound in bounds.values()):
         # To JSON Schema, 3.0 is an integer.
         whole_float = Annotated[float, msgspec.Meta(multiple_of=1, **bounds)]
         return Annotated[int, msgspec.Meta(**bounds)] | whole_float

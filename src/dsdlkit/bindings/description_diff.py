@@ -142,7 +142,7 @@ def _new_rule(old: StructType, new: StructType) -> str | None:
     was, is_now = Site.of(old), Site.of(new)
     if was.kind != is_now.kind:
         return "a struct of just `size: ImageShape` and `counts: Str` is a run-length mask"
-    if _may_be_an_instance_of_stuff(is_now) and not _may_be_an_instance_of_stuff(was):
+    if _is_instance(is_now) and not _is_instance(was) and _may_be_stuff(was):
         return "a label beside a polygon makes an instance, whose class must not be stuff"
     if new.schema_file and new.schema_file != old.schema_file:
         schemas = subschemas(canonical().schemas[new.schema_file])
@@ -151,11 +151,14 @@ def _new_rule(old: StructType, new: StructType) -> str | None:
     return None
 
 
-def _may_be_an_instance_of_stuff(struct: Site) -> bool:
+def _is_instance(struct: Site) -> bool:
+    kinds = [site.kind for site in struct.children]
+    return kinds.count("Label") == 1 and "Polygon" in kinds
+
+
+def _may_be_stuff(struct: Site) -> bool:
     labels = (site for site in struct.children if site.kind == "Label")
-    return any(
-        site.sibling("Polygon") and (not site.domain or site.domain.stuff) for site in labels
-    )
+    return any(not site.domain or site.domain.stuff for site in labels)
 
 
 def _body(description: Description, name: str) -> dict[str, Any]:

@@ -1,0 +1,117 @@
+"""The generated validator and the typed decoder, against `jsonschema`."""
+
+import gc
+import json
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from dsdlkit.bindings.targets import Bindings
+from dsdlkit.language.compiling import compile_model
+from dsdlkit_generator.decoder import Decoder
+from dsdlkit_generator.reader import read_model
+from tests.generator import strategies
+from tests.generator.strategies import dataset, described, domain, mutations_of, struct, values_for
+from tests.generator.support import imported
+
+
+class Judges:
+    def __init__(self, schema, stock_schema=None):
+        model = read_model({"schema.json": schema})
+        self.root = model.files["schema.json"]
+        self.check = compile_model(model, classes=False).validator(self.root)
+        self.decoder = Decoder(self.root)
+        self.stock = Draft202012Validator(stock_schema or schema)
+
+    def verdict(self, value):
+        expected = self.stock.is_valid(value)
+        assert (not any(problem.is_error for problem in self.check(value))) == expected
+        assert self.decodes(value) == expected
+        return expected
+
+    def decodes(self, value):
+        try:
+            self.decoder.decode(json.dumps(value).encode())
+        except msgspec.ValidationError:
+            return False
+        return True
+
+    def judge_variants(self, value, data):
+        for _ in range(4):
+            self.verdict(data.draw(mutations_of(value)))
+
+
+def judges_of(document):
+    bindings = Bindings.of(described(document))
+    return Judges(bindings.translation.schema, json.loads(bindings.json_schema())), bindings
+
+
+@settings(max_examples=settings().max_examples * 2)
+@given(strategies.schemas, st.data())
+def test_random_schemas(schema, data):
+    judges = Judges(schema)
+    value = data.draw(values_for(judges.root))
+    judges.verdict(value)
+    judges.judge_variants(value, data)
+
+
+@given(strategies.datasets(), st.data())
+def test_random_structs_agree_and_round_trip(document, data):
+    judges, bindings = judges_of(document)
+    sample = data.draw(values_for(judges.root))
+    assert judges.verdict(sample)
+    judges.judge_variants(sample, data)
+
+    module = imported(bindings.python())
+    parsed = module.parse_sample(sample)
+    assert module.parse_sample(json.loads(json.dumps(module.plain(parsed)))) == parsed
+    for record in parsed if isinstance(parsed, list) else [parsed]:
+        assert type(record).from_dict(record.to_dict()) == record
+
+
+@pytest.mark.parametrize("expression", list(strategies.type_expressions("Dom")))
+def test_every_field_type(expression):
+    definitions = {"Dom": domain("a.b", "c"), "Sample": struct({"x": expression})}
+    judges, _ = judges_of(dataset(definitions, "Sample"))
+    point = [1, 2.5]
+    values = [
+        *[None, True, 0, 1, 1.0, 2, 3, -1, 0.5, 2**64, "", "c", "b", "Dom[1.1]", {}, {"$loc": "a"}],
+        *[[], [[]], [point] * 2, [point] * 3, [[point] * 3], [[point] * 3, point], [[1, 2, 3]] * 2],
+        *([number] * length for number in (1, -1, 0.5, True) for length in range(1, 11)),
+    ]
+    verdicts = {judges.verdict({"x": value}) for value in values}
+    assert verdicts == ({True} if expression == "RlePolygon" else {True, False})
+
+
+@pytest.mark.parametrize("type_name", ["integer", "number"])
+@pytest.mark.parametrize("keyword", ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"])
+@pytest.mark.parametrize("bound", [0, 0.5, 2**53, 2**53 + 1, 2**62 + 1, -(2**63), 1e20])
+def test_numbers_on_either_side_of_a_bound(type_name, keyword, bound):
+    judges = Judges({"type": type_name, keyword: bound})
+    near = [int(bound) + step for step in (-1, 0, 1)]
+    values = [*near, *map(float, near), 2**64, -(2**64), 10**30, -(10**30)]
+    assert {judges.verdict(value) for value in values} == {True, False}
+
+
+def test_polygons_that_mix_both_spellings_are_decoded():
+    judges, _ = judges_of(dataset({}, "List[Polygon]"))
+    ring = [[0, 0], [4, 0], [0, 4]]
+    assert judges.verdict([ring, [ring]])
+    assert not judges.verdict([ring, [ring[:2]]])
+
+
+@pytest.mark.parametrize("optional", [[], ["图像"]])
+def test_a_field_whose_name_is_not_ascii_is_decoded_and_checked(optional):
+    judges, _ = judges_of(dataset({"Sample": struct({"图像": "Int"}, optional)}, "Sample"))
+    assert judges.decoder.decode('{"图像": 1}'.encode()) == {"图像": 1}
+    assert not judges.verdict({"图像": "one"})
+
+
+def test_a_union_of_a_tuple_and_a_mapping():
+    pair = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
+    judges = Judges({"anyOf": [pair, {"type": "object", "minProperties": 1}]})
+    assert list(map(judges.verdict, [[1, 2], [1], {"a": 1}, {}])) == [True, False, True, False]
+    gc.collect()  # This is where msgspec would crash.
