@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from posixpath import basename, splitext
+from posixpath import splitext
 from typing import NamedTuple
 
 from dsdlkit.errors import DataError
@@ -36,9 +36,11 @@ def names_of_record(record: Record) -> list[str]:
 
 
 def _with_shorter(names: list[str]) -> list[str]:
-    stems = list(map(basename, names))
-    frames = [found[0] for stem in stems if (found := _FRAME.match(stem))]
-    return list(dict.fromkeys([*names, *stems, *frames]))
+    """The names, then each without its first folders, then any Cityscapes frame in them."""
+    paths = [name.split("/") for name in names]
+    tails = ["/".join(parts[start:]) for parts in paths for start in range(1, len(parts))]
+    frames = [found[0] for parts in paths if (found := _FRAME.match(parts[-1]))]
+    return list(dict.fromkeys([*names, *tails, *frames]))
 
 
 def pair_by_name(

@@ -1,0 +1,302 @@
+"""How predictions are found, paired and numbered, and what is refused."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from dsdlkit.metrics import compare, evaluate
+from dsdlkit.parallel import Workers
+from tests.metrics import files
+from tests.metrics.files import FRAME, detection, dsdl, folder, refused, scored, write_json
+from tests.metrics.references import rle
+from tests.metrics.scenes import box, grid
+from tests.support import EXAMPLES
+
+FORMS = ["semantic", "instance-map", "instance-polygon", "panoptic-map", "panoptic-polygon"]
+HEADLINES = {"semantic": "mIoU", "instance": "AP", "panoptic": "PQ"}
+
+
+@pytest.fixture
+def truth(tmp_path):
+    return dsdl(tmp_path / "truth", ["road", "car"], {"a": "1 1 2 2", "街 b": "1 2 2 255"})
+
+
+@pytest.fixture
+def found(tmp_path):
+    return folder(tmp_path / "found", **{"a": "1 1 2 2", "街 b": "1 2 2 0"})
+
+
+@pytest.fixture
+def coco(tmp_path):
+    annotation = {"segmentation": rle(box(0, 3, 0, 3)), "area": 16}
+    return files.coco(tmp_path / "instances_val.json", [annotation])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_is_perfect_against_itself(form):
+    task, dataset = form.partition("-")[0], EXAMPLES / form / "dataset.yaml"
+    assert scored(task, dataset, dataset)["metrics"][HEADLINES[task]] == 1
+
+
+@pytest.mark.parametrize("task", list(HEADLINES))
+def test_maps_and_polygons_give_the_same_scores_in_any_mix(tmp_path, task):
+    classes = ["things.cat", "things.dog", "stuff.grass"]
+    sides = [
+        ("1 1 1 1 3 2 / 1 1 3 3 3 2", "1 1 1 1 0 2 / 3 3 0 0 0 2"),
+        ("1 1 1 3 3 2 / 2 2 3 3 3 2", "4 4 4 0 0 9 / 7 7 0 0 0 9"),
+    ]
+    forms = []
+    for number, maps in enumerate(sides):
+        as_maps = dsdl(tmp_path / f"maps{number}", classes, {"a": maps})
+        files.png(as_maps.parent / "images/a.jpg", np.zeros((2, 6)))
+        options = "--form", "polygon", "--task", "panoptic"
+        forms.append([as_maps, files.converted(as_maps, tmp_path / f"polygons{number}", *options)])
+    plain = tmp_path / "plain"
+    folder(plain / "semantic", a=sides[1][0])
+    folder(plain / "instance", a=sides[1][1])
+    results = [scored(task, *pair)["classes"] for pair in product(forms[0], [*forms[1], plain])]
+    assert all(result == results[0] for result in results)
+    assert 0 < results[0]["cat"][HEADLINES[task].removeprefix("m")] < 1
+
+
+def test_datasets_pair_by_image_name_and_class_name(tmp_path, truth):
+    images = {"extra": "1", "街 b": "3 2 2 0", "a": "3 3 2 2"}
+    result = scored(
+        "semantic", truth, dsdl(tmp_path / "found", ["unused", "x.car", "road"], images)
+    )
+    assert result["metrics"]["mIoU"] == 1
+    assert result["notes"] == ["Not in the truth, so not scored: 1 prediction (extra)."]
+
+
+def test_a_predicted_class_that_the_truth_lacks_is_named(tmp_path, truth):
+    found = dsdl(tmp_path / "found", ["road", "bus"], {"a": "1 1 2 2", "街 b": "1 1 1 1"})
+    error = refused("semantic", truth, found)
+    assert "no class `bus`" in error and "found/labels/a.png" in error
+
+
+def test_litter_case_and_depth_do_not_matter(truth, found):
+    (found / "deep").mkdir()
+    (found / "a.png").rename(found / "deep/a.PNG")
+    for litter in ("._a.png", ".DS_Store", "log.txt"):
+        (found / litter).write_bytes(b"\0")
+    result = scored("semantic", truth, found)
+    assert (result["metrics"]["mIoU"], result["notes"]) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "pixels", "dtype", "message"),
+    [
+        ("a.png", "1 1 2", np.uint8, "is 3x1, but the truth is 4x1"),
+        ("a.png", "1 1 2 3", np.uint8, "no class with the index 3"),
+        ("a.tif", "1 1 2 2", np.float32, "integer"),
+        ("a.png", [[(1, 2, 3)] * 4], np.uint8, "channel"),
+        ("other.png", "1 1 2 2", np.uint8, "no prediction for 1 image (a)"),
+    ],
+)
+def test_a_bad_map_is_an_error_that_names_it(truth, found, name, pixels, dtype, message):
+    (found / "a.png").unlink()
+    files.png(found / name, pixels, dtype)
+    error = refused("semantic", truth, found)
+    assert message in error and name in error
+
+
+def test_a_name_must_fit_one_image_and_one_prediction(tmp_path, truth, found):
+    files.png(found / "a.tif", "1 1 2 2")
+    assert "several predictions: a.png and a.tif" in refused("semantic", truth, found)
+    namesakes = dsdl(tmp_path / "twins", ["road", "car"], {"x/n": "1", "y/n": "2"})
+    assert "could predict" in refused("semantic", namesakes, folder(tmp_path / "flat", n="1"))
+    nested = folder(tmp_path / "nested", **{"x/n": "1", "y/n": "2"})
+    assert scored("semantic", namesakes, nested)["metrics"]["mIoU"] == 1
+
+
+def test_the_note_on_a_shift_names_the_option_that_cures_it(tmp_path, truth):
+    found = folder(tmp_path / "found", **{"a": "0 0 1 1", "街 b": "0 1 1 255"})
+    (note,) = scored("semantic", truth, found)["notes"]
+    result = scored("semantic", truth, found, note.split()[-1].removesuffix("."))
+    assert (result["metrics"]["mIoU"], result["notes"]) == (1, [])
+
+
+def test_label_ids_given_as_train_ids_are_noticed(tmp_path):
+    options = "--from", "cityscapes", "--train-ids"
+    truth = files.cityscapes(tmp_path / "truth", "7 7 8 8")
+    found = folder(tmp_path / "found", **{f"{FRAME}_leftImg8bit": "7 7 8 8"})
+    assert "drop --train-ids" in scored("semantic", truth, found, *options)["notes"][0]
+    found = folder(tmp_path / "found", **{f"{FRAME}_leftImg8bit": "7 7 8 26"})
+    assert "drop --train-ids" in refused("semantic", truth, found, *options)
+
+
+def test_a_benchmarks_ids_reach_any_domain_with_its_names(tmp_path):
+    truth = dsdl(tmp_path / "truth", ["car", "road"], {"a": "1 2 2"})
+    result = scored(
+        "semantic", truth, folder(tmp_path / "found", a="26 7 4"), "--from", "cityscapes"
+    )
+    assert [result["classes"][name]["IoU"] for name in ("car", "road")] == [1, 0.5]
+
+
+def test_a_native_dataset_can_be_the_prediction(tmp_path):
+    root = files.cityscapes(tmp_path, "7 26000 26001")
+    assert scored("panoptic", root, root, "--from", "cityscapes")["metrics"]["PQ"] == 1
+
+
+def test_masks_of_0_and_255_are_refused_on_either_side_until_explained(tmp_path):
+    binary, plain = (dsdl(tmp_path / v, ["crack"], {"a": f"0 {v}"}) for v in ("255", "1"))
+    for truth, found in [(binary, plain), (plain, binary), (binary, binary)]:
+        arguments = "semantic", truth, found.parent / "labels"
+        assert "--binary" in refused(*arguments)
+        assert scored(*arguments, "--binary")["classes"]["crack"]["IoU"] == 1
+    as_void = scored("semantic", binary, plain.parent / "labels", "--void", "255")
+    assert as_void["ignored"]["void_pixels"] == 1
+
+
+def test_predicted_void_is_a_miss_but_under_voc_an_error(truth, found):
+    folder(found, a="1 255 2 2")
+    assert scored("semantic", truth, found)["classes"]["road"]["IoU"] == approx(2 / 3)
+    assert "a.png" in refused("semantic", truth, found, "--protocol", "voc")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], {"background": 1 / 2, "road": 1 / 2, "car": 1}),
+        (["--no-background"], {"road": 1 / 2, "car": 1}),
+        (["--classes", "road"], {"road": 1 / 2}),
+        (["--ignore", "background"], {"road": 1, "car": 1}),
+    ],
+)
+def test_classes_can_be_left_out_of_the_mean_or_ignored(tmp_path, options, expected):
+    truth = dsdl(tmp_path / "truth", ["road", "car"], {"a": "0 0 1 2"})
+    result = scored("semantic", truth, folder(tmp_path / "found", a="0 1 1 2"), *options)
+    assert {name: row["IoU"] for name, row in result["classes"].items()} == expected
+    assert result["metrics"]["mIoU"] == approx(np.mean(list(expected.values())))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--classes", "raod"], "did you mean `road`?"),
+        (["--classes", "car", "--ignore", "car"], "do not score car"),
+        (["--protocol", "coco"], "dsdl, voc, cityscapes, ade150 and mmseg"),
+        (["--train-ids", "--prediction-offset", "1"], "cannot be combined"),
+    ],
+)
+def test_impossible_options_are_usage_errors(truth, found, options, message):
+    assert message in refused("semantic", truth, found, *options, status=2)
+
+
+def test_paths_that_hold_no_predictions_are_usage_errors(tmp_path, coco, found):
+    cases = {tmp_path / "nil": "no such file", found: "instance/", found / "a.png": "a JSON file"}
+    for path, message in cases.items():
+        assert message in refused("instance", coco, path, "--from", "coco", status=2)
+
+
+def test_things_can_be_named_for_a_domain_without_them(tmp_path):
+    dataset = dsdl(tmp_path, ["road", "car"], {"a": ("1 2 2", "0 1 0")})
+    assert "--things" in scored("panoptic", dataset, dataset)["notes"][0]
+    result = scored("panoptic", dataset, dataset, "--things", "car")
+    assert (result["metrics"]["PQ_things"], result["ignored"]["crowds"], result["notes"]) == (
+        1,
+        1,
+        [],
+    )
+
+
+def test_no_detections_score_0(tmp_path, coco):
+    result = scored("instance", coco, write_json(tmp_path / "none.json", []), "--from", "coco")
+    assert [result["metrics"][name] for name in ("AP", "AR100", "APl")] == [0, 0, None]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"score": float("nan")}, "NaN"),
+        ({"score": None}, "score"),
+        ({"image_id": 2}, "no image with the id 2"),
+        ({"category_id": 1}, "no class with the id 1"),
+        ({"segmentation": rle(box(0, 1, 0, 1, side=5))}, "5x5, but the image is 10x10"),
+        ({"segmentation": {"size": [10, 10], "counts": "0"}}, "malformed"),
+    ],
+)
+def test_a_bad_detection_is_an_error_that_names_the_file(tmp_path, coco, changes, message):
+    found = write_json(tmp_path / "found.json", [detection(box(0, 3, 0, 3)) | changes])
+    error = refused("instance", coco, found, "--from", "coco")
+    assert message in error and "found.json" in error
+
+
+def test_equal_scores_rank_by_image_id_not_by_place_in_the_file(tmp_path):
+    mask = box(0, 3, 0, 3)
+    annotation = {"segmentation": rle(mask), "area": 16}
+    truth = files.coco(tmp_path / "instances_val.json", [annotation], image_ids=(10, 9))
+    found = write_json(tmp_path / "found.json", [detection(mask, image_id=n) for n in (10, 9)])
+    assert scored("instance", truth, found, "--from", "coco")["metrics"]["AP"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("ids", "segments", "message"),
+    [
+        ("5 6", [(5, 1)], "6 is not in `segments_info`"),
+        ("5 5", [(5, 1), (6, 1)], "6 is in `segments_info`, but has no pixels"),
+        ("5 5", [(5, 3)], "no category has the id 3"),
+        ("5 5 5", [(5, 1)], "3x1, but the truth is 2x1"),
+    ],
+)
+def test_panoptic_json_and_png_must_agree(tmp_path, ids, segments, message):
+    truth = files.panoptic_truth(tmp_path / "panoptic_val.json", "1 1", [(1, 1)])
+    found = files.panoptic(tmp_path / "found.json", ids, segments)
+    error = refused("panoptic", truth, found, "--from", "coco-panoptic")
+    assert message in error and "found" in error
+
+
+def test_panoptic_results_with_their_own_categories_pair_by_name(tmp_path):
+    truth = files.panoptic_truth(tmp_path / "panoptic_val.json", "1 1", [(1, 1)])
+    own = [{"id": 2, "name": "cat"}]
+    found = files.panoptic(tmp_path / "out/found.json", "5 5", [(5, 2)], categories=own)
+    assert scored("panoptic", truth, found.parent, "--from", "coco-panoptic")["metrics"]["PQ"] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("m.png 26", "expected a mask's path"),
+        ("m.png 26 nan", "the score is nan"),
+        ("m.png 40 1", "no class with the labelId 40"),
+        ("../m.png 26 1", "outside"),
+    ],
+)
+def test_a_bad_line_of_a_cityscapes_list_is_located(tmp_path, line, message):
+    truth = files.cityscapes(tmp_path / "truth", "26000 7")
+    found = folder(tmp_path / "found", m="1 0")
+    (found / f"{FRAME}.txt").write_text(f"m.png 26 0.5\n{line}\n")
+    error = refused("instance", truth, found, "--from", "cityscapes")
+    assert message in error and f"{FRAME}.txt:2" in error
+
+
+def test_a_cityscapes_list_may_be_saved_on_windows(tmp_path):
+    stored = np.array([[26000] * 100 + [7]])
+    truth, found = files.cityscapes(tmp_path / "truth", stored), tmp_path / "found"
+    files.png(found / "my masks/m.png", np.dstack([stored == 26000] * 3) * [255, 0, 0])
+    lines = "\ufeffmy masks\\m.png 26.0 1\r\n\r\nmy masks\\m.png 7 1\r\n"
+    (found / f"{FRAME}.txt").write_bytes(lines.encode())
+    result = scored("instance", truth, found, "--from", "cityscapes")
+    assert (result["metrics"]["AP"], result["ignored"]["predictions_of_unscored_classes"]) == (1, 1)
+
+
+@pytest.mark.parametrize("task", list(HEADLINES))
+def test_the_number_of_workers_changes_no_bit(tmp_path, task):
+    def dataset(seed):
+        ids = np.sort(np.random.default_rng(seed).integers(0, 5, (9, 1, 60)))
+        images = {f"i{n}": (row % 2 + 1, row) for n, row in enumerate(ids)}
+        return dsdl(tmp_path / str(seed), ["things.a", "things.b"], images)
+
+    arguments = task, dataset(1), dataset(2)
+    one, three = (evaluate(*arguments, per_image=True, workers=Workers(n)) for n in (1, 3))
+    assert json.dumps(one) == json.dumps(three)
+    assert 0 < one["metrics"][HEADLINES[task]] < 1
+
+
+def test_one_images_maps_come_in_the_truths_classes(tmp_path, truth):
+    found = dsdl(tmp_path / "found", ["car", "road"], {"a": "2 1 1 1", "街 b": "1 1 1 1"})
+    true, predicted = (maps.arrays()[0] for maps in compare("semantic", truth, found).maps("a"))
+    assert np.array_equal([true, predicted], [grid("1 1 2 2"), grid("1 2 2 2")])
