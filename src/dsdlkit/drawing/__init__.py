@@ -1,0 +1,1 @@
+"""Samples as pictures of bounded size, for notebooks and for the report."""

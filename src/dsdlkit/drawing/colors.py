@@ -1,0 +1,49 @@
+"""A colour for each class, the same in every sample."""
+
+from collections.abc import Sequence
+from colorsys import hsv_to_rgb
+from contextlib import suppress
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.model import Category, Color, Media
+from dsdlkit.maps import png
+
+# Far apart from each other, and from the pink that marks a fault.
+_FIRST_COLORS = bytes.fromhex(
+    "4aa3f0 8e6bd8 5cbf4f 8792a3 13866f f08a24 e0403a f4d03a a0642d 35d0d8 "
+    "2f4fd0 b9dc5a f2b6a0 6a2c91 a6d8f5 7d7a12 c9b3f0 86202b 8fe6b8 1f4d6b"
+)
+_GOLDEN_TURN = 0.6180339887
+
+
+def class_colors(categories: Sequence[Category], label_map: object = None) -> list[Color]:
+    """The source's own colours where it has them, in its classes or in a label map's palette."""
+    count = len(categories)
+    others = _palette_of(label_map, count) if isinstance(label_map, Media) else []
+    others = others or list(map(_color_at, range(count)))
+    return [category.color or other for category, other in zip(categories, others, strict=True)]
+
+
+def _palette_of(label_map: Media, count: int) -> list[Color]:
+    """Only a palette that tells every class apart, and by more than shades of grey."""
+    with suppress(DataError):
+        data = label_map.read()
+        rows = png.read_palette(data).tolist() if data.startswith(png.SIGNATURE) else []
+        colors = [(red, green, blue) for red, green, blue in rows[1 : count + 1]]
+        if len(set(colors)) == count and any(len(set(color)) > 1 for color in colors):
+            return colors
+    return []
+
+
+def css_color(color: Color) -> str:
+    return f"#{bytes(color).hex()}"
+
+
+def _color_at(position: int) -> Color:
+    if listed := _FIRST_COLORS[3 * position : 3 * position + 3]:
+        red, green, blue = listed
+    else:
+        hue = position * _GOLDEN_TURN % 1 * 0.82
+        saturation, value = (0.85, 0.55, 0.7)[position % 3], (0.95, 0.72)[position // 3 % 2]
+        red, green, blue = (round(255 * part) for part in hsv_to_rgb(hue, saturation, value))
+    return red, green, blue

@@ -1,0 +1,65 @@
+"""Counts a whole dataset: each chunk of samples by itself, then their sum."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+
+from dsdlkit.errors import DataError
+from dsdlkit.formats.model import Category, Record, Task
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.formats.registry import open_source
+from dsdlkit.parallel import Workers, batched
+from dsdlkit.stats.samples import count_sample
+from dsdlkit.stats.statistics import Statistics
+
+_RICHEST_FIRST: tuple[Task, ...] = ("panoptic", "instance", "semantic")
+_LARGEST_CHUNK = 64
+_FEWEST_CHUNKS = 32
+
+
+def count(
+    path: str | PathLike[str],
+    format: str = "dsdl",
+    *,
+    task: Task | None = None,
+    split: str | None = None,
+    options: ReadOptions | None = None,
+    workers: Workers | None = None,
+) -> Statistics:
+    """Count one split of a dataset. Without `task`, instances are counted wherever it has them."""
+    # A DSDL dataset has a task of its own, while a benchmark's folder offers several.
+    tasks = task or (() if format == "dsdl" else _RICHEST_FIRST)
+    source = open_source(path, format, tasks, split, options)
+    return replace(
+        count_records(source.records, source.classes, workers=workers), notes=source.notes
+    )
+
+
+def count_records(
+    records: Sequence[Record],
+    categories: Sequence[Category],
+    *,
+    skip_errors: bool = False,
+    workers: Workers | None = None,
+) -> Statistics:
+    """With `skip_errors`, a sample that cannot be read adds to `left_out` instead of raising."""
+    chunks = batched(records, min(len(records) // _FEWEST_CHUNKS + 1, _LARGEST_CHUNK))
+    total = Statistics(categories=categories)
+    for part in (workers or Workers()).map(partial(_count_chunk, categories, skip_errors), chunks):
+        total.merge(part)
+    return total
+
+
+def _count_chunk(
+    categories: Sequence[Category], skip_errors: bool, records: Sequence[Record]
+) -> Statistics:
+    part = Statistics()
+    for index in range(len(records)):
+        try:
+            part.merge(count_sample(records[index], categories))
+        except DataError:
+            if not skip_errors:
+                raise
+            part.left_out += 1
+    return part
