@@ -1,0 +1,90 @@
+"""`dsdlkit report`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from dsdlkit.cli.evaluate import add_scoring_options
+from dsdlkit.cli.options import add_workers, positive, workers_from
+from dsdlkit.cli.sources import add_source_options, read_options_from
+from dsdlkit.errors import UsageError
+from dsdlkit.formats.registry import TASKS
+from dsdlkit.report import GALLERY_SIZE
+from dsdlkit.text import plural, printable
+
+EXAMPLE = """
+dsdlkit report examples/mistakes/dataset.yaml --output report
+dsdlkit report val.yaml --predictions predictions/ --output report --overwrite
+"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=Path, metavar="DATASET", help="a DSDL file, or its folder")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier report")
+    parser.add_argument(
+        "--predictions",
+        type=Path,
+        metavar="PATH",
+        help="score these, as `dsdlkit evaluate` does; --from gives their format",
+    )
+    parser.add_argument(
+        "--task", choices=TASKS, help="what to score (default: the most that both sides hold)"
+    )
+    parser.add_argument(
+        "--gallery",
+        type=positive,
+        default=GALLERY_SIZE,
+        metavar="N",
+        help=f"the most samples to show (default: {GALLERY_SIZE})",
+    )
+    parser.add_argument(
+        "--follow-links", action="store_true", help="show media that links outside the media root"
+    )
+    add_source_options(parser)
+    add_scoring_options(parser)
+    add_workers(parser, cluster=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    from dsdlkit.formats.dsdl.reader import entry_file
+    from dsdlkit.formats.predictions import is_dsdl
+    from dsdlkit.report import Predictions, write_report
+
+    if args.source_format != "dsdl" and args.dataset.exists() and not is_dsdl(args.dataset):
+        hint = f"make one with `dsdlkit convert --from {args.source_format}`"
+        raise UsageError("a report is made from a DSDL dataset", file=args.dataset, hint=hint)
+    predictions = args.predictions and Predictions(
+        args.predictions,
+        args.task,
+        args.source_format,
+        args.protocol,
+        args.prediction_offset,
+        args.train_ids,
+        things=args.things,
+        ignore=args.ignore or (),
+        only=args.classes,
+        background=not args.no_background,
+    )
+    written = write_report(
+        entry_file(args.dataset, args.split),
+        args.output,
+        predictions=predictions,
+        options=read_options_from(args),
+        gallery=args.gallery,
+        follow_links=args.follow_links,
+        overwrite=args.overwrite,
+        workers=workers_from(args),
+    )
+    for omission in written.omissions:
+        print(f"note: {printable(omission)}", file=sys.stderr)
+    checked = written.validation
+    counts = (
+        (checked.samples, "sample"),
+        (checked.count("error"), "error"),
+        (checked.count("warning"), "warning"),
+    )
+    print(f"Wrote {printable(str(written.page))}: {', '.join(plural(*each) for each in counts)}.")
+    return 0 if checked.valid and written.is_complete else 1

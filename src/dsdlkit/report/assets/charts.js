@@ -1,0 +1,166 @@
+// The charts. Each is drawn into the element of its name, where the page has one.
+"use strict";
+
+const themed = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+
+/** Plotly reads some HTML in labels, such as links, so a name has its markup escaped. */
+const asText = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function shortened(name, length = innerWidth < 600 ? 12 : 20) {
+  const letters = [...name];
+  return asText(letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : name);
+}
+
+/** An axis of names. They are placed by number, since two may be the same once shortened. */
+const namedAxis = (names) => ({
+  tickvals: names.map((_, position) => position),
+  ticktext: names.map((name) => shortened(name)),
+  showgrid: false,
+});
+
+function plot(node, traces, { x = {}, y = {}, ...layout }) {
+  const axis = ({ title, ...more }) => ({
+    title: { text: title, standoff: 10 },
+    automargin: true,
+    fixedrange: true,
+    zeroline: false,
+    gridcolor: themed("line"),
+    ticklabelstandoff: 4,
+    ...more,
+  });
+  const look = {
+    height: 320,
+    margin: { t: 12, r: 12, b: 8, l: 8 },
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: themed("muted") },
+    paper_bgcolor: themed("card"),
+    plot_bgcolor: themed("card"),
+    barcornerradius: 3,
+    showlegend: false,
+    xaxis: axis(x),
+    yaxis: axis(y),
+  };
+  Plotly.react(node, traces, { ...look, ...layout }, { displayModeBar: false, responsive: true });
+}
+
+function classBars(node, { rows, unit }) {
+  const bars = {
+    type: "bar",
+    orientation: "h",
+    x: rows.map((row) => row.value),
+    customdata: rows.map((row) => asText(row.name)),
+    marker: { color: rows.map((row) => row.color) },
+    hovertemplate: `%{customdata}<br>%{x:,} ${unit}<extra></extra>`,
+  };
+  const y = { ...namedAxis(rows.map((row) => row.name)), range: [rows.length - 0.5, -0.5] };
+  plot(node, [bars], { x: wholeNumbers(bars.x), y, height: Math.max(60 + 21 * rows.length, 240), bargap: 0.28 });
+}
+
+const wholeNumbers = (values) => (Math.max(...values) < 8 ? { dtick: 1 } : {});
+
+function imageSizes(node, sizes) {
+  const most = Math.max(...sizes.map((size) => size.images));
+  const dots = {
+    mode: "markers",
+    x: sizes.map((size) => size.width),
+    y: sizes.map((size) => size.height),
+    customdata: sizes.map((size) => size.images),
+    marker: {
+      size: sizes.map((size) => 7 + 21 * Math.sqrt(size.images / most)),
+      color: themed("accent"),
+      opacity: 0.55,
+    },
+    hovertemplate: "%{x} × %{y}<br>images: %{customdata:,}<extra></extra>",
+  };
+  const upTo = (values) => [0, 1.15 * Math.max(...values)];
+  plot(node, [dots], { x: { title: "width", range: upTo(dots.x) }, y: { title: "height", range: upTo(dots.y) } });
+}
+
+function objectSizes(node, ranges) {
+  const brief = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+  const bars = {
+    type: "bar",
+    y: ranges.map((range) => range.instances),
+    offset: 0.04,
+    width: 0.92,
+    customdata: ranges.map((range) => `${count(range.min_area)} to ${count(range.max_area)}`),
+    marker: { color: themed("accent") },
+    hovertemplate: "%{customdata} pixels<br>instances: %{y:,}<extra></extra>",
+  };
+  const bounds = [...ranges.map((range) => range.min_area), ranges.at(-1).max_area + 1];
+  const x = { ...namedAxis(bounds.map(brief.format)), title: "area in pixels" };
+  plot(node, [bars], { x, y: { title: "instances", ...wholeNumbers(bars.y) } });
+}
+
+function confusion(node, { truth, predicted, pixels, totals }) {
+  const cells = {
+    type: "heatmap",
+    z: pixels.map((row, index) => row.map((cell) => (cell ? cell / totals[index] : null))),
+    text: pixels.map((row, index) =>
+      row.map((cell, column) => `${asText(truth[index])} → ${asText(predicted[column])}<br>${count(cell)} pixels`),
+    ),
+    zmin: 0,
+    zmax: 1,
+    colorscale: [[0, "#e6edfc"], [0.1, "#b3c8f5"], [1, "#1f4bb8"]],
+    showscale: false,
+    xgap: 2,
+    ygap: 2,
+    hoverongaps: false,
+    texttemplate: node.clientWidth / predicted.length > 42 ? "%{z:.0%}" : "",
+    hovertemplate: "%{text}, %{z:.1%} of the row<extra></extra>",
+  };
+  const x = { ...namedAxis(predicted), title: "predicted", tickangle: -50 };
+  const y = { ...namedAxis(truth), title: "truth", autorange: "reversed" };
+  plot(node, [cells], { x, y, height: Math.max(140 + 17 * truth.length, 440) });
+}
+
+const precisionByRecall = {
+  x: { title: "recall", range: [-0.02, 1.03] },
+  y: { title: "precision", range: [-0.02, 1.04] },
+  height: 440,
+};
+
+function curves(node, byClass) {
+  const colors = [themed("accent"), themed("warning"), themed("valid")];
+  const lines = Object.entries(byClass[$("curve-class").selectedIndex].lines).map(([name, precision], index) => ({
+    name,
+    mode: "lines",
+    x: precision.map((_, step) => step / (precision.length - 1)),
+    y: precision,
+    line: { color: colors[index % colors.length], width: 2.5 },
+    hovertemplate: "precision %{y:.3f} at recall %{x:.2f}",
+  }));
+  plot(node, lines, { ...precisionByRecall, showlegend: true, legend: { orientation: "h", y: 1.1 } });
+}
+
+function operatingPoints(node, rows) {
+  const dots = {
+    mode: "markers",
+    x: rows.map((row) => row.recall),
+    y: rows.map((row) => row.precision),
+    customdata: rows.map((row) => asText(row.name)),
+    marker: { color: rows.map((row) => row.color), size: 14, line: { color: themed("muted"), width: 1 } },
+    hovertemplate: "%{customdata}<br>precision %{y:.3f}, recall %{x:.3f}<extra></extra>",
+  };
+  plot(node, [dots], precisionByRecall);
+}
+
+const charts = {
+  pixels: classBars,
+  instances: classBars,
+  images: classBars,
+  image_sizes: imageSizes,
+  object_sizes: objectSizes,
+  confusion,
+  curves,
+  operating_points: operatingPoints,
+};
+
+function drawCharts() {
+  for (const node of document.querySelectorAll("[data-chart]")) {
+    charts[node.dataset.chart](node, report.charts[node.dataset.chart]);
+  }
+}
+
+drawCharts();
+$("curve-class")?.addEventListener("change", drawCharts);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);

@@ -1,0 +1,185 @@
+"""Gathers what the report shows, and writes its folder."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dsdlkit.drawing.colors import class_colors
+from dsdlkit.errors import DataError, DsdlkitError, UsageError
+from dsdlkit.findings import Rule
+from dsdlkit.formats.binary import FOREGROUND
+from dsdlkit.formats.dsdl.settings import read_classes
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.language import Description, read_description
+from dsdlkit.language.description import StrPath
+from dsdlkit.language.types import ANY
+from dsdlkit.outputs import staged_folder
+from dsdlkit.parallel import Workers
+from dsdlkit.report import GALLERY_SIZE
+from dsdlkit.report.contents import Contents
+from dsdlkit.report.gallery import CardMaker, Job, choose_samples
+from dsdlkit.report.page import write_page
+from dsdlkit.report.reading import Records
+from dsdlkit.report.scoring import Predictions, score_predictions
+from dsdlkit.stats import count_records
+from dsdlkit.text import plural
+from dsdlkit.validation import Report, validate
+
+_FINDINGS_PER_KIND = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    page: Path
+    validation: Report
+    omissions: list[str]
+    """What the report lacks, and why."""
+    is_complete: bool
+    """False if scores that were asked for, or media behind a link, had to be left out."""
+
+
+def write_report(
+    dataset: StrPath,
+    output: StrPath,
+    *,
+    predictions: Predictions | None = None,
+    options: ReadOptions | None = None,
+    gallery: int = GALLERY_SIZE,
+    follow_links: bool = False,
+    overwrite: bool = False,
+    workers: Workers | None = None,
+) -> Written:
+    """Write the report of a DSDL dataset, however broken it is, into the folder `output`."""
+    options, workers = options or ReadOptions(), workers or Workers()
+    description = read_description(dataset, options.import_dirs)
+    _check_paths(Path(output), description.path, options, predictions)
+    with staged_folder(Path(output), overwrite=overwrite) as folder:
+        contents = Contents(description, _validation(description.path, options, gallery, workers))
+        if records := _open_records(contents, replace(options, follow_links=True)):
+            _count(contents, records, workers)
+            if predictions:
+                with _optional(contents, "The predictions are not scored", DataError):
+                    contents.scored = score_predictions(
+                        description.path,
+                        records.extract.roles.task,
+                        predictions,
+                        replace(options, follow_links=follow_links),
+                        workers,
+                    )
+            _write_gallery(folder / "samples", contents, records, gallery, follow_links, workers)
+        write_page(folder, contents)
+    lacks_scores = predictions is not None and contents.scored is None
+    is_complete = not (lacks_scores or any(card.has_unfollowed_link for card in contents.cards))
+    return Written(Path(output, "index.html"), contents.validation, contents.omissions, is_complete)
+
+
+def _check_paths(
+    output: Path, dataset: Path, options: ReadOptions, predictions: Predictions | None
+) -> None:
+    """Before the long work: a mistyped path, and an output that is no report to replace."""
+    if predictions and not Path(predictions.path).exists():
+        raise UsageError("no such file or folder", file=predictions.path)
+    holds_files = output.is_dir() and any(output.iterdir())
+    if holds_files and not (output / "assets" / "viewer.js").is_file():
+        raise UsageError(
+            "this folder holds other files than a report", file=output, hint="name a new folder"
+        )
+    for given in (dataset, options.media_root, predictions and predictions.path):
+        if given and Path(given).resolve().is_relative_to(output.resolve()):
+            raise UsageError(
+                f"the report would replace {given}", file=output, hint="name a new folder"
+            )
+
+
+def _validation(path: Path, options: ReadOptions, gallery: int, workers: Workers) -> Report:
+    return validate(
+        path,
+        media_root=options.media_root,
+        import_dirs=options.import_dirs,
+        void=FOREGROUND if options.binary else options.void,  # Either way 255 is no mistake.
+        label_map=options.label_map,
+        fold=False,
+        most_per_kind=max(gallery, _FINDINGS_PER_KIND),
+        workers=workers,
+    )
+
+
+@contextmanager
+def _optional(contents: Contents, loss: str, cause: type[DsdlkitError]) -> Iterator[None]:
+    try:
+        yield
+    except cause as error:
+        place = f"{contents.relative(error.file)}: " if error.file else ""
+        hint = f" ({error.hint})" if error.hint else ""
+        contents.omissions.append(f"{loss}: {place}{error.message}{hint}.")
+
+
+def _open_records(contents: Contents, options: ReadOptions) -> Records | None:
+    description: Description = contents.description
+    loss = "There are no statistics and no gallery"
+    if Rule.BINARY_MASKS.code in contents.validation.counts:
+        contents.omissions.append(f"{loss} until --binary or --void says what 255 means.")
+    elif description.sample_type in (None, ANY):
+        contents.omissions.append(f"{loss}, since the type of the samples is not known.")
+    else:
+        with _optional(contents, loss, UsageError):
+            return Records.of(description, description.sample_type or ANY, options)
+    return None
+
+
+def _count(contents: Contents, records: Records, workers: Workers) -> None:
+    contents.categories = read_classes(records.extract.roles.domain, contents.description.settings)
+    counted = count_records(records, contents.categories, skip_errors=True, workers=workers)
+    contents.statistics = counted
+    if counted.left_out:
+        contents.omissions.append(
+            f"The statistics leave out {plural(counted.left_out, 'sample')} of {len(records):,}, "
+            "whose annotations cannot be counted as they are."
+        )
+
+
+def _write_gallery(
+    folder: Path,
+    contents: Contents,
+    records: Records,
+    most: int,
+    follow_links: bool,
+    workers: Workers,
+) -> None:
+    first_map = None
+    with suppress(DataError):
+        first_map = records.salvage(0, follow_links=follow_links)[0].label_map
+    contents.colors = class_colors(contents.categories, first_map)
+    findings, scored = defaultdict(list), contents.scored
+    for finding in contents.validation.findings:
+        findings[finding.sample].append(finding)
+    worst = scored.worst if scored else {}
+    chosen = choose_samples(
+        len(records), most, contents.validation.findings, worst, contents.statistics
+    )
+    jobs = [
+        Job(
+            index,
+            records[index : index + 1],
+            findings[index],
+            scored.compared(index) if scored else None,
+        )
+        for index in chosen
+    ]
+    folder.mkdir()
+    maker = CardMaker(contents.categories, contents.colors, follow_links, frozenset(worst))
+    for card in workers.map(maker, jobs):
+        while card.files:
+            name, data = card.files.popitem()
+            (folder / name).write_bytes(data)
+        contents.cards.append(card)
+    contents.cards.sort(
+        key=lambda card: ("error" not in card.codes.values(), not card.codes, card.index)
+    )
+    if linked := sum(card.has_unfollowed_link for card in contents.cards):
+        contents.omissions.append(
+            f"Media of {plural(linked, 'sample')} are not shown, since links lead outside the "
+            "media root. If you trust the dataset, pass --follow-links."
+        )

@@ -1,0 +1,159 @@
+"""Lays the contents out as a page. All of a dataset's text passes through Jinja's escaping."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs  # type: ignore[import-untyped]
+
+from dsdlkit import __version__
+from dsdlkit.drawing.colors import css_color
+from dsdlkit.explanations import Explanation, explain
+from dsdlkit.findings import Finding, Rule
+from dsdlkit.report import charts
+from dsdlkit.report.contents import Contents
+from dsdlkit.report.scoring import LOWEST_SCORE_DRAWN
+from dsdlkit.text import listing, plural, printable
+
+_HERE = Path(__file__).parent
+_FINDINGS_LISTED = 5
+_NAME_KEYS = ("name", "dataset name", "dataset_name")
+
+
+class Code(NamedTuple):
+    explanation: Explanation
+    total: int
+    first: list[Finding]
+
+
+class Cell(NamedTuple):
+    value: float | None
+    text: str
+    meter: float | None = None
+    """How full the bar beside it is, if it has one."""
+
+
+def write_page(folder: Path, contents: Contents) -> None:
+    assets = folder / "assets"
+    assets.mkdir()
+    for file in (_HERE / "assets").iterdir():
+        shutil.copyfile(file, assets / file.name)
+    values = _values(contents)
+    if values["charts"]:
+        (assets / "plotly.min.js").write_bytes(get_plotlyjs().encode())
+    page = _environment().get_template("index.html.j2").render(values)
+    (folder / "index.html").write_bytes(page.encode())
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"count": "{:,}".format, "plural": plural, "listing": listing}
+    environment.filters |= {"with_code": _with_code, "cell": _cell}
+    return environment
+
+
+def _with_code(text: str) -> Markup:
+    """Messages put code in backticks."""
+    parts = enumerate(printable(" ".join(text.split("\n"))).split("`"))
+    return Markup().join(
+        Markup("<code>%s</code>") % part if odd % 2 else part for odd, part in parts
+    )
+
+
+def _cell(value: float | None) -> Cell:
+    if value is None:
+        return Cell(None, "–")
+    return Cell(value, f"{value:,}") if isinstance(value, int) else Cell(value, f"{value:.4f}")
+
+
+def _values(contents: Contents) -> dict[str, Any]:
+    names = [category.name for category in contents.categories]
+    colors = dict(zip(names, map(css_color, contents.colors), strict=True))
+    drawn = charts.statistics_charts(contents.statistics, colors)
+    if contents.scored:
+        drawn |= charts.score_charts(contents.scored.result, colors)
+    in_gallery = Counter(label for card in contents.cards for label in card.labels)
+    classes = [{"name": printable(name), "color": colors[name]} for name in names]
+    return {
+        "version": __version__,
+        "title": _title(contents),
+        "contents": contents,
+        "validation": contents.validation,
+        "statistics": contents.statistics,
+        "codes": _codes(contents),
+        "cards": {card.index: card for card in contents.cards},
+        "classes_in_gallery": {
+            names[label - 1]: (label, in_gallery[label]) for label in sorted(in_gallery)
+        },
+        "codes_in_gallery": Counter(code for card in contents.cards for code in card.codes),
+        "unshown": _unshown_with_findings(contents),
+        "colors": colors,
+        "charts": drawn,
+        "limits": charts,
+        "lowest_score": LOWEST_SCORE_DRAWN,
+        "class_rows": dict(_class_rows(contents)),
+        "absent": [
+            name for name, counts in contents.statistics.classes.items() if not counts.images
+        ],
+        "score_rows": dict(_score_rows(contents)),
+        "data": {"classes": classes, "charts": drawn},
+    }
+
+
+def _title(contents: Contents) -> str:
+    path, meta = contents.description.path.absolute(), contents.description.meta
+    names = (value for key, value in meta.items() if str(key).lower() in _NAME_KEYS)
+    written = next((name for name in names if isinstance(name, str) and name.strip()), None)
+    return written[:200] if written else path.parent.name if path.stem == "dataset" else path.stem
+
+
+def _codes(contents: Contents) -> list[Code]:
+    """Errors first, and the most frequent first."""
+    counts, findings = contents.validation.counts, contents.validation.findings
+    return [
+        Code(
+            explain(code), counts[code], [f for f in findings if f.code == code][:_FINDINGS_LISTED]
+        )
+        for code in sorted(counts, key=lambda code: (Rule(code).severity != "error", -counts[code]))
+    ]
+
+
+def _unshown_with_findings(contents: Contents) -> str:
+    """How many samples with findings the gallery has no room for. Empty for none."""
+    findings = contents.validation.findings
+    faulty = {finding.sample for finding in findings if finding.sample is not None}
+    unshown = len(faulty - {card.index for card in contents.cards})
+    is_cut_short = any(finding.repeats for finding in findings)
+    return f"{'at least ' * is_cut_short}{unshown:,}" if unshown else ""
+
+
+def _class_rows(contents: Contents) -> Iterator[tuple[str, dict[str, Cell]]]:
+    statistics = contents.statistics
+    most = max((counts.pixels for counts in statistics.by_index.values()), default=0) or 1
+    for name, counts in statistics.classes.items():
+        if counts.images:
+            share = Cell(counts.pixels, statistics.share(counts.pixels), counts.pixels / most)
+            instances = {"instances": _cell(counts.instances)} if statistics.instances else {}
+            cells = {"share": share, "pixels": _cell(counts.pixels), **instances}
+            yield name, cells | {"images": _cell(counts.images)}
+
+
+def _score_rows(contents: Contents) -> Iterator[tuple[str, dict[str, Cell]]]:
+    """The classes that occur, each with a bar beside its first score."""
+    for name, row in contents.scored.result["classes"].items() if contents.scored else ():
+        if any(row.values()):
+            cells = {column: _cell(value) for column, value in row.items()}
+            first = next(iter(cells))
+            yield name, cells | {first: cells[first]._replace(meter=cells[first].value)}

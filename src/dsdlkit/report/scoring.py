@@ -1,0 +1,114 @@
+"""Scores the predictions, and picks the images that they get most wrong."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
+from dsdlkit.formats.model import Category, Task
+from dsdlkit.formats.options import ReadOptions
+from dsdlkit.formats.pixels import VOID
+from dsdlkit.formats.predictions import is_dsdl
+from dsdlkit.formats.registry import open_source
+from dsdlkit.language.description import StrPath
+from dsdlkit.metrics import Result, compare, score
+from dsdlkit.metrics.evaluation import METRICS
+from dsdlkit.metrics.pairs import Pair
+from dsdlkit.parallel import Workers
+
+LOWEST_SCORE_DRAWN = 0.5
+_WORST_IMAGES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Predictions:
+    """Where predictions are, and the options of `dsdlkit.metrics.evaluate` to score them with."""
+
+    path: StrPath
+    task: Task | None = None
+    """By default the dataset's own, or semantic if the predictions are only label maps."""
+    format: str = "dsdl"
+    protocol: str | None = None
+    prediction_offset: int = 0
+    train_ids: bool = False
+    things: Collection[str] | None = None
+    ignore: Collection[str] = ()
+    only: Collection[str] | None = None
+    background: bool = True
+
+
+class Compared(NamedTuple):
+    """What it takes to draw one image's prediction beside its truth."""
+
+    pair: Pair
+    ignored: list[int]
+    """The true labels on which no prediction is wrong."""
+    stuff: list[int]
+    task: Task
+
+
+@dataclass(frozen=True)
+class Scored:
+    result: Result
+    pairs: list[Pair]
+    """In the order of the samples."""
+    classes: Sequence[Category]
+
+    @property
+    def headline(self) -> str:
+        return METRICS[self.result["task"]].headline
+
+    @property
+    def worst(self) -> dict[int, float]:
+        """The lowest-scoring samples by index, the worst first. A perfect one is not among them."""
+        indices = {pair.truth.key: index for index, pair in enumerate(self.pairs)}
+        rows = (
+            (row["image"], row[self.headline]) for row in self.result["per_image"][:_WORST_IMAGES]
+        )
+        return {indices[image]: value for image, value in rows if value is not None and value < 1}
+
+    def compared(self, index: int) -> Compared:
+        unscored, classes = set(self.result["unscored_classes"]), list(enumerate(self.classes, 1))
+        ignored = [VOID, *(label for label, category in classes if category.name in unscored)]
+        stuff = [label for label, category in classes if category.thing is False]
+        return Compared(self.pairs[index], ignored, stuff, self.result["task"])
+
+
+def score_predictions(
+    truth: Path, own_task: Task, predictions: Predictions, options: ReadOptions, workers: Workers
+) -> Scored:
+    comparison = compare(
+        predictions.task or _task_for(own_task, Path(predictions.path), options),
+        truth,
+        predictions.path,
+        format=predictions.format,
+        protocol=predictions.protocol,
+        options=options,
+        prediction_offset=predictions.prediction_offset,
+        train_ids=predictions.train_ids,
+    )
+    result = score(
+        comparison,
+        things=predictions.things,
+        ignore=predictions.ignore,
+        only=predictions.only,
+        background=predictions.background,
+        per_image=True,
+        curves=True,
+        workers=workers,
+    )
+    return Scored(result, list(comparison.pairs.values()), comparison.truth.classes)
+
+
+def _task_for(own_task: Task, predictions: Path, options: ReadOptions) -> Task:
+    if own_task == "semantic":
+        return own_task
+    if is_dsdl(predictions):
+        theirs = open_source(predictions, options=replace(options, media_root=None))
+        return own_task if theirs.has_instances else "semantic"
+    if not predictions.is_dir():
+        return own_task
+    folder = Folder(predictions)
+    has_only_maps = folder.files("", IMAGE_SUFFIXES) and not folder.files("", (".txt",))
+    return "semantic" if has_only_maps else own_task
