@@ -39,6 +39,12 @@ def test_the_prose_keeps_its_links_and_shows_no_source_syntax(site, language):
         assert not re.search(r"`|\{%|\{\{|\\[a-z]|\[(ours|本项目|[a-z]+-[a-z-]+)\]", text), name
 
 
+def test_a_formula_in_a_sentence_does_not_break_its_paragraph(site):
+    paragraphs = Html(site / "metrics.html").texts("p")
+    [symbols] = [text for text in paragraphs if text.startswith("Take k classes")]
+    assert " ".join(symbols.split()).endswith("and the pji its false positives.")
+
+
 def test_a_template_page_has_its_table_definition_sample_class_and_schema(site):
     page = Html(site / "templates" / "instance-polygon.html")
     definition, sample, python = page.texts("pre")

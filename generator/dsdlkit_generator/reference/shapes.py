@@ -101,5 +101,5 @@ class Shapes:
 
 def _span(least: int, most: int | None) -> str:
     if most is None:
-        return f"≥ {least}"
+        return f"≥&nbsp;{least}"
     return str(most) if least == most else f"{least}–{most}"

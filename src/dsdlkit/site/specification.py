@@ -72,5 +72,6 @@ def _mathml(formula: re.Match[str]) -> str:
     """Browsers draw MathML themselves, so a formula needs no script and no font of ours."""
     convert = require_extra("latex2mathml.converter", "docs").convert
     if formula["inline"]:
-        return str(convert(formula["inline"]))
+        # A bare <math> at the start of a line would end the paragraph.
+        return f"<span>{convert(formula['inline'])}</span>"
     return f'<div class="formula">{convert(formula["block"], display="block")}</div>'
