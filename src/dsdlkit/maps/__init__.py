@@ -40,6 +40,7 @@ from dsdlkit.maps.rle import (
     rle_box,
     rle_counts,
     rle_intersections,
+    rle_shares,
 )
 from dsdlkit.maps.rle_format import Rle, RleError
 from dsdlkit.maps.runs import map_values, row_runs
@@ -89,6 +90,7 @@ __all__ = [
     "rle_box",
     "rle_counts",
     "rle_intersections",
+    "rle_shares",
     "row_runs",
     "tally",
     "voc_palette",

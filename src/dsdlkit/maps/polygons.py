@@ -1,6 +1,7 @@
 """Polygons to masks and back, by COCO's rule: the box (2, 2) to (6, 5) covers 4 by 3 pixels."""
 
 from collections.abc import Iterable
+from math import hypot
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def polygons_to_rle(rings: Iterable[ArrayLike], height: int, width: int) -> Rle:
         columns = [np.clip(flat[::2], 0, width) for flat in outlines]
         crossings = sum(np.abs(x - np.roll(x, 1)).sum() for x in columns)
         RLE_LENGTH.check(crossings, "the polygon's outline")
-    parts = [from_hotcoco(coco.fr_poly(flat.tolist(), height, width)) for flat in outlines]
+    parts = [from_hotcoco(coco.fr_poly(flat, height, width)) for flat in outlines]
     return merge_rles(parts) if parts else empty_rle(height, width)
 
 
@@ -70,7 +71,18 @@ def encode_polygons(mask: ArrayLike, origin: tuple[int, int] = (0, 0)) -> list[l
     return rings
 
 
-def _coordinates(ring: ArrayLike) -> NDArray[Any]:
+def _coordinates(ring: Any) -> list[float]:
+    """A flat list as JSON gives it is cleared by its norm, ten times faster than by numpy."""
+    try:
+        if type(ring) is list and len(ring) % 2 == 0 and hypot(*ring) <= COORDINATE.value:
+            return ring
+    except (TypeError, OverflowError):
+        pass
+    flat: list[float] = _checked_points(ring).tolist()
+    return flat
+
+
+def _checked_points(ring: ArrayLike) -> NDArray[Any]:
     try:
         points = np.asarray(ring)
     except ValueError:

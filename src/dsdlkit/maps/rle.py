@@ -27,6 +27,7 @@ from dsdlkit.maps.runs import find_edges, flags, row_runs, true_positions
 
 _BATCH_CHARACTERS = 1 << 16
 _SERIAL_PAIRS = 1023
+_BLOCK_WIDTH = 32
 
 
 def check_rles(rles: Iterable[Mapping[str, Any]]) -> tuple[list[Rle], NDArray[np.int64]]:
@@ -126,20 +127,28 @@ def merge_rles(rles: Sequence[Rle]) -> Rle:
 def rle_intersections(first: Sequence[Rle], second: Sequence[Rle]) -> NDArray[np.int64]:
     """The pixels that each checked RLE of `first` shares with each of `second`."""
     _require_one_size([*first, *second])
-    shares = np.zeros((len(first), len(second)))
-    if shares.size:
-        rows: Any = list(first)
-        columns: Any = list(second)
-        across = min(len(columns), 32)
-        down = _SERIAL_PAIRS // across
-        for top in range(0, len(rows), down):
-            for left in range(0, len(columns), across):
-                block = columns[left : left + across]
-                # Against a crowd, IoU is the share of the first mask that is covered.
-                covered = coco.iou(rows[top : top + down], block, [True] * len(block))
-                shares[top : top + down, left : left + across] = covered
-        shares *= [[coco.area(rle)] for rle in rows]
-    return np.rint(shares).astype(np.int64)
+    shared = np.zeros((len(first), len(second)), np.int64)
+    for row, column, share in rle_shares(first, second):
+        shared[row, column] = round(share * rle_area(first[row]))
+    return shared
+
+
+def rle_shares(first: Sequence[Any], second: Sequence[Any]) -> list[tuple[int, int, float]]:
+    """Each two checked RLEs of one size that meet, and how much of the first is covered."""
+    down = _SERIAL_PAIRS // min(len(second) or 1, _BLOCK_WIDTH)
+    shares = []
+    for left in range(0, len(second), _BLOCK_WIDTH):
+        block = second[left : left + _BLOCK_WIDTH]
+        for top in range(0, len(first), down):
+            # Against a crowd, IoU is the share of the first mask that is covered.
+            covered = coco.iou(first[top : top + down], block, [True] * len(block)).tolist()
+            shares += [
+                (row, column, share)
+                for row, values in enumerate(covered, top)
+                for column, share in enumerate(values, left)
+                if share
+            ]
+    return shares
 
 
 def from_hotcoco(rle: Mapping[str, Any]) -> Rle:

@@ -40,9 +40,12 @@ def require_mask_size(height: int, width: int) -> None:
 
 
 def size_of(rle: Any, index: int = 0) -> Size:
-    match rle:
-        case {"size": [int(height), int(width)], "counts": _} if min(height, width) >= 0:
+    try:
+        (height, width), _ = rle["size"], rle["counts"]
+        if isinstance(height, int) and isinstance(width, int) and height >= 0 <= width:
             return height, width
+    except (KeyError, IndexError, TypeError, ValueError):
+        pass
     raise RleError("it needs `counts`, and a `size` of two whole numbers, height first", index)
 
 

@@ -10,7 +10,7 @@ from dsdlkit.errors import DataError
 from dsdlkit.formats.forms import rle_of
 from dsdlkit.formats.model import Entry, Record, Size
 from dsdlkit.formats.pixels import Maps
-from dsdlkit.maps import Rle, check_rles, encode_rles, rle_area, rle_intersections
+from dsdlkit.maps import Rle, check_rles, encode_rles, rle_area, rle_shares
 from dsdlkit.metrics.overlaps import Flags, objects
 from dsdlkit.metrics.segments import Overlaps, Segment
 
@@ -69,22 +69,22 @@ def masks_of_maps(maps: Maps, is_thing: Flags, is_void: Flags) -> Masks:
 
 
 def mask_overlaps(truth: Masks, predicted: Masks) -> Overlaps:
-    true_labels = [segment.label for segment in truth.segments]
-    predicted_labels = [segment.label for segment in predicted.segments]
-    both = set(true_labels).intersection(predicted_labels)
-    rows = [p for p, label in enumerate(predicted_labels) if label in both]
-    columns = [t for t, label in enumerate(true_labels) if label in both]
-    pixels = rle_intersections([predicted.rles[p] for p in rows], [truth.rles[t] for t in columns])
-    touching = pixels.nonzero()
-    shared = [
-        (rows[row], columns[column], count)
-        for row, column, count in zip(
-            *(a.tolist() for a in (*touching, pixels[touching])), strict=True
-        )
-        if predicted_labels[rows[row]] == true_labels[columns[column]]
-    ]
+    found, shared = predicted.segments, []
+    true_by_class = _by_class(truth.segments)
+    for label, rows in _by_class(found).items():
+        if columns := true_by_class.get(label):
+            meeting = rle_shares(
+                [predicted.rles[p] for p in rows], [truth.rles[t] for t in columns]
+            )
+            shared += [(rows[r], columns[c], round(s * found[rows[r]].area)) for r, c, s in meeting]
     if truth.void:
-        on_void = rle_intersections(predicted.rles, [truth.void])[:, 0].tolist()
-        for segment, count in zip(predicted.segments, on_void, strict=True):
-            segment.on_void = count
-    return Overlaps(truth.segments, predicted.segments, shared)
+        for p, _, share in rle_shares(predicted.rles, [truth.void]):
+            found[p].on_void = round(share * found[p].area)
+    return Overlaps(truth.segments, found, shared)
+
+
+def _by_class(segments: list[Segment]) -> dict[int, list[int]]:
+    positions: dict[int, list[int]] = {}
+    for position, segment in enumerate(segments):
+        positions.setdefault(segment.label, []).append(position)
+    return positions
