@@ -1,8 +1,8 @@
 """Every limit on size and nesting. Each lies above what real datasets bring."""
 
-import os
 from dataclasses import dataclass
 
+from dsdlkit.caller import setting
 from dsdlkit.errors import LimitError, UsageError
 
 
@@ -16,7 +16,7 @@ class Limit:
 
     @property
     def value(self) -> int:
-        text = os.environ.get(self.variable)
+        text = setting(self.variable)
         if not text:
             return self.default
         try:

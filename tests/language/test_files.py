@@ -129,6 +129,13 @@ def test_a_repeated_key_is_shown_where_it_repeats(tmp_path, samples, position):
     assert (found.code, found.sample, found.line, found.column) == ("duplicate-key", 1, *position)
 
 
+def test_a_large_file_with_a_byte_order_mark(tmp_path):
+    padding = '{"a": "' + "灯" * 3_000_000 + '"}'
+    samples = f'\ufeff{{"samples": [{padding}, {{"a": 1}}]}}'
+    (found,) = findings(dataset(tmp_path, {"a": "Str"}, samples))
+    assert (found.sample, found.line, found.column) == (1, 1, samples.index("1}"))
+
+
 def test_colons_in_strings_are_not_keys(tmp_path):
     assert codes(dataset(tmp_path, {"a": "Str"}, [{"a": 'x : y", "a": z'}])) == []
 

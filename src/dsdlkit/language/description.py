@@ -85,9 +85,11 @@ def _resolve(description: Description, documents: list[Document]) -> None:
     names: dict[str, Definition | Domain] = {}
     structs = []
     for definition in definitions:
-        body, name = definition.body, domain_name(definition.key)
+        body = definition.body
+        is_struct = body is not None and body["$def"] == "struct"
+        name = definition.key if is_struct else domain_name(definition.key)
         faults += _name_faults(name, definition, names.get(name))
-        if body and body["$def"] == "class_domain":
+        if body and not is_struct:
             names[name] = read_domain(definition.key, body, definition.place, faults)
         else:
             names[name] = definition

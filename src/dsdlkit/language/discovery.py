@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.language.files import SUFFIXES
-from dsdlkit.storage import open_file
+from dsdlkit.storage import local_only, open_file
 from dsdlkit.text import listing
 
 _DATASET = re.compile(rb"""sample-type["']?\s*:""")
@@ -23,7 +23,7 @@ _MOST_CANDIDATES = 1000
 def entry_files(path: Path) -> list[Path]:
     """The file itself; or a folder's datasets or, if it has none, its libraries."""
     if not os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
-        return [path]
+        return [local_only(path)]
     found = list(_containing(path, _DATASET, _DEEPEST))
     if found := found or list(_containing(path, _DEFINITIONS, _DEEPEST)):
         return found

@@ -75,7 +75,7 @@ def _require_dsdl(path: Path, content: Any, sections: set[str]) -> None:
         return
     hint = None
     if content is None:
-        hint = "the file is empty"
+        hint = "the file is empty, but for any comments"
     elif "samples" in mapping:
         hint = "it looks like a file of samples; give the dataset file whose `sample-path` names it"
     elif "annotations" in mapping:

@@ -11,6 +11,7 @@ from dsdlkit.language.documents import Document, read_document
 from dsdlkit.language.faults import Fault, Place, UnparsableError
 from dsdlkit.language.files import SUFFIXES
 from dsdlkit.limits import IMPORT_DEPTH
+from dsdlkit.storage import system_name
 from dsdlkit.text import suggest
 
 
@@ -80,6 +81,6 @@ def _find(name: str, folders: list[Path], place: Place, faults: list[Fault]) -> 
 
 def named_file(folder: Path, written: str) -> Path:
     """A path that a DSDL file gives, without `..` where that does not change its meaning."""
-    path = folder / written.replace("\\", "/").replace("\0", "\\0")
+    path = folder / system_name(written.replace("\\", "/").replace("\0", "\\0"))
     tidy = Path(os.path.normpath(path))
     return tidy if tidy == path or os.path.realpath(tidy) == os.path.realpath(path) else path

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dsdlkit.caller import anchored
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.language.description import Description
@@ -41,15 +42,14 @@ class NamedFile:
         return source
 
     def read(self, samples_at: Steps | None, faults: list[Fault]) -> SourceFile | None:
+        actual = Path(anchored(self.path))
         try:
-            if os.path.lexists(self.path) and self.path.suffix.lower() not in SUFFIXES:
+            if os.path.lexists(actual) and self.path.suffix.lower() not in SUFFIXES:
                 raise DataError("this is not a .json or .yaml file", file=self.path)
             source = read_source(self.path, samples_at)
         except DataError as error:
-            if not os.path.lexists(self.path):
-                error.hint = suggest(
-                    self.path.name, (each.name for each in files_in(self.path.parent))
-                )
+            if not os.path.lexists(actual):
+                error.hint = suggest(actual.name, (each.name for each in files_in(actual.parent)))
             faults.append(Fault.of_error(error, self.named_at))
             return None
         except UnparsableError as error:

@@ -75,7 +75,7 @@ class Checker:
         sizes = check_images(batch, media, seen, context.compare_splits)
         check_geometry(batch, sizes)
         if any(batch.of_kind("LabelMap", "InstanceMap")):
-            from dsdlkit.validation.rules.pixels import MapRules
+            from dsdlkit.validation.rules.map_files import MapRules
 
             MapRules(batch, media, sizes, context, seen).check()
         if media:

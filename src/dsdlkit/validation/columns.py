@@ -127,7 +127,6 @@ class Batch:
         message: str | Callable[[int], str],
         *,
         hint: str | None = None,
-        topic: object = "",
         below: Steps = (),
         media_file: str | None = None,
     ) -> None:
@@ -139,4 +138,4 @@ class Batch:
             return Fault(rule, about(place.steps, text), place.below(below), hint, media_file)
 
         faults = (fault(int(index)) for index in indices)
-        self.tally.add(rule, f"{column.site.name} {topic}", len(indices), faults)
+        self.tally.add(rule, column.site.name, len(indices), faults)

@@ -1,18 +1,20 @@
 """What a YAML file and a JSON file have in common."""
 
 import codecs
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any, AnyStr, Self
 
 from dsdlkit.errors import LimitError
 from dsdlkit.findings import Excerpt, Rule
 from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError
-from dsdlkit.storage import read_file
+from dsdlkit.storage import open_file
 from dsdlkit_generator.model import Node
 
 Span = tuple[int, int]
@@ -20,7 +22,8 @@ Spans = dict[tuple[Steps, bool], Span]
 """Where each value stands and, under True, its key."""
 
 _CONTEXT = 160
-_BLOCK = 1 << 20
+_BLOCK = 1 << 18
+_MAPPED_FROM = 1 << 23
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _SIGN_OF_DSDL = re.compile(r"\$d(?:sdl|ef\b)|samples|sample-type|global-info")
 
@@ -137,20 +140,22 @@ def _as_text(piece: str | bytes) -> str:
     return (piece if isinstance(piece, str) else piece.decode(errors="ignore")).rstrip("\r")
 
 
-def read_utf8(path: Path) -> tuple[bytes, int]:
+def read_utf8(path: Path) -> tuple[memoryview, int]:
     """A file's bytes after any byte order mark, and the length of that mark."""
-    data = read_file(path)
-    mark = len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8)
-    data = data[mark:]
+    with open_file(path) as file:
+        # Copying a large file into fresh memory takes as long as parsing it does.
+        is_large = os.fstat(file.fileno()).st_size > _MAPPED_FROM
+        data = memoryview(mmap(file.fileno(), 0, access=ACCESS_READ) if is_large else file.read())
+    mark = len(codecs.BOM_UTF8) * bytes(data[:4]).startswith(codecs.BOM_UTF8)
+    data, checked = data[mark:], 0
     # In blocks, because the whole of a large file as text could take four times its size.
-    checked = len(data) if data.isascii() else 0
-    while checked < len(data):
-        block = data[checked : checked + _BLOCK]
+    while block := data[checked : checked + _BLOCK]:
         try:
             checked += codecs.utf_8_decode(block, "strict", len(block) < _BLOCK)[1]
         except UnicodeDecodeError as error:
             message, hint = "the file is not UTF-8 text", "save it with the encoding UTF-8"
-            raise unparsable(path, data, checked + error.start, message, hint) from None
+            offset = checked + error.start
+            raise unparsable(path, bytes(data[: offset + _BLOCK]), offset, message, hint) from None
     return data, mark
 
 

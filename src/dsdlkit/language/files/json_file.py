@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import msgspec
 
+from dsdlkit.caller import anchored
 from dsdlkit.errors import LimitError, StorageError
 from dsdlkit.language.faults import Place, Steps, UnparsableError
 from dsdlkit.language.files.base import (
@@ -26,6 +27,7 @@ from dsdlkit.limits import DATA_DEPTH, OUTLINE_SIZE
 from dsdlkit.storage import open_file
 from dsdlkit_generator.model import Node
 
+_BEYOND_A_SPAN = 1000
 _SEPARATOR = re.compile(rb"[\s,]*")
 _BYTE_NUMBER = re.compile(r"(?:JSON is malformed: )?(.*?)(?: \(byte (\d+)\))?", re.DOTALL)
 
@@ -76,14 +78,15 @@ class JsonFile(SourceFile):
             starts, ends = _sample_offsets(data, samples_at)
             self._cut = (starts[0], ends[-1]) if starts else (0, 0)
             OUTLINE_SIZE.check(len(data) - self._cut[1] + self._cut[0], "the file")
-            self._outline_text = data[: self._cut[0]] + data[self._cut[1] :]
+            self._outline_text = b"".join((data[: self._cut[0]], data[self._cut[1] :]))
             self._outline = decode_untyped(self._outline_text)
             repeats = repeated_keys(self._outline_text, self._outline)
         except (ValueError, LimitError, RecursionError) as error:
             raise _refusal(path, data, error) from None
         self.faults = [repeated_key(Place(path, steps)) for steps in repeats]
+        absolute = Path(anchored(path)).absolute()
         stored = JsonSamples(
-            path, samples_at or (), 0, path.absolute(), mark + len(data), mark, starts, ends
+            path, samples_at or (), 0, absolute, mark + len(data), mark, starts, ends
         )
         self.samples = stored if starts else None
 
@@ -94,7 +97,7 @@ class JsonFile(SourceFile):
         if self.samples is None:
             return self._outline_text
         end = self.samples.file_size if last_sample is None else self.samples.ends[last_sample]
-        return self.samples.read(0, end + 1000)
+        return self.samples.read(0, end + _BEYOND_A_SPAN)
 
     def _spans(self, text: bytes, sample: int | None) -> Spans:
         if sample is None or self.samples is None:
@@ -119,7 +122,7 @@ def _splitter(samples_at: Steps) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(shape)
 
 
-def _sample_offsets(data: bytes, samples_at: Steps | None) -> "tuple[array[int], array[int]]":
+def _sample_offsets(data: memoryview, samples_at: Steps | None) -> "tuple[array[int], array[int]]":
     starts, ends = array("q"), array("q")
     try:
         slices = _splitter(samples_at).decode(data) if samples_at else None
@@ -144,15 +147,21 @@ def _address(buffer: Any) -> int:
     return np.frombuffer(buffer, np.uint8).ctypes.data
 
 
-def _refusal(path: Path, data: bytes, error: Exception) -> UnparsableError:
-    if isinstance(error, RecursionError | LimitError):
-        too_deep = not isinstance(error, LimitError) or DATA_DEPTH.unit in error.message
-        offset = deepest_offset(data) if too_deep else 0
-        limit = error if isinstance(error, LimitError) else DATA_DEPTH.exceeded("the data")
-        return unparsable(path, data, offset, limit)
-    reason, byte = _BYTE_NUMBER.fullmatch(str(error)).groups()  # type: ignore[union-attr]
-    if byte is None:
-        offset = len(data.rstrip()) if "truncated" in reason else 0
-        reason = reason.lower() if data.strip() else "the file is empty"
-        return unparsable(path, data, offset, f"this is not valid JSON: {reason}")
-    return unparsable(path, data, int(byte), f"this is not valid JSON: {reason}")
+def _refusal(path: Path, data: memoryview, error: Exception) -> UnparsableError:
+    cause: str | LimitError
+    if isinstance(error, RecursionError):
+        cause, offset = DATA_DEPTH.exceeded("the data"), deepest_offset(data)
+    elif isinstance(error, LimitError):
+        cause, offset = error, deepest_offset(data) if DATA_DEPTH.unit in error.message else 0
+    else:
+        reason, byte = _BYTE_NUMBER.fullmatch(str(error)).groups()  # type: ignore[union-attr]
+        cause = (
+            f"this is not valid JSON: {reason[0].lower() + reason[1:] if data else 'it is empty'}"
+        )
+        offset = int(byte) if byte else _end_of_text(data) * ("truncated" in reason)
+    return unparsable(path, bytes(data[: offset + _BEYOND_A_SPAN]), offset, cause)
+
+
+def _end_of_text(data: memoryview) -> int:
+    tail = bytes(data[-_BEYOND_A_SPAN:])
+    return len(data) - len(tail) + len(tail.rstrip())

@@ -78,7 +78,7 @@ def keys_in_value(value: Any) -> int:
     return keys
 
 
-def deepest_offset(text: bytes) -> int:
+def deepest_offset(text: memoryview) -> int:
     """Where the nesting first passes its limit."""
     depth, limit = 0, DATA_DEPTH.value
     for token in re.finditer(rb"%b|([\[{])|([\]}])" % _STRING, text):

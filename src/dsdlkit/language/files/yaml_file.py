@@ -57,7 +57,7 @@ class YamlSamples(StoredSamples):
 class YamlFile(SourceFile):
     def __init__(self, path: Path, samples_at: Steps | None) -> None:
         self.path = path
-        data, _ = read_utf8(path)
+        data = bytes(read_utf8(path)[0])
         drafter = Drafter(data, samples_at)
         try:
             self._draft = drafter.document()

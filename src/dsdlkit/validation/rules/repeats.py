@@ -44,13 +44,11 @@ class Images:
 
 def _first_in(known: Indices, wanted: Indices) -> Indices:
     """Where each of `wanted` first is in `known`, or -1."""
-    distinct, first = np.unique(known, return_index=True)
-    slots = distinct.searchsorted(wanted).clip(max=len(distinct) - 1)
-    return (
-        np.where(distinct[slots] == wanted, first[slots], -1)
-        if len(known)
-        else np.full(len(wanted), -1)
-    )
+    if not len(known):
+        return np.full(len(wanted), -1)
+    order = known.argsort(kind="stable")
+    first = order[known[order].searchsorted(wanted).clip(max=len(known) - 1)]
+    return np.where(known[first] == wanted, first, -1)
 
 
 def check_duplicates(images: Images, number_of: Callable[[Place], int], tally: Tally) -> None:
