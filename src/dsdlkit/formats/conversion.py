@@ -4,14 +4,14 @@ import os
 from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
 from dsdlkit.errors import UsageError
 from dsdlkit.formats.classes import unique_names
-from dsdlkit.formats.model import Category, Form, Record, Size, Task
+from dsdlkit.formats.model import Category, Form, Media, Record, Size, Task, reading_ahead
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.output import Output, safe_path
 from dsdlkit.formats.registry import FORMATS, format_named, open_source
@@ -21,7 +21,7 @@ from dsdlkit.formats.writer import Writer
 from dsdlkit.maps import image_size
 from dsdlkit.outputs import staged_folder
 from dsdlkit.parallel import Workers, batched
-from dsdlkit.storage import MissingFileError
+from dsdlkit.storage import MissingFileError, local_only
 from dsdlkit.text import listing, plural
 
 Batch = Sequence[tuple[Record, str]]
@@ -77,9 +77,10 @@ def convert(
     workers: Workers | None = None,
 ) -> Conversion:
     """Write `target` whole or not at all. By default the source's own form is kept."""
-    target, writer_class = Path(target), _writer_class(to_format, task, form)
+    target, writer_class = local_only(target), _writer_class(to_format, task, form)
     _refuse_overlap(Path(source), target)
     options = replace(options or ReadOptions(), follow_links=follow_links)
+    _refuse_idle_options(from_format, options)
     opened = open_source(source, from_format, task or writer_class.tasks, split, options)
     if form == "polygon" and opened.task == "semantic":
         raise UsageError("semantic segmentation has no polygon form, for it has no objects")
@@ -106,7 +107,7 @@ def convert(
     uncarried += opened.uncarried
     return Conversion(
         target / writer.entry_file,
-        opened.task,
+        writer.source.task,
         form,
         tally.samples,
         len(written.classes),
@@ -126,6 +127,14 @@ def _writer_class(name: str, task: Task | None, form: Form | None) -> type[Write
     if form and form not in writer.forms:
         raise UsageError(f"`{name}` has no {form} form")
     return writer
+
+
+def _refuse_idle_options(name: str, options: ReadOptions) -> None:
+    heeded = (*format_named(name).options, "follow_links")
+    for field in fields(options):
+        value = getattr(options, field.name)
+        if field.name not in heeded and value is not field.default and value != []:
+            raise UsageError(f"--{field.name.replace('_', '-')} does not apply to --from {name}")
 
 
 def _refuse_overlap(source: Path, target: Path) -> None:
@@ -149,7 +158,11 @@ class _Job:
     """The folder that is about to go, so that nothing may be read from it."""
 
     def __call__(self, batch: Batch) -> list[tuple[str, Counter[str], Any]]:
-        return [(record.key, *self._convert(record, name)) for record, name in batch]
+        named = reading_ahead(batch, lambda pair: self._files(pair[0]))
+        return [(record.key, *self._convert(record, name)) for record, name in named]
+
+    def _files(self, record: Record) -> list[Media | None]:
+        return [None if self.writer.output.images == "none" else record.image, *record.files()]
 
     def _convert(self, record: Record, name: str) -> tuple[Counter[str], Any]:
         source, maps = self.writer.source, record.read_maps()
@@ -157,12 +170,10 @@ class _Job:
             return Counter({"images left out for having no label map": 1}), None
         photo_size = self._photo_size(record)
         if self.replaced:
-            files = [
-                *(maps.files if maps else ()),
-                *([record.image.name] if photo_size and record.image else ()),
-            ]
-            if any(Path(file).resolve().is_relative_to(self.replaced) for file in files):
-                raise _overlap(self.replaced)
+            photo = [record.image.name] if photo_size and record.image else []
+            for file in (*photo, *(maps.files if maps else ())):
+                if Path(file).resolve().is_relative_to(self.replaced):
+                    raise _overlap(self.replaced)
         details = record.read_details(maps)
         entries = record.read_entries()
         sample = Sample(record, name, source.classes, source.form, maps, entries, details)
@@ -182,7 +193,7 @@ class _Job:
             return record.image.decode(image_size)
         except MissingFileError as error:
             error.message = "the image does not exist"
-            movable = self.writer.source.format in ("dsdl", "coco", "coco-panoptic", "masks")
+            movable = "media_root" in FORMATS[self.writer.source.format].options
             error.hint = (
                 f"say where the images are with --media-root, or {hint}" if movable else hint
             )

@@ -1,7 +1,7 @@
 """A dataset as every reader yields it, and every writer, metric and statistic takes it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -9,7 +9,7 @@ import msgspec
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.pixels import Maps
-from dsdlkit.storage import MediaRoot
+from dsdlkit.storage import MediaRoot, read_ahead
 
 Task = Literal["semantic", "instance", "panoptic"]
 Form = Literal["map", "polygon"]
@@ -21,6 +21,7 @@ Rle = Mapping[str, Any]
 Attributes = dict[str, Any]
 """Facts that only their own format understands, under its names, as plain JSON values."""
 Decoded = TypeVar("Decoded")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +57,8 @@ class Media:
         """What to call it in a message."""
         return self.root.name(self.path)
 
-    @property
-    def is_local(self) -> bool:
-        return "://" not in str(self.root.location)
-
     def read(self) -> bytes:
-        if not self.follow_links and self.is_local:
+        if not self.follow_links and self.root.is_local:
             self.root.local_path(self.path)
         return self.root.read(self.path)
 
@@ -72,6 +69,13 @@ class Media:
         except DataError as error:
             error.file = error.file or self.name
             raise
+
+
+def reading_ahead(
+    items: Iterable[Item], files_of: Callable[[Item], Iterable[Media | None]]
+) -> Iterator[Item]:
+    """Yield `items`, while the remote files of the next few download."""
+    return read_ahead(items, lambda item: ((f.root, f.path) for f in files_of(item) if f))
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -131,6 +135,10 @@ class Record:
     image_id: int | str | None
     size: Size | None
     """Known only where the annotations state it."""
+
+    def files(self) -> list[Media]:
+        """Those of its annotations' files that may be remote, and so are worth reading ahead."""
+        return []
 
     def read_maps(self) -> Maps | None:
         """The label map, with the instance map in map form. None if there is neither."""

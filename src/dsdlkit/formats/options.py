@@ -12,7 +12,7 @@ class ReadOptions:
     """Each field is named after its command-line option."""
 
     media_root: str | PathLike[str] | None = None
-    """Where a DSDL dataset's media paths start, or the photos of `coco` and `masks` are."""
+    """Where a DSDL dataset's media paths start, or the photos of Cityscapes, COCO or masks are."""
     import_dirs: Sequence[Path] = ()
     label_map: str | None = None
     """The field to read, where a DSDL sample has several label maps."""
@@ -21,7 +21,7 @@ class ReadOptions:
     binary: bool = False
     """255 is the first class, in `dsdl` and `masks`."""
     class_list: str | PathLike[str] | Sequence[str] | None = None
-    """The class list of `masks`: a file, or the names."""
+    """The class list of `masks`, or of a set in VOC's layout: a file, or the names."""
     masks: str | PathLike[str] | None = None
     """The folder of `masks`, where it has no usual name."""
     first_index: int | None = None

@@ -61,7 +61,7 @@ class Output:
     def add_image(self, relative: str, image: Media | None) -> None:
         if image is None or self.images == "none":
             return
-        if self.images == "link" and image.is_local:
+        if self.images == "link" and image.root.is_local:
             real = image.root.local_path(image.path, follow_links=image.follow_links)
             with suppress(OSError):  # Another file system, or one without hard links.
                 os.link(real, self._place(relative))

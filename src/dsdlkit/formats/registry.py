@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from dsdlkit.errors import UsageError
 from dsdlkit.formats.options import ReadOptions
+from dsdlkit.storage import local_only
 from dsdlkit.text import listing, suggest
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ class Format:
     looked_for: str
     writer: str | None = None
     """A module with a subclass of `Writer` named `WRITER`."""
+    options: tuple[str, ...] = ()
+    """The fields of `ReadOptions` that the reader heeds, besides `follow_links`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,16 +41,33 @@ TASKS: "tuple[Task, ...]" = ("semantic", "instance", "panoptic")
 
 # The order is that of guessing: `masks` fits many folders, so it comes last.
 FORMATS = {
-    "dsdl": Format("dsdl.reader", "a DSDL file, or a folder with dataset.yaml", "dsdl.writer"),
-    "voc": Format("voc.reader", "a folder SegmentationClass", "voc.writer"),
-    "cityscapes": Format("cityscapes.reader", "a folder gtFine", "cityscapes.writer"),
+    "dsdl": Format(
+        "dsdl.reader",
+        "a DSDL file, or a folder with dataset.yaml",
+        "dsdl.writer",
+        ("media_root", "import_dirs", "label_map", "void", "binary"),
+    ),
+    "voc": Format("voc.reader", "a folder SegmentationClass", "voc.writer", ("class_list",)),
+    "cityscapes": Format(
+        "cityscapes.reader", "a folder gtFine", "cityscapes.writer", ("media_root",)
+    ),
     "ade20k": Format("ade.full", "a folder images/ADE"),
     "ade150": Format("ade.benchmark", "objectInfo150.txt beside a folder annotations"),
-    "coco": Format("coco.instances", "annotations/instances_SPLIT.json", "coco.instances_writer"),
-    "coco-panoptic": Format(
-        "coco.panoptic", "annotations/panoptic_SPLIT.json", "coco.panoptic_writer"
+    "coco": Format(
+        "coco.instances",
+        "annotations/instances_SPLIT.json",
+        "coco.instances_writer",
+        ("media_root",),
     ),
-    "masks": Format("masks.reader", "a folder masks, labels or annotations", "masks.writer"),
+    "coco-panoptic": Format(
+        "coco.panoptic", "annotations/panoptic_SPLIT.json", "coco.panoptic_writer", ("media_root",)
+    ),
+    "masks": Format(
+        "masks.reader",
+        "a folder masks, labels or annotations",
+        "masks.writer",
+        ("media_root", "void", "binary", "class_list", "masks", "first_index"),
+    ),
 }
 
 
@@ -62,7 +82,7 @@ def open_source(
 
     Of several tasks, the first that the dataset has annotations for is taken.
     """
-    path, options = Path(path), options or ReadOptions()
+    path, options = local_only(path), options or ReadOptions()
     reader = import_module(f"dsdlkit.formats.{format_named(format).reader}")
     if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
         raise UsageError("no such file or folder", file=path)

@@ -18,6 +18,7 @@ from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.pixels import VOID, Column, Maps
 from dsdlkit.formats.registry import TASKS, Request
 from dsdlkit.maps import decode_cityscapes, decode_map
+from dsdlkit.storage import local_only
 
 LABEL_IDS, INSTANCE_IDS, POLYGONS = "_gtFine_labelIds", "_gtFine_instanceIds", "_gtFine_polygons"
 PHOTO = "_leftImg8bit"
@@ -105,14 +106,15 @@ def read(request: Request) -> Source:
     root = Folder(request.path, request.options.follow_links)
     split = choose_split(root.folders("gtFine"), request.split, root.path)
     files = root.by_stem(f"gtFine/{split}", (".png", ".json"))
-    photos = root.by_stem(f"leftImg8bit/{split}", IMAGE_SUFFIXES)
+    photo_root = _photo_root(root, request.options)
+    photos = photo_root.by_stem(f"leftImg8bit/{split}", IMAGE_SUFFIXES)
     kinds = (LABEL_IDS, INSTANCE_IDS)
     frames = sorted({s.removesuffix(kind) for s in files for kind in kinds if s.endswith(kind)})
     if not frames:
         raise DataError(f"no *{LABEL_IDS}.png is in here", file=root.path / "gtFine" / split)
     has_instances = any(stem.endswith(INSTANCE_IDS) for stem in files)
     task = choose_task(TASKS if has_instances else ["semantic"], request.tasks, root.path)
-    record = partial(_record, root, split, files, photos, task != "semantic")
+    record = partial(_record, root, photo_root, split, files, photos, task != "semantic")
     return Source(
         "cityscapes",
         str(root.path),
@@ -128,8 +130,17 @@ def read(request: Request) -> Source:
     )
 
 
+def _photo_root(root: Folder, options: ReadOptions) -> Folder:
+    """The photos are a download of their own, which is often unpacked somewhere else."""
+    if options.media_root is None:
+        return root
+    given = local_only(options.media_root)
+    return Folder(find_root(given, "leftImg8bit") or given, root.follow_links)
+
+
 def _record(
     root: Folder,
+    photo_root: Folder,
     split: str,
     files: dict[str, str],
     photos: dict[str, str],
@@ -142,7 +153,9 @@ def _record(
     kind = INSTANCE_IDS if has_ids else LABEL_IDS
     return CityscapesRecord(
         key=basename(frame),
-        image=root.media(photos.get(frame + PHOTO, f"leftImg8bit/{split}/{frame}{PHOTO}.png")),
+        image=photo_root.media(
+            photos.get(frame + PHOTO, f"leftImg8bit/{split}/{frame}{PHOTO}.png")
+        ),
         image_id=basename(frame),
         size=None,
         map=optional(kind) or root.media(f"gtFine/{split}/{frame}{kind}.png"),

@@ -34,7 +34,7 @@ class _Listed(Entry):
     """A `Segment` or a `Part`, under the names that its struct uses."""
 
     instance: int = 0
-    iscrowd: bool | int = False
+    iscrowd: bool = False
 
 
 def values_at(value: Any, steps: Steps) -> Iterator[Any]:
@@ -93,7 +93,8 @@ def object_reader(label: Site, domain: Domain) -> Callable[[Any], list[Entry]]:
         found = {fact: value for fact, s in facts.items() if (value := take(item, s)) is not None}
         result = Entry(index, rle=take(item, _first(encoded)), **found)
         result.crowd = bool(result.crowd)
-        result.occluded = None if result.occluded is None else bool(result.occluded)
+        if not isinstance(result.rle, dict | None):
+            raise DataError("an RlePolygon is not an RLE in COCO's form, with `size` and `counts`")
         drawn = [take(item, polygon) or [], *(take(item, polygons) or [])]
         rings = [list(chain.from_iterable(ring)) for each in drawn for ring in as_rings(each)]
         rings += take(item, short_rings) or []
@@ -157,7 +158,9 @@ def _present(item: Attributes) -> Attributes:
 
 
 def _listed(item: Attributes, domain: Domain) -> Entry:
-    listed = msgspec.convert(_present(item) | {"label": _index(domain, item.get("label"))}, _Listed)
+    listed = msgspec.convert(
+        _present(item) | {"label": _index(domain, item.get("label"))}, _Listed, strict=False
+    )
     entry = Entry(*msgspec.structs.astuple(listed)[: len(Entry.__struct_fields__)])
-    entry.id, entry.crowd = listed.instance, bool(listed.iscrowd)
+    entry.id, entry.crowd = listed.instance, listed.iscrowd
     return entry

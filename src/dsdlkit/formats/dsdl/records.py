@@ -16,7 +16,7 @@ from dsdlkit.maps import decode_map, encode_rles
 StoredMap = Media | list[list[int]]
 """A file, or rows written in the sample."""
 
-_decode_entries = msgspec.json.Decoder(list[Entry]).decode
+_decode_entries = msgspec.json.Decoder(list[Entry], strict=False).decode
 _decode_details = msgspec.json.Decoder(tuple[Attributes, list[Entry], list[Outline]]).decode
 
 
@@ -58,6 +58,10 @@ class DsdlRecord(Record):
     entries: bytes
     segments: bytes
     details: bytes
+
+    def files(self) -> list[Media]:
+        stored = (self.label_map, self.instance_map, *self.object_maps)
+        return [each for each in stored if isinstance(each, Media)]
 
     def read_maps(self) -> Maps | None:
         if self.label_map is None:

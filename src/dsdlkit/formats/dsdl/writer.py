@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from posixpath import basename, splitext
 from typing import Any
@@ -25,10 +26,18 @@ _DOMAIN = "Classes"
 _SAMPLES = "samples.json"
 
 
+@dataclass
 class DsdlWriter(Writer):
     tasks = ()
     forms = ("map", "polygon")
     entry_file = ENTRY_FILE
+
+    def __post_init__(self) -> None:
+        # Cityscapes' AP depends on the void pixels, which only the panoptic polygon form holds.
+        source = self.source
+        wanted = (source.protocol, source.task, source.form, self.form)
+        if wanted == ("cityscapes", "instance", "map", "polygon"):
+            self.source = replace(source, task="panoptic")
 
     @cached_property
     def labels(self) -> list[str]:

@@ -2,16 +2,19 @@
 
 import csv
 import io
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from dsdlkit.errors import DataError
+from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.classes import distinct
 from dsdlkit.formats.folders import Folder
 from dsdlkit.formats.masks.class_lines import Line, parse_lines
 from dsdlkit.formats.model import Category, Color, Media
+from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import VOID
 from dsdlkit.text import listing
 
@@ -22,6 +25,7 @@ _NO_CLASS = {
 _CLASS_FILE = re.compile(
     r"_?(class(es|_?names|_dict|_list)?|labels?|label_?(map|colors))\.(txt|csv|tsv|json)", re.I
 )
+_FILE_NAME = re.compile(r"^[^,]*(/[^,]*|\.[a-z]{3,5})$", re.I)
 _BLACK = (0, 0, 0)
 _LABELME_IGNORE = "__ignore__"
 
@@ -86,14 +90,30 @@ class ClassList:
         return [next(indices) if meaning is None else meaning for meaning in meanings]
 
 
-def find_class_file(root: Folder, split: str | None) -> Media | None:
+def find_class_list(root: Folder, split: str | None, options: ReadOptions) -> ClassList | None:
+    """The user's list, or else the one that lies in the dataset under a usual name."""
+    given = options.class_list
+    if given is None:
+        file = _class_file(root, split)
+        return file.decode(read_class_list) if file else None
+    if isinstance(given, str) and not os.path.exists(given) and not _FILE_NAME.search(given):  # noqa: PTH110
+        given = given.split(",")
+    if not isinstance(given, str | os.PathLike):
+        return ClassList(tuple(Line(name.strip()) for name in given if name.strip()))
+    path = Path(given)
+    if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
+        raise UsageError("the class list does not exist", file=path)
+    return Folder(path.parent).media(path.name).decode(read_class_list)
+
+
+def _class_file(root: Folder, split: str | None) -> Media | None:
     for folder in ([f"{split}/"] if split else []) + [""]:
         names = [name for name in root.files(folder, ("",)) if _CLASS_FILE.fullmatch(name)]
         if len(names) > 1:
             raise DataError(
                 f"{listing(names)} could each be the class list",
                 file=root.path / folder,
-                hint="keep one, or with --from masks name it with --class-list",
+                hint="name one with --class-list",
             )
         if names:
             return root.media(folder + names[0])

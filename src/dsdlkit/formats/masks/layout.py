@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, keys_of
-from dsdlkit.formats.masks.class_list import find_class_file
 from dsdlkit.formats.model import Media
+from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.registry import Request
+from dsdlkit.storage import local_only
 from dsdlkit.text import listing, plural
 
 _MASK_FOLDERS = (
@@ -25,6 +25,7 @@ _MASK_FOLDERS = (
 )
 _IMAGE_FOLDERS = ("images", "image", "imgs", "img", "img_dir", "jpegimages", "photos")
 _MASK_ENDING = re.compile(r"([_.-](mask|label|labels|seg|gt|l|m)|\.(jpe?g|png|bmp|tiff?))$", re.I)
+_BESIDE_ITS_IMAGE = ("_mask.png", "_mask.tif")
 _SPLIT_NAME = re.compile(r"(train|val|test|dev)[a-z]*\d*", re.I)
 
 
@@ -33,7 +34,6 @@ class Layout:
     split: str | None
     pairs: dict[str, tuple[Media, Media]]
     """Each key's image and mask. The image is named even where it is missing."""
-    class_file: Media | None
     notes: list[str]
 
 
@@ -42,7 +42,11 @@ def mask_folders(root: Folder) -> dict[str | None, str]:
     if folder := _named(root, "", _MASK_FOLDERS):
         return _splits_in(root, folder)
     nested = {name: _named(root, name, _MASK_FOLDERS) for name in root.folders()}
-    return {name: folder for name, folder in nested.items() if folder}
+    if any(nested.values()):
+        return {name: folder for name, folder in nested.items() if folder}
+    if root.files("", _BESIDE_ITS_IMAGE):
+        return {None: ""}
+    return {name: name for name in root.folders() if root.files(name, _BESIDE_ITS_IMAGE)}
 
 
 def _named(root: Folder, parent: str, names: tuple[str, ...]) -> str | None:
@@ -62,23 +66,23 @@ def find_layout(request: Request) -> Layout:
     options = request.options
     root = mask_root = image_root = Folder(request.path, options.follow_links)
     if options.masks is not None:
-        mask_root = Folder(Path(options.masks), options.follow_links)
+        mask_root = Folder(local_only(options.masks), options.follow_links)
         folders = _splits_in(mask_root, "")
     else:
         folders = mask_folders(root)
     names = [name for name in folders if name]
     split = choose_split(names, request.split, root.path) if names else request.split
-    masks = mask_root.by_stem(folders[split if names else None], IMAGE_SUFFIXES)
+    mask_folder = folders[split if names else None]
+    masks = mask_root.by_stem(mask_folder, IMAGE_SUFFIXES)
     if not masks:
-        raise DataError("no masks are in here", file=mask_root.path)
-    if options.media_root is not None:
-        image_root, folder = Folder(Path(options.media_root), options.follow_links), ""
+        raise DataError("no masks are in here", file=mask_root.path / mask_folder)
+    if options.masks is None and mask_folder in ("", split):  # One folder holds both.
+        folder = mask_folder
+        images = {k: v for k, v in masks.items() if not v.lower().endswith(_BESIDE_ITS_IMAGE)}
+        masks = {stem: path for stem, path in masks.items() if stem not in images}
     else:
-        usual = (_named(root, parent, _IMAGE_FOLDERS) for parent in (split or "", ""))
-        folder = next(filter(None, usual), _IMAGE_FOLDERS[0])
-    if split in image_root.folders(folder):
-        folder = f"{folder}/{split}".lstrip("/")
-    images = image_root.by_stem(folder, IMAGE_SUFFIXES)
+        image_root, folder = _image_folder(root, split, options)
+        images = image_root.by_stem(folder, IMAGE_SUFFIXES)
     by_image = _pair(images, masks, mask_root)
     paths = [images.pop(stem, f"{folder}/{stem}.jpg".lstrip("/")) for stem in by_image]
     keys = keys_of([f"{stem}.png" for stem in by_image])
@@ -87,7 +91,16 @@ def find_layout(request: Request) -> Layout:
         for key, image, mask in zip(keys, paths, by_image.values(), strict=True)
     }
     left_out = f"left out {plural(len(images), 'image')} with no mask: {listing(list(images))}"
-    return Layout(split, pairs, find_class_file(root, split), [left_out] if images else [])
+    return Layout(split, pairs, [left_out] if images else [])
+
+
+def _image_folder(root: Folder, split: str | None, options: ReadOptions) -> tuple[Folder, str]:
+    if options.media_root is not None:
+        root, folder = Folder(local_only(options.media_root), options.follow_links), ""
+    else:
+        usual = (_named(root, parent, _IMAGE_FOLDERS) for parent in (split or "", ""))
+        folder = next(filter(None, usual), _IMAGE_FOLDERS[0])
+    return root, f"{folder}/{split}".lstrip("/") if split in root.folders(folder) else folder
 
 
 def _pair(images: dict[str, str], masks: dict[str, str], root: Folder) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Read a folder of index or colour masks."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.binary import FOREGROUND, refuse_binary_masks
 from dsdlkit.formats.folders import Folder, choose_task
 from dsdlkit.formats.masks.class_lines import Line
-from dsdlkit.formats.masks.class_list import ClassList, read_class_list
+from dsdlkit.formats.masks.class_list import ClassList, find_class_list
 from dsdlkit.formats.masks.decoding import read_mask
 from dsdlkit.formats.masks.layout import find_layout, mask_folders
 from dsdlkit.formats.model import Color, Media, Record, Source, void_for
@@ -27,7 +26,6 @@ from dsdlkit.formats.pixels import (
 )
 from dsdlkit.formats.registry import Request
 from dsdlkit.language.void import Void
-from dsdlkit.storage import MediaRoot
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +56,8 @@ def read(request: Request) -> Source:
     options, location = request.options, str(request.path)
     task = choose_task(["semantic"], request.tasks, request.path)
     layout = find_layout(request)
-    listed = _class_list(options, layout.class_file, location)
+    listed = find_class_list(Folder(request.path, options.follow_links), layout.split, options)
+    listed = listed or _unlisted(options, location)
     colors = listed.labels_by_color()
     masks = [mask for _, mask in layout.pairs.values()]
 
@@ -100,19 +99,7 @@ def read(request: Request) -> Source:
     )
 
 
-def _class_list(options: ReadOptions, found: Media | None, location: str) -> ClassList:
-    given = options.class_list
-    if isinstance(given, str) and not os.path.exists(given) and not Path(given).suffix:  # noqa: PTH110
-        given = given.split(",")
-    if isinstance(given, str | os.PathLike):
-        path = Path(given)
-        if not os.path.exists(path):  # noqa: PTH110
-            raise UsageError("the class list does not exist", file=path)
-        found = Media(MediaRoot(path.parent), path.name)
-    elif given is not None:
-        return ClassList(tuple(Line(name.strip()) for name in given if name.strip()))
-    if found:
-        return found.decode(read_class_list)
+def _unlisted(options: ReadOptions, location: str) -> ClassList:
     if options.binary:
         return ClassList((Line("foreground"),))
     raise UsageError(

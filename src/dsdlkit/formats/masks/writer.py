@@ -29,13 +29,18 @@ class MasksWriter(Writer):
 
     @cached_property
     def void(self) -> int:
-        return void_for(max(self.values))
+        """0 where neither the background nor a class needs it, as in Cityscapes and ADE20K."""
+        return void_for(max(self.values)) if self.source.background or 0 in self.values else 0
 
     @cached_property
     def palette(self) -> Array | None:
         """Colours, if every class has one of its own. Viewers then show the masks in them."""
         colors = [category.color for category in self.source.classes]
-        if None in colors or len({*colors, (0, 0, 0)}) <= len(colors) or self.void >= _PALETTE_SIZE:
+        if (
+            None in colors
+            or len({*colors, (0, 0, 0)}) <= len(colors)
+            or max(self.void, *self.values) >= _PALETTE_SIZE
+        ):
             return None
         palette = np.zeros((_PALETTE_SIZE, 3), np.uint8)
         palette[self.values] = np.array(colors)
@@ -54,11 +59,9 @@ class MasksWriter(Writer):
         for _ in results:
             pass
         lines = lines_for(self.source.classes, self.values)
-        if 0 not in self.values:
-            lines.insert(0, Line("background" if self.source.background else "unlabeled", 0))
-        self.output.write(
-            "classes.txt", format_class_list([*lines, Line("void", self.void)]).encode()
-        )
+        lines += [Line("void", self.void), *[Line("background", 0)] * self.source.background]
+        lines.sort(key=lambda line: line.value or 0)
+        self.output.write("classes.txt", format_class_list(lines).encode())
         same_ids = [category.id for category in self.source.classes] == self.values
         return self.uncarried("color", *["id"] * same_ids)
 

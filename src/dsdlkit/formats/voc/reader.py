@@ -1,7 +1,9 @@
 """Read PASCAL VOC, and the sets that borrow its layout."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from posixpath import splitext
 
@@ -9,7 +11,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, choose_task, find_root
-from dsdlkit.formats.masks.class_list import find_class_file, read_class_list
+from dsdlkit.formats.masks.class_list import find_class_list
 from dsdlkit.formats.model import (
     Attributes,
     Category,
@@ -89,12 +91,16 @@ def read(request: Request) -> Source:
     xmls = root.by_stem("Annotations", (".xml",))
     lists = root.by_stem(SPLIT_LISTS, (".txt",))
     split = choose_split(lists, request.split, root.path) if lists or request.split else None
-    keys = root.media(lists[split]).decode(_listed_ids) if split else list(class_masks)
+    keys = (
+        root.media(lists[split]).decode(partial(_listed_ids, class_masks))
+        if split
+        else list(class_masks)
+    )
     offered: list[Task] = ["semantic"]
     if any(key in object_masks for key in keys):
         offered.append("instance")
     task = choose_task(offered, request.tasks, root.path)
-    classes, labels = _classes(root)
+    classes, labels = _classes(root, request.options)
     names = {category.name: index for index, category in enumerate(classes, start=1)}
 
     def record(key: str) -> VocRecord:
@@ -120,23 +126,20 @@ def read(request: Request) -> Source:
     )
 
 
-def _listed_ids(data: bytes) -> list[str]:
+def _listed_ids(known: Container[str], data: bytes) -> list[str]:
+    """Some lists give file names in place of ids."""
     lines = [line.strip() for line in decode_text(data).splitlines()]
-    ids = [
-        splitext(line)[0] if line.lower().endswith(IMAGE_SUFFIXES) else line
-        for line in lines
-        if line and not line.startswith("#")
-    ]
+    names = [line for line in lines if line and not line.startswith("#")]
+    ids = [splitext(n)[0] if n not in known and splitext(n)[0] in known else n for n in names]
     for key, count in Counter(ids).most_common(1):
         if count > 1:
             raise DataError(f"the image `{key}` is listed {count} times", hint="list it once")
     return ids
 
 
-def _classes(root: Folder) -> tuple[tuple[Category, ...], dict[int, int]]:
+def _classes(root: Folder, options: ReadOptions) -> tuple[tuple[Category, ...], dict[int, int]]:
     """VOC's own classes, unless a derived set lists others, and the label of each value."""
-    if file := find_class_file(root, None):
-        listed = file.decode(read_class_list)
+    if listed := find_class_list(root, None, options):
         listed = listed.numbered_from(0 if listed.starts_with_no_class else 1)
         return listed.classes(), {0: 0, BORDER: VOID} | listed.labels_by_value()
     return CLASSES, {index: index for index in range(len(CLASSES) + 1)} | {BORDER: VOID}

@@ -1,0 +1,162 @@
+import pickle
+
+import pytest
+
+from dsdlkit.errors import DataError, UsageError
+from dsdlkit.formats import VOID, ReadOptions, as_maps, open_source
+from tests.formats.support import converted, dsdl, names_of, photo, samples, write
+from tests.support import run
+
+SEMANTIC = {"image": "Image", "map": "LabelMap[dom=Dom]"}
+INSTANCE = SEMANTIC | {"ids": "InstanceMap"}
+NESTED = """
+Media: {$def: struct, $fields: {path: Image, shape: "ImageShape[mode=wh]", camera: Str}}
+Thing:
+  $def: struct
+  $fields:
+    kind: Label[dom=Dom]
+    box: BBox[mode=xyxy]
+    shape: Polygon
+    is_crowd: Int
+    note: Str
+"""
+
+
+def arrays(path, **options):
+    record = open_source(path, options=ReadOptions(**options)).records[0]
+    return [array.tolist() for array in as_maps(record).arrays()]
+
+
+@pytest.fixture
+def third_party(tmp_path):
+    thing = {"kind": 2, "box": [1, 0, 3, 1], "shape": [[1, 0], [3, 0], [3, 1], [1, 1]]}
+    row = {
+        "media": {"path": {"$loc": "x/a.jpg"}, "shape": [4, 1], "camera": "left"},
+        "objects": [thing | {"is_crowd": 1, "note": "far"}],
+        "weather": "rain",
+    }
+    photo(tmp_path / "in/x/a.jpg", 1, 4)
+    fields = {"media": "Media", "objects": "List[Thing]", "weather": "Str"}
+    return dsdl(tmp_path / "in", fields, [row], ["flat.road", "vehicle.car"], NESTED)
+
+
+def test_fields_are_found_by_type(third_party):
+    source = open_source(third_party)
+    assert (source.task, source.form) == ("instance", "polygon")
+    assert (source.classes[1].name, source.classes[1].supercategory) == ("car", "vehicle")
+    record = pickle.loads(pickle.dumps(source.records[:1]))[0]
+    (entry,) = pickle.loads(pickle.dumps(record)).read_entries()
+    assert (record.key, record.size) == ("a", (1, 4))
+    assert (entry.label, entry.bbox, entry.crowd) == (2, [1, 0, 2, 1], True)
+    assert names_of(third_party) == {"a": [["", "car", "car", ""]]}
+
+
+def test_other_fields_and_meta_survive_a_conversion(third_party, tmp_path):
+    assert converted(third_party, tmp_path / "out") == ""
+    (sample,) = samples(tmp_path / "out")
+    assert sample["attributes"] == {"media": {"camera": "left"}, "weather": "rain"}
+    assert sample["instances"][0]["attributes"] == {"note": "far"}
+    assert sample["instances"][0]["label"] == "vehicle.car"
+    assert open_source(tmp_path / "out").meta == {"name": "toy"}
+
+
+def test_names_keep_their_parents_only_to_avoid_a_collision(tmp_path):
+    classes = ["things.a.wheel", "things.b.wheel", "stuff.sky"]
+    source = open_source(
+        dsdl(tmp_path, INSTANCE, [{"image": "a", "map": [[1]], "ids": [[1]]}], classes)
+    )
+    assert [(c.name, c.thing) for c in source.classes] == [
+        (classes[0], True),
+        (classes[1], True),
+        ("sky", False),
+    ]
+    assert source.task == "panoptic"
+
+
+def test_keys_grow_until_they_differ(tmp_path):
+    paths = ["x/a.jpg", "y/a.jpg", "b.jpg", "c.jpg", "c.png"]
+    path = dsdl(tmp_path, SEMANTIC, [{"image": each, "map": [[1]]} for each in paths])
+    assert [r.key for r in open_source(path).records] == ["x/a", "y/a", "b", "c.jpg", "c.png"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected_ids"),
+    [([255, 255, 1], [VOID] * 3), ([255, 1, 1], [255] * 3)],
+    ids=["mostly on void", "mostly on a class"],
+)
+def test_255_in_an_instance_map(tmp_path, labels, expected_ids):
+    path = dsdl(tmp_path, INSTANCE, [{"image": "a", "map": [labels], "ids": [[255] * 3]}])
+    assert arrays(path)[1] == [expected_ids]
+
+
+def test_void_is_the_option_else_255_in_a_small_domain(tmp_path):
+    rows = [{"image": "a", "map": [[0, 1, 255]]}]
+    assert arrays(dsdl(tmp_path, SEMANTIC, rows))[0] == [[0, 1, VOID]]
+    with pytest.raises(DataError, match="value 255"):
+        arrays(tmp_path / "toy.yaml", void="none")
+    large = dsdl(tmp_path, SEMANTIC, rows, [f"c{n}" for n in range(255)])
+    assert arrays(large)[0] == [[0, 1, 255]]
+    assert arrays(large, void=0)[0] == [[VOID, 1, 255]]
+
+
+def test_binary_masks_are_refused_until_the_user_says_what_255_is(tmp_path):
+    path = dsdl(tmp_path, SEMANTIC, [{"image": "a", "map": [[0, 255]]}], ["crack"])
+    with pytest.raises(DataError, match="only 0 and 255"):
+        open_source(path)
+    assert arrays(path, binary=True)[0] == [[0, 1]]
+    assert arrays(path, void=255)[0] == [[0, VOID]]
+
+
+def test_an_option_settles_two_label_maps(tmp_path):
+    path = dsdl(
+        tmp_path,
+        SEMANTIC | {"coarse": "LabelMap[dom=Dom]"},
+        [{"image": "a", "map": [[1]], "coarse": [[2]]}],
+    )
+    with pytest.raises(UsageError, match="--label-map"):
+        open_source(path)
+    assert arrays(path, label_map="coarse")[0] == [[2]]
+    outcome = run("convert", path, tmp_path / "out", "--label-map", "map", "--images", "none")
+    assert "the files that `coarse` names" in outcome.err
+
+
+def test_one_map_per_instance(tmp_path):
+    fields = {"image": "Image", "masks": "List[LabelMap[dom=Dom]]"}
+    path = dsdl(tmp_path, fields, [{"image": "a", "masks": [[[2, 0, 0]], [[0, 0, 2]]]}])
+    assert arrays(path) == [[[2, 0, 2]], [[1, 0, 2]]]
+
+
+def test_samples_without_their_optional_map_are_reported(tmp_path):
+    rows = [{"image": "a.jpg", "map": [[1]]}, {"image": "b.jpg"}]
+    path = dsdl(tmp_path / "in", SEMANTIC, rows, **{"$optional": ["map"]})
+    assert "no label map: 1, in b" in converted(path, tmp_path / "out", "--images", "none")
+    assert len(samples(tmp_path / "out")) == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "complaint"),
+    [
+        ({"map": [[1, 3]], "ids": [[0, 0]]}, "value 3"),
+        ({"map": [[1, 1]], "ids": [[0, -2]]}, "id -2"),
+        ({"map": [[1, 1], [1]], "ids": [[0, 0]]}, "differ in length"),
+        ({"map": [[1, 1]], "ids": [[0]]}, "1x1"),
+        ({"map": "../outside.png", "ids": [[0]]}, "--media-root"),
+    ],
+)
+def test_wrong_maps_are_refused(tmp_path, row, complaint):
+    with pytest.raises(DataError, match=complaint):
+        arrays(dsdl(tmp_path, INSTANCE, [{"image": "a", **row}]))
+
+
+def test_a_dataset_without_masks_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="no masks"):
+        open_source(dsdl(tmp_path, {"image": "Image"}, [{"image": "a"}]))
+
+
+def test_a_download_is_opened_by_split(tmp_path):
+    for split in ("train", "val"):
+        text = dsdl(tmp_path / "x", SEMANTIC, [{"image": split, "map": [[1]]}]).read_text()
+        write(tmp_path / f"download/set-{split}/{split}.yaml", text)
+    assert open_source(tmp_path / "download", split="val").records[0].key == "val"
+    with pytest.raises(UsageError, match="train and val"):
+        open_source(tmp_path / "download")

@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+
+from dsdlkit.formats import open_source
+from tests.formats.support import converted, masks, names_of, photo, pixels, refused, save, write
+
+RED, BLUE, BLACK = (200, 0, 0), (0, 0, 200), (0, 0, 0)
+COLOURS = "road 200 0 0\ncar 0 0 200"
+
+
+def first_row(tmp_path, root, *options):
+    converted(root, tmp_path / "out", "--from", "masks", *options)
+    return next(iter(names_of(tmp_path / "out").values()))[0]
+
+
+@pytest.mark.parametrize(
+    ("class_list", "row", "options", "expected"),
+    [
+        ("background\nroad\ncar", [0, 1, 2, 255], (), ["", "road", "car", "void"]),
+        ("road\ncar", [0, 1, 2], (), ["", "road", "car"]),
+        ("unlabeled\nroad", [0, 1], (), ["void", "road"]),
+        ("road\ncar", [0, 1], ("--first-index", "0"), ["road", "car"]),
+        ("road\ncar", [0, 1], ("--first-index", "1"), ["", "road"]),
+        ("road\ncar", [0, 1], ("--void", "0"), ["void", "road"]),
+        ("0 road\n128 car\n255 sky", [0, 128, 255], (), ["road", "car", "sky"]),
+        (None, [0, 2], ("--class-list", "background,road,car"), ["", "car"]),
+        ("background\ncrack", [0, 255], ("--binary",), ["", "crack"]),
+        (None, [0, 255], ("--binary",), ["", "foreground"]),
+        ("255 crack", [0, 255], (), ["", "crack"]),
+        ("crack", [0, 255], ("--void", "255"), ["", "void"]),
+        (COLOURS, [BLACK, RED, BLUE], (), ["", "road", "car"]),
+        ("road 0 0 0\ncar 0 0 200", [BLACK, BLUE], (), ["road", "car"]),
+        ("crack 255 255 255", [BLACK, (255, 255, 255)], (), ["", "crack"]),
+        ("background\nroad", [BLACK, (1, 1, 1)], (), ["", "road"]),
+    ],
+)
+def test_what_values_mean(tmp_path, class_list, row, options, expected):
+    assert first_row(tmp_path, masks(tmp_path / "in", class_list, [row]), *options) == expected
+
+
+@pytest.mark.parametrize(
+    ("class_list", "row", "status", "complaint"),
+    [
+        ("road\ncar", [0, 1], 1, "--first-index"),
+        ("background\ncrack", [0, 255], 1, "--binary"),
+        ("crack", [BLACK, (255, 255, 255)], 1, "--binary"),
+        ("background\nroad", [0, 1, 9], 1, "the value 9"),
+        (COLOURS, [RED, (1, 2, 3)], 1, "(1, 2, 3) at row 0, column 1"),
+        ("background\nroad", [RED], 1, "colour mask"),
+        (None, [0, 1], 2, "--class-list"),
+    ],
+)
+def test_nothing_is_guessed(tmp_path, class_list, row, status, complaint):
+    root = masks(tmp_path / "in", class_list, [row])
+    assert complaint in refused(root, tmp_path / "out", "--from", "masks", status=status)
+
+
+def test_the_whole_dataset_settles_the_numbering_and_the_void(tmp_path):
+    root = masks(tmp_path, "road\ncar", [[0, 255]], [[0, 1]], [[2, 2]])
+    assert names_of(root, "masks") == {"0": [["", "void"]], "1": [["", "road"]], "2": [["car"] * 2]}
+
+
+def test_a_reordered_palette_is_read_by_its_colours(tmp_path):
+    root = masks(tmp_path / "in", COLOURS, [[0, 0, 0]])
+    save(root / "masks/0.png", [[0, 1, 2]], palette=[*BLUE, *BLACK, *RED])
+    assert first_row(tmp_path, root) == ["car", "", "road"]
+
+
+@pytest.mark.parametrize(
+    ("image", "mask", "split"),
+    [
+        ("Images/a b.JPG", "Labels/a b.PNG", None),
+        ("img/街道.jpg", "gt/街道_mask.tif", None),
+        ("images/a.jpg", "masks/a.jpg.png", None),
+        ("images/train/a.jpg", "annotations/train/a.png", "train"),
+        ("val/images/a.jpg", "val/masks/a.png", "val"),
+        ("train/a.jpg", "train/a_mask.png", "train"),
+        ("a.png", "a_mask.png", None),
+        ("images/day/a.jpg", "masks/day/a.png", None),
+    ],
+)
+def test_usual_layouts(tmp_path, image, mask, split):
+    root = tmp_path / "in"
+    photo(root / image, 1, 2)
+    litter = save(root / mask, [[0, 1]]).parent
+    write(litter / "._a.png", b"\0")
+    write(litter / "Thumbs.db", b"\0")
+    write(root / "labelmap.txt", "background\nroad")
+    assert first_row(tmp_path, root) == ["", "road"]
+    assert open_source(tmp_path / "out").split == split
+
+
+def test_folders_can_be_named(tmp_path):
+    root = tmp_path / "in"
+    photo(root / "left/a.jpg", 1, 2)
+    save(root / "drawn/a.png", [[0, 1]])
+    options = ("--masks", root / "drawn", "--media-root", root / "left")
+    names = write(tmp_path / "my names.csv", "id,name\n1,road")
+    assert first_row(tmp_path, root, *options, "--class-list", names) == ["", "road"]
+
+
+def test_images_and_masks_without_a_partner_are_reported(tmp_path):
+    root = masks(tmp_path / "in", "background\nroad", [[0, 1]])
+    photo(root / "images/lonely.jpg")
+    assert "1 image with no mask: lonely" in converted(root, tmp_path / "a", "--from", "masks")
+    save(root / "masks/orphan.png", [[0, 1]])
+    assert "orphan" in refused(root, tmp_path / "b", "--from", "masks", status=1)
+
+
+def test_jpeg_masks_are_refused(tmp_path):
+    root = masks(tmp_path / "in", "background\nroad")
+    photo(root / "images/a.jpg")
+    photo(root / "masks/a.jpg")
+    assert "lossy" in refused(root, tmp_path / "out", "--from", "masks", status=1)
+
+
+@pytest.mark.parametrize(
+    ("class_list", "row", "options"),
+    [
+        ("background\nroad\ncar", [0, 1, 2, 255], ()),
+        ("road\ncar", [0, 1, 255], ("--first-index", "0")),
+        ("unlabeled\nroad", [0, 1], ()),
+        ("background\ncrack", [0, 255], ("--binary",)),
+        (COLOURS, [BLACK, RED, BLUE], ()),
+    ],
+)
+def test_round_trip(tmp_path, class_list, row, options):
+    expected = first_row(tmp_path, masks(tmp_path / "in", class_list, [row]), *options)
+    back = tmp_path / "back"
+    assert converted(tmp_path / "out", back, "--to", "masks") == ""
+    assert names_of(back, "masks") == {"0": [expected]}
+    if np.ndim(row) == 1:
+        assert pixels(back / "masks/0.png").tolist() == [row]
