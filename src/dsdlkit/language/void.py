@@ -14,7 +14,7 @@ BINARY_MASKS_MESSAGE = (
     "whose foreground would be read as void"
 )
 BINARY_MASKS_HINT = (
-    "if 255 is the foreground, store it as its class index (`dsdlkit convert --from masks` can); "
+    "if 255 is the foreground, store it as its class index (`dsdlkit convert --binary` does); "
     "if it is void, pass --void 255 or set `meta.dsdlkit.void: 255`"
 )
 
