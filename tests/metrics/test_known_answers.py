@@ -1,5 +1,7 @@
 """Tiny cases that can be worked out on paper, each a trap that some tool has fallen into."""
 
+import json
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -176,3 +178,29 @@ def test_iiou_weighs_objects_alike_and_takes_a_caravan_for_a_vehicle(tmp_path):
     assert result["categories"]["vehicle"] == approx(
         {"IoU": 3 / 6, "iIoU": 2 * car / (2 * car + 1)}
     )
+
+
+@pytest.mark.parametrize("form", ["map", "polygon"])
+def test_a_crowd_of_caravans_stays_void_once_converted(tmp_path, form):
+    stored = np.array([[26000] * 100 + [29] * 100])
+    found = files.folder(tmp_path / "found", hit=stored == 26000, miss=stored == 29)
+    (found / f"{files.FRAME}.txt").write_text("hit.png 26 0.5\nmiss.png 26 0.9\n")
+    root = files.cityscapes(tmp_path / "truth", stored)
+    files.png(root / f"leftImg8bit/val/ulm/{files.FRAME}_leftImg8bit.png", 0 * stored)
+    options = "--from", "cityscapes", "--task", "instance", "--form", form
+    truth = files.converted(root, tmp_path / "out", *options)
+    assert scored("instance", truth, found)["metrics"]["AP"] == 1
+
+
+def test_a_things_pixels_that_no_polygon_covers_are_a_crowd(tmp_path):
+    truth = files.dsdl(tmp_path / "truth", ["things.cat"], {"1": "1 1 1 1"})
+    document = json.loads(truth.read_text())
+    fields = {"label": "Label[dom=Classes]", "polygon": "Polygon"}
+    document["defs"]["Cat"] = {"$def": "struct", "$fields": fields}
+    document["defs"]["Sample"]["$fields"]["cats"] = "List[Cat]"
+    left_half = [[[0, 0], [2, 0], [2, 1], [0, 1]]]
+    document["data"]["samples"][0]["cats"] = [{"label": 1, "polygon": left_half}]
+    masks = {0.9: "0 0 1 1", 0.5: "1 1 0 0"}
+    found = [detection(grid(mask), score, category_id=1) for score, mask in masks.items()]
+    result = scored("instance", write_json(truth, document), write_json(tmp_path / "r.json", found))
+    assert (result["metrics"]["AP"], result["ignored"]["crowds"]) == (1, 1)

@@ -1,16 +1,16 @@
 """Score a whole dataset: each chunk of images fills a metric of its own, and these are merged."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from dsdlkit.formats.model import Record
+from dsdlkit.formats.model import Record, Size, reading_ahead
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.metrics.base import Metric
 from dsdlkit.metrics.comparison import Comparison, Location, compare
 from dsdlkit.metrics.instance import InstanceMetric
 from dsdlkit.metrics.masks import Listed, Masks, checked_masks
-from dsdlkit.metrics.pairs import Pair
+from dsdlkit.metrics.pairs import Pair, Side
 from dsdlkit.metrics.panoptic import PanopticMetric
 from dsdlkit.metrics.result import Result
 from dsdlkit.metrics.semantic import SemanticMetric
@@ -111,8 +111,8 @@ def score(
     return result
 
 
-def _score_chunk(blank: AnyMetric, pairs: Sequence[Pair]) -> AnyMetric:
-    metric = blank.empty()
+def _score_chunk(blank: AnyMetric, chunk: Sequence[Pair]) -> AnyMetric:
+    metric, pairs = blank.empty(), reading_ahead(chunk, Pair.files)
     if isinstance(metric, InstanceMetric):
         _add_objects(metric, pairs)
     elif isinstance(metric, SemanticMetric | PanopticMetric):
@@ -121,7 +121,7 @@ def _score_chunk(blank: AnyMetric, pairs: Sequence[Pair]) -> AnyMetric:
     return metric
 
 
-def _add_objects(metric: InstanceMetric, pairs: Sequence[Pair]) -> None:
+def _add_objects(metric: InstanceMetric, pairs: Iterable[Pair]) -> None:
     """Maps are scored at once, to free their pixels. Masks wait, to be checked all together."""
     waiting: list[Record] = []
     sides: list[Masks | Listed] = []
@@ -130,19 +130,18 @@ def _add_objects(metric: InstanceMetric, pairs: Sequence[Pair]) -> None:
         if truth.is_map_form and prediction.is_map_form:
             metric.add(truth.as_maps(size), prediction.as_maps(size), *_names(pair.truth))
             continue
-        # Beside polygons, a label map matters only for its void, and that only to Cityscapes.
-        has_void = truth.maps and not truth.is_map_form and metric.protocol == "cityscapes"
-        void = metric.masks_of(truth.as_maps(size)).void if has_void else None
         waiting.append(pair.truth)
-        sides += [
-            metric.masks_of(side.as_maps(size))
-            if side.is_map_form
-            else Listed(side.record, side.entries, size, void)
-            for side in (truth, prediction)
-        ]
+        sides += _masks(metric, truth, size), _masks(metric, prediction.without_spare_map(), size)
     masks = checked_masks(sides)
     for record, true, predicted in zip(waiting, masks[::2], masks[1::2], strict=True):
         metric.add(true, predicted, *_names(record))
+
+
+def _masks(metric: InstanceMetric, side: Side, size: Size) -> Masks | Listed:
+    if side.is_map_form:
+        return metric.masks_of(side.as_maps(size))
+    rest = metric.masks_of(side.as_maps(size), numbered=False) if side.maps else None
+    return Listed(side.record, side.entries, size, rest)
 
 
 def _names(record: Record) -> tuple[str, int | str]:

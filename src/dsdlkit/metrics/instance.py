@@ -112,9 +112,9 @@ class InstanceMetric(Metric):
             )
         self.images += 1
 
-    def masks_of(self, maps: Maps) -> Masks:
+    def masks_of(self, maps: Maps, *, numbered: bool = True) -> Masks:
         """The objects and the void of a pair of maps, as masks."""
-        return masks_of_maps(maps, self._is_object, self._is_void)
+        return masks_of_maps(maps, self._is_object, self._is_void, numbered=numbered)
 
     def compute(self) -> Result:
         protocol, names = _PROTOCOLS[self.protocol], self.scope.names

@@ -1,7 +1,6 @@
 """Find what segments share where each has a mask of its own, so that they may overlap."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ class Masks(NamedTuple):
     rles: list[Rle]
     void: Rle | None = None
     from_maps: bool = False
+    """Whether their order is an accident of numbering."""
 
 
 class Listed(NamedTuple):
@@ -30,7 +30,8 @@ class Listed(NamedTuple):
     record: Record
     entries: list[Entry]
     size: Size
-    void: Rle | None = None
+    rest: Masks | None = None
+    """What its label map adds to them."""
 
 
 def checked_masks(images: Sequence[Listed | Masks]) -> list[Masks]:
@@ -48,7 +49,7 @@ def checked_masks(images: Sequence[Listed | Masks]) -> list[Masks]:
 
 
 def _masks(image: Listed, checked: Iterator[tuple[Rle, int]]) -> Masks:
-    masks, size = Masks([], [], image.void), list(image.size)
+    masks, size = image.rest or Masks([], []), list(image.size)
     for entry in image.entries:
         rle, area = next(checked) if entry.rle else (None, 0)
         if rle is None or rle["size"] != size:
@@ -60,12 +61,14 @@ def _masks(image: Listed, checked: Iterator[tuple[Rle, int]]) -> Masks:
     return masks
 
 
-def masks_of_maps(maps: Maps, is_thing: Flags, is_void: Flags) -> Masks:
+def masks_of_maps(maps: Maps, is_thing: Flags, is_void: Flags, *, numbered: bool) -> Masks:
+    """Without the `numbered` objects, what remains is void and the things' pixels with no id."""
     runs = maps.runs()
     segments, owners, void = objects(maps, runs.table, is_thing, is_void)
-    void_number = len(segments) + 1
-    rles = encode_rles(runs.paint(np.where(void, void_number, owners + 1)))
-    return Masks(segments, list(islice(rles.values(), len(segments))), rles.get(void_number), True)
+    numbers = np.where((runs.table.ids <= 0) | numbered, owners + 1, 0)
+    rles = encode_rles(runs.paint(np.where(void, len(segments) + 1, numbers)))
+    void_rle = rles.pop(len(segments) + 1, None)
+    return Masks([segments[n - 1] for n in rles], list(rles.values()), void_rle, from_maps=True)
 
 
 def mask_overlaps(truth: Masks, predicted: Masks) -> Overlaps:

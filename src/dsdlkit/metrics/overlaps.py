@@ -68,8 +68,8 @@ def objects(maps: Maps, table: Table, is_thing: Flags, is_void: Flags) -> Segmen
         classes.get(segment, label)
         for segment, label in zip(table.ids[unlabelled].tolist(), labels[unlabelled], strict=True)
     ]
-    # Cityscapes' scorer does not take the numbered objects of an unscored class for void.
-    void = is_void[labels] & ((table.ids <= 0) | (labels <= 0))
+    # Cityscapes' scorer does not take the single objects of an unscored class for void.
+    void = is_void[labels] & ((table.ids <= 0) | (labels <= 0) | np.isin(table.ids, maps.crowds))
     return Segmented(
         *_gather(maps, table._replace(labels=labels), is_thing[labels], is_thing), void
     )

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from dsdlkit.formats.forms import as_maps, flatten, size_of
-from dsdlkit.formats.model import Entry, Record, Size
+from dsdlkit.formats.model import Entry, Media, Record, Size
 from dsdlkit.formats.pixels import Column, Maps
 from dsdlkit.metrics.overlaps import size_mismatch
 from dsdlkit.storage import MissingFileError
@@ -30,6 +30,10 @@ class Side(NamedTuple):
     def is_map_form(self) -> bool:
         return self.maps is not None and self.maps.has_ids and not self.entries
 
+    def without_spare_map(self) -> "Side":
+        """Beside polygons, a label map adds only void and crowds, and neither is a detection."""
+        return self if self.is_map_form else self._replace(maps=None)
+
     def as_maps(self, size: Size) -> Maps:
         if self.maps and not self.entries:
             return self.maps
@@ -43,6 +47,9 @@ class Pair(NamedTuple):
     prediction: Record
     instances: Record | None = None
     """The truth's objects, where its semantic record lacks them and a score needs them."""
+
+    def files(self) -> list[Media]:
+        return [file for record in self if record for file in record.files()]
 
     def read(self) -> tuple[Side, Side, Size]:
         truth, prediction = Side.read(self.truth), Side.read(self.prediction)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.model import Entry, Record, Source
+from dsdlkit.formats.model import Entry, Media, Record, Source
 from dsdlkit.formats.pixels import VOID, Column, Maps
 from dsdlkit.formats.predictions.convention import Convention, by_name
 from dsdlkit.formats.predictions.pairing import (
@@ -27,6 +27,9 @@ class Relabelled(Record):
     labels: Column
     """By the record's own label, so that `VOID` is last."""
     names: tuple[str, ...]
+
+    def files(self) -> list[Media]:
+        return self.record.files()
 
     def read_maps(self) -> Maps | None:
         maps = self.record.read_maps()

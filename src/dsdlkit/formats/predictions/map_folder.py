@@ -28,15 +28,15 @@ _MOST_CLASSES_OF_BINARY_MASKS = 2  # The foreground, and perhaps a listed backgr
 
 @dataclass(frozen=True, slots=True)
 class MapRecord(Record):
-    files: tuple[Media, ...]
+    maps: tuple[Media, ...]
     """The label map, then the instance map if the task needs one."""
     legend: Legend
     meaning: Meaning
     """DSDL's rules for the instance map."""
 
     def read_maps(self) -> Maps:
-        planes = tuple(file.decode(decode_map) for file in self.files)
-        return Maps(planes, tuple(f.name for f in self.files), self._decode, len(planes) > 1)
+        planes = tuple(file.decode(decode_map) for file in self.maps)
+        return Maps(planes, tuple(f.name for f in self.maps), self._decode, len(planes) > 1)
 
     def _decode(self, values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
         labels = self.legend.of_column(values[0])

@@ -17,6 +17,7 @@ from dsdlkit.formats.predictions.dataset import read_dataset
 from dsdlkit.formats.predictions.map_folder import INSTANCE_FOLDER, read_map_folder
 from dsdlkit.formats.predictions.pairing import Predictions
 from dsdlkit.formats.registry import guess_format, open_source
+from dsdlkit.storage import local_only
 
 
 def is_dsdl(path: Path) -> bool:
@@ -26,7 +27,7 @@ def is_dsdl(path: Path) -> bool:
 def open_predictions(
     path: Path, truth: Source, convention: Convention, options: ReadOptions
 ) -> Predictions:
-    if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
+    if not os.path.exists(local_only(path)):  # noqa: PTH110 (Path.exists may raise)
         raise UsageError("no such file or folder", file=path)
     if format := _dataset_format(path, truth, convention):
         if convention.train_ids:
