@@ -84,6 +84,8 @@ def test_numbers_and_commas_can_be_part_of_names(names):
         ("road\nroad", "`road` 2 times"),
         ("1 road\n1 car", "`1` 2 times"),
         ("0,road\n1,car\nsky", "`sky`"),
+        ("a:1,2,3::\nb:4,5,6::\nc:7,8::", "`c:7,8::`"),
+        ("road=1\ncar=2\nsky", "`sky`"),
         ("id,name\n1,road\n,car", "`car` has no value"),
         ("id,name\nx,road", "not a whole number"),
         ("id,name\n1,building, edifice", "more cells"),

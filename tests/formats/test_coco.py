@@ -52,6 +52,11 @@ def test_text_ids_namesakes_and_folders_come_back(tmp_path):
     assert round_trip(tmp_path, document)[0] == document
 
 
+def test_whole_numbers_may_be_written_with_a_point(tmp_path):
+    document = json.loads(json.dumps(coco_document()), parse_int=float)
+    assert round_trip(tmp_path, document)[0] == coco_document()
+
+
 def test_short_rings_are_set_apart_with_a_warning(tmp_path):
     document = coco_document()
     square = document["annotations"][0]["segmentation"][0]
@@ -107,6 +112,7 @@ def test_flattening_paints_small_over_large_and_says_so(tmp_path):
         ("annotations", {"segmentation": {"size": [6, 8], "counts": [1, 2]}}, "RLE"),
         ("annotations", {"segmentation": {"size": [8, 6], "counts": [48]}}, "6x8"),
         ("annotations", {"bbox": [1, 1, -1, 1]}, "bbox"),
+        ("annotations", {"area": "nan"}, "not finite"),
         ("images", {"id": 7}, "2 images have the id 7"),
         ("images", {"file_name": None}, "images[0]"),
         ("images", {"file_name": "../../secret.jpg"}, "outside the media root"),

@@ -56,7 +56,7 @@ def parse_json(data: bytes | msgspec.Raw, shape: type[Shape]) -> Shape:
 def split_known(value: Any, shape: type[Shape], place: str) -> tuple[Shape, Attributes]:
     """A JSON object as a struct, and its keys that the struct has no field for."""
     try:
-        known = msgspec.convert(value, shape)
+        known = msgspec.convert(value, shape, strict=False)  # Tables export 1 as 1.0.
     except msgspec.ValidationError as error:
         raise DataError(f"unexpected JSON in {place}: {error}") from None
     fields = shape.__struct_fields__  # type: ignore[attr-defined]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isfinite
 from posixpath import basename, splitext
 
 from dsdlkit.errors import DataError
@@ -104,16 +105,14 @@ class Sample:
 
     def _complete(self, entry: Entry) -> None:
         """Check an entry's mask, and give it a box."""
-        for ring in entry.polygon or ():
-            if len(ring) % 2:
-                raise self.record.error("a polygon has an odd number of coordinates")
-        try:
-            farthest = max(
-                (max(map(abs, ring), default=0) for ring in entry.polygon or ()), default=0
-            )
-            COORDINATE.check(farthest, "a polygon's coordinate")
-        except DataError as error:
-            raise self.record.error(error.message, error.hint) from None
+        rings = entry.polygon or []
+        if any(len(ring) % 2 for ring in rings):
+            raise self.record.error("a polygon has an odd number of coordinates")
+        if not isfinite(sum(map(sum, (*rings, entry.bbox or [], [entry.area or 0])))):
+            raise self.record.error("a coordinate or an area is not finite")
+        if any(max(map(abs, ring), default=0) > COORDINATE.value for ring in rings):
+            error = COORDINATE.exceeded("a polygon's coordinate")
+            raise self.record.error(error.message, error.hint)
         if entry.rle or entry.bbox is None:
             rle = rle_of(entry, self.size, self.record)
             entry.rle = entry.rle and rle

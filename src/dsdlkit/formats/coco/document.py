@@ -30,8 +30,8 @@ _OTHER_KINDS = ("instances_", "panoptic_", "captions_", "person_keypoints_", "im
 class _Image(msgspec.Struct):
     id: Id
     file_name: str
-    height: Length | float | None = None
-    width: Length | float | None = None
+    height: Length | None = None
+    width: Length | None = None
 
 
 class _Category(msgspec.Struct):
@@ -156,7 +156,7 @@ def _photo(location: MediaRoot, folder: str, image: _Image, request: Request) ->
 
 
 def _size(image: _Image) -> Size | None:
-    return (int(image.height), int(image.width)) if image.height and image.width else None
+    return (image.height, image.width) if image.height and image.width else None
 
 
 def _photo_folder(
@@ -202,7 +202,7 @@ class _Owned(msgspec.Struct, gc=False):
 
 def annotations_by_image(document: Document) -> dict[Id, list[msgspec.Raw]]:
     grouped: dict[Id, list[msgspec.Raw]] = {image.id: [] for image in document.images}
-    decode = msgspec.json.Decoder(_Owned).decode
+    decode = msgspec.json.Decoder(_Owned, strict=False).decode
     for position, raw in enumerate(document.annotations):
         try:
             grouped[decode(raw).image_id].append(raw)

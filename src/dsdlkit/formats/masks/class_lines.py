@@ -22,6 +22,7 @@ _GAP = r"[\s,;:=，：、]+"
 _NAME = r"(?P<name>.*?[^\s,;:=，：、])"
 _VALUE = r"(?P<value>-?\d{1,10})"
 _COLOR = r"(?P<color>#[0-9a-fA-F]{6}|[(\[]?\d{1,3}[\s,;]+\d{1,3}[\s,;]+\d{1,3}[)\]]?)"
+_VALUE_OR_COLOR = rf"^\s*\d+\s*[,;:=\t]|[,;:=\t]\s*\d+\s*$|{_COLOR}"
 # Tried in turn. A layout counts only if every line has it, so `2 wheeler` can be a name.
 _LAYOUTS = tuple(
     re.compile(_GAP.join(parts))
@@ -55,10 +56,8 @@ def parse_lines(data: bytes) -> list[Line]:
     if re.match(r'\s*(\{\s*"|\[\s*["{])', text):
         return _from_json(parse_json(data, object))
     lines = [line for line in re.split(r"\r\n?|\n", text) if _says_something(line)]
-    if len(lines) == 1 and not _by_layout(lines):
-        lines = re.split("[,;，]", lines[0])
-    if max(map(len, lines), default=0) > _LONGEST_LINE:
-        raise DataError(f"this is no class list: a line has over {_LONGEST_LINE:,} characters")
+    if len(lines) == 1 and (len(lines[0]) > _LONGEST_LINE or not _by_layout(lines)):
+        lines = [name for name in re.split("[,;，]", lines[0]) if name.strip()]
     if lines and _heading(lines[0]) in _LONE_HEADINGS:
         del lines[0]
     return _by_headings(lines) or _by_layout(lines) or _plain(lines)
@@ -71,21 +70,30 @@ def _says_something(line: str) -> bool:
 
 
 def _plain(lines: list[str]) -> list[Line]:
-    numbered = [line for line in lines if re.match(r"\s*\d+\s*[,;:=\t]", line)]
-    if 2 * len(numbered) > len(lines):
-        odd = next((line for line in lines if line not in numbered), lines[0])
-        raise DataError(f"most lines are a number and a name, but `{odd}` does not fit in")
+    """Bare names, unless they are rather a list of values or colours with a slip in it."""
+    rich = [bool(re.search(_VALUE_OR_COLOR, line)) for line in lines]
+    if 2 * sum(rich) > len(lines):
+        bare = list(map(_bare, lines))
+        usual = max(_LAYOUTS, key=lambda layout: sum(1 for x in bare if layout.fullmatch(x)))
+        odd = next((line for line in bare if not usual.fullmatch(line)), bare[0])
+        raise DataError(f"most lines give a value or a colour, but `{odd}` does not fit in")
     return [Line(name) for line in lines if (name := _unquoted(line.rstrip(",;\t ")))]
 
 
 def _by_layout(lines: list[str]) -> list[Line]:
-    bare = [" ".join(line.rstrip(",;\t ").replace('"', " ").split()) for line in lines]
-    for layout in _LAYOUTS if max(map(len, bare), default=0) <= _LONGEST_LINE else ():
+    bare = list(map(_bare, lines))
+    for layout in _LAYOUTS:
         matches = [match for line in bare if (match := layout.fullmatch(line))]
         # In `class 1` and `class 2` the number is part of the name.
         if len(matches) == len(lines) and len({m["name"] for m in matches}) > (len(lines) > 1):
             return [_line(match.groupdict()) for match in matches]
     return []
+
+
+def _bare(line: str) -> str:
+    if len(line) > _LONGEST_LINE:
+        raise DataError(f"this is no class list: a line has over {_LONGEST_LINE:,} characters")
+    return " ".join(line.rstrip(",;\t ").replace('"', " ").split())
 
 
 def _by_headings(lines: list[str]) -> list[Line]:
@@ -151,7 +159,7 @@ def _is_color(items: list[Any]) -> bool:
 def _line(facts: dict[str, Any], attributes: Attributes | None = None) -> Line:
     name, value, color = (facts.get(fact) for fact in ("name", "value", "color"))
     if not isinstance(name, str) or not name.strip():
-        raise DataError(f"a class has no name: {facts}")
+        raise DataError("a class has no name" if value is None else f"`{value}` has no name")
     number = None if value in (None, "") else re.fullmatch(_VALUE + r"(\.0+)?", str(value))
     if value not in (None, "") and not number:
         raise DataError(f"the value `{value}` of `{name}` is not a whole number")
