@@ -23,6 +23,7 @@ from dsdlkit.parallel.workers import RESULTS_AHEAD_PER_WORKER
 from dsdlkit.storage.waiting import WAIT_SECONDS, timed_out
 
 _CHECK_SECONDS = 0.5
+_LOGGERS = ("distributed", "distributed.client", "tornado.application")
 _VERSION = "dsdlkit:__version__"
 
 
@@ -106,9 +107,9 @@ def _connected(address: str) -> Iterator[Any]:
     distributed = require_extra("distributed", "cluster")
     with ExitStack() as stack:
         # Dask logs each fault with a traceback, and then raises it.
-        logger = logging.getLogger("distributed")
-        stack.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL + 1)
+        for logger in map(logging.getLogger, _LOGGERS):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
         try:
             with _reporting_faults(address):
                 client = distributed.Client(

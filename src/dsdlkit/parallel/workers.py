@@ -26,6 +26,7 @@ RESULTS_AHEAD_PER_WORKER = 8
 
 # About what it takes to get each kind of worker going. A spawned one imports everything anew.
 _START_SECONDS = {"thread": 0.01, "fork": 0.03, "spawn": 0.5}
+_IMPORT_SECONDS = 1.0
 
 
 def batched(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
@@ -96,12 +97,13 @@ def _while_short(
     spent, done = 0.0, 0
     while waiting:
         start = _START_SECONDS["thread" if threads else _start_method()]
-        # The first tasks include imports, so they alone say little about the rest.
         if len(waiting) > 1 and spent > start and spent / done * len(waiting) > 2 * start:
             return
-        started = time.perf_counter()
+        started, modules = time.perf_counter(), len(sys.modules)
         result = function(waiting.popleft())
-        spent, done = spent + time.perf_counter() - started, done + 1
+        # What a task spent on importing says nothing about the tasks to come.
+        imports = _IMPORT_SECONDS if len(sys.modules) > modules else 0
+        spent, done = spent + max(time.perf_counter() - started - imports, 0), done + 1
         yield result
 
 

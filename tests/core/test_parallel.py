@@ -1,0 +1,196 @@
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from functools import partial
+
+import pytest
+
+from dsdlkit.errors import DataError, StorageError, UsageError
+from dsdlkit.parallel import Workers, batched, workers
+from tests.core.processes import has_ended, outcome_of, python, script, wait_until
+from tests.support import ROOT
+
+
+@pytest.fixture(params=["fork", "spawn"])
+def method(request, monkeypatch):
+    monkeypatch.setattr(workers, "_start_method", lambda: request.param)
+    yield request.param
+    assert multiprocessing.active_children() == []
+
+
+def where(task):
+    return task, os.getpid(), threading.get_ident()
+
+
+def fail_from_five(task):
+    if task >= 5:
+        time.sleep(0.1 if task == 5 else 0)
+        raise DataError(f"task {task}", file="a.png", line=3)
+    return task
+
+
+def die(task):
+    if task == 3:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return task
+
+
+def mark(folder, task):
+    """The first task lasts until the others have gone as far ahead as they may."""
+    (folder / str(task)).touch()
+    if task == 0:
+        wait_until((folder / "15").exists)
+        time.sleep(0.1)
+    return len(list(folder.iterdir()))
+
+
+def test_batches_cover_the_items_in_order():
+    assert batched("abcdefg", 3) == ["abc", "def", "g"]
+    assert batched([], 3) == []
+
+
+def test_results_come_in_order_from_other_processes(method):
+    seen = []
+    pool = Workers(2, progress=lambda *step: seen.append(step))
+    tasks, processes, _ = zip(*pool.map(where, range(50)), strict=True)
+    assert tasks == tuple(range(50))
+    assert len(set(processes) - {os.getpid()}) == 2
+    assert seen == [(done, 50) for done in range(1, 51)]
+
+
+def test_threads_stay_in_this_process():
+    tasks, processes, threads = zip(*Workers(2).map(where, range(50), threads=True), strict=True)
+    assert (tasks, set(processes)) == (tuple(range(50)), {os.getpid()})
+    assert threading.get_ident() not in threads
+
+
+def test_tasks_and_results_may_be_larger_than_a_pipe():
+    tasks = [bytes([number]) * 3_000_000 for number in range(6)]
+    assert list(Workers(2).map(bytes, tasks)) == tasks
+
+
+def test_the_error_of_the_earliest_task_is_raised_in_its_turn(method):
+    results = Workers(2).map(fail_from_five, range(20))
+    assert [next(results) for _ in range(5)] == [0, 1, 2, 3, 4]
+    with pytest.raises(DataError, match=r"^a\.png:3: task 5$"):
+        next(results)
+
+
+def test_a_bug_keeps_its_traceback():
+    with pytest.raises(TypeError) as caught:
+        list(Workers(2).map(fail_from_five, [None, None]))
+    assert "in fail_from_five" in caught.value.__notes__[0]
+
+
+@pytest.mark.parametrize("threads", [False, True])
+def test_a_slow_task_holds_up_the_others_only_once_they_are_far_ahead(tmp_path, threads):
+    first, *others = Workers(2).map(partial(mark, tmp_path), range(40), threads=threads)
+    assert (first, others[-1] >= 39) == (16, True)
+
+
+def test_a_worker_that_dies_is_reported(method):
+    with pytest.raises(StorageError, match=r"a worker process died \(Killed"):
+        list(Workers(2).map(die, range(20)))
+
+
+def large_result(task):
+    return os.getpid(), bytes(5_000_000 * task)
+
+
+def test_a_worker_that_dies_halfway_through_its_result_is_reported():
+    results = Workers(2).map(large_result, [0, *[1] * 40])
+    worker, _ = next(results)
+    time.sleep(0.2)  # It is now stuck in writing, since nothing is reading.
+    os.kill(worker, signal.SIGKILL)
+    with pytest.raises(StorageError, match="a worker process died"):
+        list(results)
+
+
+def test_closing_the_results_stops_workers_that_are_busy(method):
+    results = Workers(2).map(time.sleep, [0, 1000, 1000])
+    next(results)
+    busy = multiprocessing.active_children()
+    results.close()
+    assert [each.exitcode for each in busy] == [-signal.SIGKILL] * 2
+
+
+@pytest.mark.parametrize(
+    ("seconds", "imports", "run_here"),
+    [
+        ([0.001] * 8, False, 8),
+        ([0.3, *[0.001] * 7], True, 8),
+        ([0.3] * 8, False, 1),
+        ([0.3] * 8, True, 2),
+        ([5] * 8, True, 1),
+    ],
+)
+def test_workers_start_only_once_they_would_pay(monkeypatch, seconds, imports, run_here):
+    clock = [0.0]
+
+    def task(duration):
+        if imports and not clock[0]:
+            monkeypatch.setitem(sys.modules, "imported_by_a_task", os)
+        clock[0] += duration
+        return os.getpid()
+
+    monkeypatch.setattr(workers.time, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(workers, "available_cores", lambda: 2)
+    monkeypatch.setattr(workers, "_start_method", lambda: "fork")
+    assert list(Workers().map(task, seconds)).count(os.getpid()) == run_here
+
+
+def nested(task):
+    return {process for _, process, _ in Workers(2).map(where, range(4))} == {os.getpid()}
+
+
+def test_a_worker_does_not_start_workers_of_its_own():
+    assert list(Workers(2).map(nested, range(2))) == [True, True]
+
+
+def test_no_jobs_is_refused():
+    with pytest.raises(UsageError, match="1 or more"):
+        Workers(0)
+
+
+def test_a_script_without_a_guard_is_run_once_under_spawn(tmp_path):
+    (tmp_path / "unguarded.py").write_text(
+        "import multiprocessing, threading, dsdlkit\n"
+        "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+        "print(dsdlkit.validate('examples/panoptic-map', workers=dsdlkit.Workers(2)).samples)\n"
+        "multiprocessing.set_start_method('spawn')\n"
+    )
+    code = "import os; os.execv(sys.executable, [sys.executable, sys.argv[1]])"
+    outcome = script(code, tmp_path / "unguarded.py", cwd=ROOT)
+    assert (outcome.status, outcome.out, outcome.err) == (0, "6\n", "")
+
+
+BUSY = """
+import multiprocessing, time, dsdlkit
+multiprocessing.set_start_method(sys.argv[1])
+try:
+    for _ in dsdlkit.Workers(3).map(time.sleep, [0, 1000, 1000, 1000]):
+        print(*(each.pid for each in multiprocessing.active_children()), flush=True)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_workers_end_with_a_parent_that_is_killed(start):
+    with python(BUSY, start) as parent:
+        busy = list(map(int, parent.stdout.readline().split()))
+        parent.kill()
+        assert (len(busy), outcome_of(parent).err) == (3, "")
+        wait_until(lambda: all(map(has_ended, busy)))
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_only_the_parent_answers_ctrl_c(start):
+    with python(BUSY, start) as parent:
+        parent.stdout.readline()
+        os.killpg(parent.pid, signal.SIGINT)
+        outcome = outcome_of(parent)
+    assert (outcome.out, outcome.err) == ("interrupted\n", "")
