@@ -1,0 +1,1 @@
+"""Times dsdlkit beside its peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,1 @@
+"""Makers of inputs. Each takes a folder to fill and a seed."""

@@ -1,0 +1,133 @@
+"""Objects as polygons, in the sizes and numbers of COCO."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import yaml
+
+from benchmarks.inputs.files import describe, names
+from benchmarks.inputs.scenes import Array, blob
+from dsdlkit.maps import polygons_to_rle, rle_area
+
+WIDTH, HEIGHT = 640, 480
+CLASSES = [f"class{label}" for label in range(1, 81)]
+MISTAKE_EVERY = 100
+
+_DISTINCT_IMAGES = 500
+_GUESSES_PER_OBJECT = 3
+
+
+class Thing(NamedTuple):
+    label: int
+    outline: Array
+
+    @property
+    def box(self) -> list[float]:
+        low, high = self.outline.min(axis=0), self.outline.max(axis=0)
+        return [*low.tolist(), *(high - low).round(2).tolist()]
+
+
+def dsdl_polygons(
+    folder: Path,
+    seed: int,
+    count: int,
+    *,
+    objects: int = 7,
+    flaw: str | None = None,
+    syntax: str = "json",
+    per_file: int | None = None,
+) -> None:
+    """`flaw` is `mistakes`, for a box that lacks a number, or `undeclared`, for an extra key."""
+    (folder / "samples").mkdir()
+    samples, per_file = _samples(seed, count, objects, flaw), per_file or count
+    for name in names(-(-count // per_file)):
+        with (folder / "samples" / f"{name}.{syntax}").open("w") as file:
+            part = islice(samples, per_file)
+            if syntax == "yaml":
+                document = {"samples": list(map(json.loads, part))}
+                yaml.dump(document, file, yaml.CSafeDumper, default_flow_style=None)
+            else:
+                file.write('{"samples": [\n' + next(part))
+                file.writelines(",\n" + sample for sample in part)
+                file.write("\n]}\n")
+    describe(folder, "instance-polygon", CLASSES, "samples")
+
+
+def coco_instances(folder: Path, seed: int, count: int) -> None:
+    """`truth.json` with polygons, and `results.json` with RLE masks."""
+    truths, guesses = [], []
+    for image_id, (true, guessed) in zip(range(1, count + 1), cycle(_coco_images(seed))):
+        truths += [{"image_id": image_id, **each} for each in true]
+        guesses += [{"image_id": image_id, **each} for each in guessed]
+    scores = np.random.default_rng(seed).random(len(guesses)).round(6).tolist()
+    document = {
+        "info": {},
+        "images": [
+            {"id": image_id, "file_name": f"{name}.jpg", "width": WIDTH, "height": HEIGHT}
+            for image_id, name in enumerate(names(count), start=1)
+        ],
+        "annotations": [{"id": number, **each} for number, each in enumerate(truths, start=1)],
+        "categories": [{"id": label, "name": name} for label, name in enumerate(CLASSES, start=1)],
+    }
+    results = [{**each, "score": score} for each, score in zip(guesses, scores, strict=True)]
+    (folder / "truth.json").write_text(json.dumps(document))
+    (folder / "results.json").write_text(json.dumps(results))
+
+
+@cache
+def _images(seed: int, objects: int) -> list[list[Thing]]:
+    """Each has `objects` things on average."""
+    random, size = np.random.default_rng(seed), np.array([WIDTH, HEIGHT])
+
+    def thing() -> Thing:
+        radii = np.exp(random.uniform(2, 4.6)) * random.uniform(0.6, 1, 2)
+        centre = random.uniform(1.6 * radii, size - 1.6 * radii)
+        outline = blob(random, centre, radii, int(random.integers(8, 41))).clip(0, size)
+        return Thing(int(random.integers(1, len(CLASSES) + 1)), outline.round(2))
+
+    counts = random.integers(1, 2 * objects, _DISTINCT_IMAGES)
+    return [[thing() for _ in range(count)] for count in counts]
+
+
+def _samples(seed: int, count: int, objects: int, flaw: str | None) -> Iterator[str]:
+    def text(things: list[Thing], box_length: int = 4) -> str:
+        entries = [
+            {"label": CLASSES[t.label - 1], "bbox": t.box, "polygon": [t.outline.tolist()]}
+            for t in things
+        ]
+        entries[-1]["bbox"] = things[-1].box[:box_length]
+        return json.dumps(entries)
+
+    images = _images(seed, objects)
+    sound, broken = [text(things) for things in images], [text(things, 3) for things in images]
+    extra = '"licence": 3, ' if flaw == "undeclared" else ""
+    for number, name in enumerate(names(count)):
+        texts = broken if flaw == "mistakes" and number % MISTAKE_EVERY == 0 else sound
+        yield f'{{"image": "images/{name}.jpg", {extra}"instances": {texts[number % len(texts)]}}}'
+
+
+@cache
+def _coco_images(seed: int) -> list[tuple[list[dict[str, Any]], list[dict[str, Any]]]]:
+    random = np.random.default_rng(seed)
+
+    def annotation(thing: Thing) -> dict[str, Any]:
+        rings = [thing.outline.ravel().tolist()]
+        area = rle_area(polygons_to_rle(rings, HEIGHT, WIDTH))
+        facts = {"area": area, "bbox": thing.box, "iscrowd": 0}
+        return {"category_id": thing.label, "segmentation": rings, **facts}
+
+    def guess(thing: Thing) -> dict[str, Any]:
+        outline = thing.outline + random.normal(0, 0.2 * thing.outline.std(axis=0))
+        label = thing.label if random.random() < 0.6 else int(random.integers(len(CLASSES))) + 1
+        rle = polygons_to_rle([outline.ravel().tolist()], HEIGHT, WIDTH)
+        return {"category_id": label, "segmentation": rle}
+
+    return [
+        (list(map(annotation, things)), list(map(guess, things * _GUESSES_PER_OBJECT)))
+        for things in _images(seed, 7)
+    ]

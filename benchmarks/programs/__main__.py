@@ -1,0 +1,7 @@
+import json
+import sys
+from importlib import import_module
+
+module, function = sys.argv[1].split(":")
+answer = getattr(import_module(f"benchmarks.programs.{module}"), function)(*json.loads(sys.argv[2]))
+print(f"\n{json.dumps(answer)}")

@@ -1,0 +1,70 @@
+"""Checking a dataset: with the fastest general libraries, and with our Python API."""
+
+import gc
+import json
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.programs import CORES, Answer, on_every_core
+
+_inherited: dict[str, Any] = {}
+"""What forked workers get without pickling."""
+
+
+def dsdlkit(dataset: str) -> Answer:
+    from dsdlkit import validate
+
+    report = validate(dataset, media=False)
+    return summary(report.samples, report.counts)
+
+
+def summary(samples: int, counts: Mapping[str, int]) -> Answer:
+    """No peer looks for unused classes, which a small `--scale` brings about."""
+    return {"samples": samples, "findings": sum(counts.values()) - counts.get("unused-class", 0)}
+
+
+def jsonschema_rs(folder: str, schema: str) -> Answer:
+    import jsonschema_rs
+
+    gc.disable()
+    (file,) = Path(folder, "samples").iterdir()
+    samples = _parse(file)["samples"]
+    validator = jsonschema_rs.validator_for(json.loads(Path(schema).read_bytes()))
+    _inherited.update(samples=samples, validator=validator)
+    return {"samples": len(samples), "findings": sum(on_every_core(_invalid, range(CORES)))}
+
+
+def pillow(folder: str, classes: int, void: int) -> Answer:
+    import numpy  # noqa: F401 (imported once, before the workers fork)
+    import PIL.Image  # noqa: F401
+
+    samples = json.loads(Path(folder, "samples.json").read_bytes())["samples"]
+    faults = on_every_core(partial(_is_faulty, Path(folder), {*range(classes + 1), void}), samples)
+    return {"samples": len(samples), "findings": sum(faults)}
+
+
+def _parse(file: Path) -> Any:
+    if file.suffix == ".json":
+        import orjson
+
+        return orjson.loads(file.read_bytes())
+    import yaml
+
+    return yaml.load(file.read_bytes(), yaml.CSafeLoader)
+
+
+def _invalid(worker: int) -> int:
+    samples, is_valid = _inherited["samples"], _inherited["validator"].is_valid
+    start, stop = (len(samples) * edge // CORES for edge in (worker, worker + 1))
+    return sum(not is_valid(sample) for sample in samples[start:stop])
+
+
+def _is_faulty(folder: Path, allowed: set[int], sample: dict[str, str]) -> bool:
+    import numpy as np
+    from PIL import Image
+
+    photo, labels = (Image.open(folder / sample[field]) for field in ("image", "semantic_map"))
+    photo.load()
+    return photo.size != labels.size or not allowed.issuperset(np.unique(labels).tolist())

@@ -1,0 +1,18 @@
+"""Opening a dataset and reading every label map, in one process."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from benchmarks.programs import Answer
+
+
+def dsdlkit(folder: str) -> Answer:
+    from dsdlkit import load
+
+    return summary(sample.semantic_map.read() for sample in load(f"{folder}/dataset.yaml"))
+
+
+def summary(maps: Iterable[Any]) -> Answer:
+    """Enough of each map to tell a wrong one, at a cost that is nothing beside reading it."""
+    sums = [int(labels[::37, ::41].sum()) for labels in maps]
+    return {"maps": len(sums), "sum": sum(sums)}

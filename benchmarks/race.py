@@ -1,0 +1,107 @@
+"""Run dsdlkit and its peers in turns, and refuse to report times if their answers differ."""
+
+import math
+import shutil
+import statistics
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from benchmarks.measure import measure
+from benchmarks.sides import Answer, Side
+
+_MOST_ROUNDS = 9
+_TOLERANCE = 1e-9
+
+
+class RaceError(Exception):
+    """A side failed, or gave another answer than it should."""
+
+
+class Part(NamedTuple):
+    """What a slow peer is given instead of the whole job."""
+
+    share: float
+    ours: Side
+    """dsdlkit on the same part, for the answer."""
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    side: Side
+    goal: float | None = None
+    """The least that its time divided by ours should be."""
+    part: Part | None = None
+    same_job: bool = True
+    """False for a yardstick, which has no answer in common with ours."""
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    ours: Side
+    peers: Sequence[Peer] = ()
+    expected: Answer = field(default_factory=dict)
+    """What is known of the answer from the way the input was made."""
+
+
+class Timing(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+class Result(NamedTuple):
+    job: Job
+    ours: Timing
+    peers: list[Timing]
+    rounds: int
+
+
+def race(job: Job, seconds: float) -> Result:
+    """The median time and highest memory of as many rounds as fit in `seconds`, at least one."""
+    on_part = {peer.name: _run(peer.part.ours)[1] for peer in job.peers if peer.part}
+    rounds: list[list[Timing]] = []
+    started = time.perf_counter()
+    while len(rounds) < _MOST_ROUNDS:
+        timing, answer = _run(job.ours)
+        if job.expected:
+            require_agreement(answer, job.expected, "the input's maker")
+        rounds.append([timing])
+        for peer in job.peers:
+            timing, theirs = _run(peer.side, peer.part.share if peer.part else 1)
+            if peer.same_job:
+                require_agreement(on_part.get(peer.name, answer), theirs, peer.name)
+            rounds[-1].append(timing)
+        if (time.perf_counter() - started) * (1 + 1 / len(rounds)) > seconds:
+            break
+    ours, *peers = (
+        Timing(statistics.median(t.seconds for t in side), max(t.peak_bytes for t in side))
+        for side in zip(*rounds, strict=True)
+    )
+    return Result(job, ours, peers, len(rounds))
+
+
+def require_agreement(ours: Answer, theirs: Answer, peer: str) -> None:
+    if not theirs:
+        raise RaceError(f"{peer} gave no answer")
+    for name, value in theirs.items():
+        own = ours.get(name)
+        if own is None or not math.isclose(own, value, rel_tol=0, abs_tol=_TOLERANCE):
+            raise RaceError(f"{name} is {own} for dsdlkit, but {value} for {peer}")
+
+
+def _run(side: Side, share: float = 1) -> tuple[Timing, Answer]:
+    if side.output:
+        shutil.rmtree(side.output, ignore_errors=True)
+    run = measure(side.command)
+    if run.status != side.status:
+        said = (run.err or run.out)[-2000:]
+        raise RaceError(f"`{' '.join(side.command)}` exited with {run.status}:\n{said}")
+    answer = dict(side.answer(run.out))
+    working = answer.pop("seconds", None)
+    seconds = working if side.own_clock else run.seconds
+    if share < 1:  # Only the work grows with the job, not the start-up.
+        seconds += working * (1 / share - 1)
+    return Timing(seconds, run.peak_bytes), answer

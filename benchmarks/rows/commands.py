@@ -1,0 +1,87 @@
+"""`convert` and `load()`, and the commands that have no peer."""
+
+import json
+from functools import partial
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.inputs.maps import cityscapes, dsdl_maps
+from benchmarks.inputs.scenes import DISTINCT_SCENES, LARGE, SMALL, Look
+from benchmarks.race import Job, Part, Peer
+from benchmarks.sides import Answer, Side, dsdlkit, last_line, program
+from benchmarks.workshop import Workshop
+
+
+def convert(folder: Path, output: Path) -> Side:
+    formats = ("--from", "cityscapes", "--to", "coco-panoptic", "--task", "panoptic")
+    arguments = ("convert", folder, output, *formats, "--scored-only", "--images", "none")
+    return dsdlkit(*arguments, output=output, answer=lambda out: _panoptic_summary(output))
+
+
+def conversion(shop: Workshop) -> Job:
+    count, few, output = shop.scaled(500), shop.scaled(DISTINCT_SCENES), shop.output
+    folder, part = shop.make(cityscapes, count), shop.make(cityscapes, few)
+
+    def answer(out: str) -> Answer:
+        return {**last_line(out), **_panoptic_summary(output)}
+
+    peer = program("cityscapes:convert", part, output, output=output, answer=answer)
+    return Job(
+        f"Cityscapes to COCO panoptic, {count:,} frames",
+        convert(folder, output),
+        [Peer("cityscapesScripts", peer, 10, Part(few / count, convert(part, output)))],
+        {"images": count},
+    )
+
+
+def loading(look: Look, writer: str, count: int, shop: Workshop) -> Job:
+    count = shop.scaled(count)
+    folder = shop.make(dsdl_maps, count, look, writer)
+    return Job(
+        f"`load()` and read {count:,} maps of {look.size} by {writer}",
+        program("loading:dsdlkit", folder),
+        [Peer("official SDK", program("sdk:load", folder, python=shop.sdk()), 5)],
+    )
+
+
+def alone(title: str, line: str, shop: Workshop) -> Job:
+    count = shop.scaled(500)
+    folder = shop.make(dsdl_maps, count, LARGE, "dsdlkit", instances=True)
+    places = {"DATASET": folder / "dataset.yaml", "PREDICTIONS": folder / "predictions"}
+    places |= {"OUTPUT": shop.output, "MODULE": shop.output / "samples.py"}
+    ours = dsdlkit(*(places.get(word, word) for word in line.split()), output=shop.output)
+    return Job(title.format(maps=f"{count:,} panoptic samples of {LARGE.size}"), ours)
+
+
+def _panoptic_summary(output: Path) -> Answer:
+    """Checksums of the segments' facts and pixels, whatever ids they were given."""
+    (file,) = output.rglob("*panoptic*.json")
+    annotations = json.loads(file.read_bytes())["annotations"]
+    facts = pixels = 0
+    for annotation in annotations[:DISTINCT_SCENES]:
+        rgb = np.asarray(Image.open(file.with_suffix("") / annotation["file_name"]))
+        ids = rgb @ np.array([1, 1 << 8, 1 << 16], np.int32)
+        for segment in annotation["segments_info"]:
+            stated = [segment[key] for key in ("category_id", "area", "iscrowd")] + segment["bbox"]
+            facts += crc32(np.array(stated, np.int64).data)
+            pixels += crc32(np.packbits(ids == segment["id"]).data)
+    return {"images": len(annotations), "segments": facts, "pixels": pixels}
+
+
+ROWS = {
+    "convert": conversion,
+    "load": partial(loading, LARGE, "dsdlkit", 500),
+    "load-pillow": partial(loading, LARGE, "Pillow", 500),
+    "load-small": partial(loading, SMALL, "Pillow with a palette", 2000),
+    "help": partial(alone, "`--help`", "--help"),
+    "generate": partial(alone, "`generate`", "generate --output OUTPUT"),
+    "bindings": partial(alone, "`bindings`", "bindings DATASET --language python --output MODULE"),
+    "docs": partial(alone, "`docs`, the specification's site", "docs --output OUTPUT"),
+    "stats": partial(alone, "`stats`, {maps}", "stats DATASET"),
+    "report": partial(
+        alone, "`report`, {maps}", "report DATASET --predictions PREDICTIONS --output OUTPUT"
+    ),
+}

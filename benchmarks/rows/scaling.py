@@ -1,0 +1,44 @@
+"""How time and memory grow."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from benchmarks.inputs.polygons import dsdl_polygons
+from benchmarks.race import Job, Peer
+from benchmarks.rows import commands, evaluation, validation
+from benchmarks.workshop import Workshop
+
+
+def tenfold(row: Callable[[Workshop], Job], shop: Workshop) -> Job:
+    usual, large = row(shop), row(replace(shop, scale=10 * shop.scale))
+    return replace(large, peers=[Peer("a tenth of it", usual.ours, 1 / 10, same_job=False)])
+
+
+def million(per_file: int | None, shop: Workshop) -> Job:
+    count = shop.scaled(1_000_000)
+    folder = shop.make(dsdl_polygons, count, objects=1, per_file=per_file)
+    files = f"files of {per_file:,}" if per_file else "one file"
+    return Job(
+        f"`--no-media`, {count:,} samples in {files} ({validation.size_of_samples(folder)})",
+        validation.validate(folder, "--no-media"),
+        expected={"samples": count, "findings": 0},
+    )
+
+
+_USUAL = validation.ROWS | evaluation.ROWS | commands.ROWS
+_GROWN = (
+    "validate-json",
+    "validate-jpeg",
+    "semantic",
+    "panoptic",
+    "instance-coco",
+    "convert",
+    "load",
+)
+
+ROWS = {
+    **{f"tenfold-{name}": partial(tenfold, _USUAL[name]) for name in _GROWN},
+    "million-one-file": partial(million, None),
+    "million-many-files": partial(million, 1000),
+}

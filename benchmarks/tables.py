@@ -1,0 +1,85 @@
+"""Results as Markdown, and their place in the manual."""
+
+import platform
+import re
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.measure import cores
+from benchmarks.race import Peer, Result, Timing
+from benchmarks.workshop import SDK
+
+_START, _END = (
+    "<!-- results: written by `python -m benchmarks --page` -->",
+    "<!-- end of results -->",
+)
+_PACKAGES = (
+    *("dsdlkit", "numpy", "Pillow", "PyYAML", "msgspec", "hotcoco", "vernier", "pycocotools"),
+    *("cityscapesScripts", "orjson", "jsonschema-rs", "opencv-python-headless"),
+)
+_COLUMNS = ("Row", "Job", "dsdlkit", "Peer", "Peer's time", "Ratio", "Goal", "Rounds")
+
+
+def markdown(sections: Mapping[str, Mapping[str, Result]], seed: int, scale: float) -> str:
+    lines = [_setting(seed, scale)]
+    for heading, results in sections.items():
+        lines += ["", f"### {heading}", "", _line(*_COLUMNS), _line(*["---"] * len(_COLUMNS))]
+        for name, result in results.items():
+            lines += lines_of(name, result)
+    return "\n".join(lines)
+
+
+def lines_of(name: str, result: Result) -> Iterator[str]:
+    """One line for each peer."""
+    ours, rounds = [f"`{name}`", result.job.title, _cost(result.ours)], str(result.rounds)
+    if not result.peers:
+        yield _line(*ours, "", "", "", "", rounds)
+    for peer, timing in zip(result.job.peers, result.peers, strict=True):
+        ratio = timing.seconds / result.ours.seconds
+        cost = _cost(timing)
+        if peer.part:
+            cost = f"{_duration(timing.seconds)}, scaled from {peer.part.share:.0%}"
+        yield _line(*ours, peer.name, cost, *_verdict(peer, ratio), rounds)
+        ours, rounds = ["", "", ""], ""
+
+
+def write_into(page: Path, results: str) -> None:
+    before, _, rest = page.read_text("utf-8").partition(_START)
+    page.write_text(f"{before}{_START}\n\n{results}\n\n{rest[rest.index(_END) :]}", "utf-8")
+
+
+def _verdict(peer: Peer, ratio: float) -> tuple[str, str]:
+    speed = f"{_rounded(ratio)}×"
+    if peer.goal is None:
+        return speed, ""
+    outcome = "met" if ratio >= peer.goal else "**missed**"
+    if peer.goal >= 1:
+        return speed, f"{peer.goal:g}×: {outcome}"
+    return f"{_rounded(1 / ratio)}× the time", f"at most {1 / peer.goal:g}×: {outcome}"
+
+
+def _cost(timing: Timing) -> str:
+    return f"{_duration(timing.seconds)}, {timing.peak_bytes / 1e6:,.0f} MB"
+
+
+def _duration(seconds: float) -> str:
+    return f"{_rounded(seconds * 1000)} ms" if seconds < 0.1 else f"{_rounded(seconds)} s"
+
+
+def _rounded(number: float) -> str:
+    return f"{number:.{2 if number < 10 else 1 if number < 100 else 0}f}"
+
+
+def _line(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _setting(seed: int, scale: float) -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    versions = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
+    return (
+        f"Machine: {cores()} cores of {model[1] if model else platform.machine()}, Linux, "
+        f"Python {platform.python_version()}. Seed {seed}, scale {scale:g}.\n\n"
+        f"Versions: {versions}. The official SDK's environment: `{' '.join(SDK)}`."
+    )
