@@ -179,10 +179,10 @@ class _Types:
 
 
 def _can_be_united(options: list[Node]) -> bool:
-    """msgspec tells options apart by JSON type alone, and crashes on a tuple beside a dict."""
+    """msgspec tells options apart by JSON type alone, and crashes on a tuple beside a bound."""
     families = set(map(_family, options))
     has_tuple = any(isinstance(each, Array) and each.fixed_items is not None for each in options)
-    return len(families) == len(options) and not (has_tuple and Object in families)
+    return len(families) == len(options) and (not has_tuple or families <= {Array, Null})
 
 
 def _family(node: Node) -> type:

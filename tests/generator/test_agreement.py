@@ -15,7 +15,8 @@ from dsdlkit_generator.decoder import Decoder
 from dsdlkit_generator.reader import read_model
 from tests.generator import strategies
 from tests.generator.strategies import dataset, described, domain, mutations_of, struct, values_for
-from tests.generator.support import imported
+from tests.generator.support import imported, python
+from tests.support import EXAMPLES
 
 
 class Judges:
@@ -110,8 +111,17 @@ def test_a_field_whose_name_is_not_ascii_is_decoded_and_checked(optional):
     assert not judges.verdict({"图像": "one"})
 
 
-def test_a_union_of_a_tuple_and_a_mapping():
+def test_a_union_of_a_tuple_and_something_bounded():
     pair = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
     judges = Judges({"anyOf": [pair, {"type": "object", "minProperties": 1}]})
     assert list(map(judges.verdict, [[1, 2], [1], {"a": 1}, {}])) == [True, False, True, False]
     gc.collect()  # This is where msgspec would crash.
+
+
+def test_valid_data_is_cleared_without_the_slow_imports():
+    path = EXAMPLES / "instance-polygon" / "dataset.yaml"
+    script = f"""
+import sys, dsdlkit
+print(dsdlkit.validate({str(path)!a}, media=False).valid, *{{"jinja2", "jsonschema"}} & {{*sys.modules}})
+"""
+    assert python("-c", script).stdout == "True\n"

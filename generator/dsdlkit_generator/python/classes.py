@@ -40,6 +40,11 @@ class Attribute:
     parsed: str
     dumped: str
 
+    @property
+    def remark(self) -> str:
+        """Linters dislike a name that looks like a digit, but the field's author chose it."""
+        return "  # noqa: E741" if self.name in ("l", "I", "O") else ""
+
 
 @dataclass(frozen=True)
 class Record:

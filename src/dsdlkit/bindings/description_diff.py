@@ -54,6 +54,7 @@ class _Diff:
     def by_name(self) -> Iterator[Change]:
         """The definitions that were not met in the data's types, which in a library is all."""
         old, new = ({**each.domains, **each.structs} for each in (self.old, self.new))
+        old_text, new_text = _as_written(self.old), _as_written(self.new)
         pairs: list[tuple[Any, Any]] = [*self.structs, *self.uses]
         met_old, met_new = ({pair[side].name for pair in pairs} for side in (0, 1))
         for name, was in old.items():
@@ -64,7 +65,7 @@ class _Diff:
                 # Whoever imports a domain may use it in any way.
                 self.uses[was, is_now] |= {"Label", "LabelMap", "Keypoint" * bool(was.skeleton)}
             elif isinstance(was, StructType) and isinstance(is_now, StructType):
-                yield from _parameter_changes(name, _body(self.old, name), _body(self.new, name))
+                yield from _parameter_changes(name, old_text[name], new_text[name])
                 yield from self.types(was, is_now, name)
             else:
                 reason = "files that import it fail" if self.is_library else "no sample uses it"
@@ -161,12 +162,14 @@ def _may_be_stuff(struct: Site) -> bool:
     return any(not site.domain or site.domain.stuff for site in labels)
 
 
-def _body(description: Description, name: str) -> dict[str, Any]:
-    """A struct as it is written. The last file that defines it wins."""
+def _as_written(description: Description) -> dict[str, Any]:
+    """Each definition's text, by name. The last file that defines one wins."""
     document = canonical().files["document.json"]
-    outlines = [source.outline(document) for source in description.sources.values()]
-    scopes = [scope for each in outlines for scope in (each, each.get("defs") or {})]
-    return next(dict(scope[name]) for scope in reversed(scopes) if name in scope)
+    written: dict[str, Any] = {}
+    for source in description.sources.values():
+        outline = source.outline(document)
+        written |= outline | (outline.get("defs") or {})
+    return written
 
 
 def _parameter_changes(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:

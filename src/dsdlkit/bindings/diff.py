@@ -18,6 +18,10 @@ def diff(old: Path, new: Path, import_dirs: Sequence[Path] = ()) -> list[Change]
             raise UsageError("there is no such file or folder", file=path)
     if old.is_dir() != new.is_dir():
         raise UsageError("give two DSDL files or two folders of schemas, not one of each")
+    for path in old, new:
+        if path.is_dir() and not (path / "document.json").exists():
+            hint = "to compare datasets, give their DSDL files"
+            raise UsageError("this is not a folder of schemas", file=path, hint=hint)
     try:
         if old.is_dir():
             return schema_changes(read_schemas(old), read_schemas(new))

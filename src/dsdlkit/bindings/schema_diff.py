@@ -23,7 +23,10 @@ def _changes(old: Model, new: Model) -> Iterator[Change]:
             yield from comparison.definitions(old.files[file], new.files[file])
             was, is_now = _modes(old, file), _modes(new, file)
             for mode in filter(is_now.__contains__, was):
-                yield from comparison.definitions(was[mode], is_now[mode])
+                if was[mode].path == is_now[mode].path:
+                    yield from comparison.definitions(was[mode], is_now[mode])
+                else:
+                    yield from comparison.contents(was[mode], is_now[mode], f"{file}: {mode}")
 
 
 def _removal(root: Node) -> Change:

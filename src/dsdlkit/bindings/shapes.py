@@ -4,7 +4,7 @@ A change is compatible only where that can be shown; two different patterns, say
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 
 from dsdlkit.bindings.changes import Change, breaking, compatible, field_changes, quoted
@@ -13,6 +13,7 @@ from dsdlkit_generator.model import (
     Array,
     Choice,
     Node,
+    Null,
     Number,
     Object,
     Reference,
@@ -35,7 +36,7 @@ class Comparison:
     def definitions(self, old: Node, new: Node) -> list[Change]:
         if (old, new) not in self._definitions:
             where = f"{new.file}: {new.name}"
-            changes = [*annotation_changes(old, new, where), *self._contents(old, new, where)]
+            changes = [*annotation_changes(old, new, where), *self.contents(old, new, where)]
             self._definitions[old, new] = changes
         return self._definitions[old, new]
 
@@ -50,18 +51,19 @@ class Comparison:
             if not keeps_meaning:
                 yield type_replaced(where, before, after)
                 return
-            if not any(change.breaking for change in self._contents(old, new, where)):
+            if not any(change.breaking for change in self.contents(old, new, where)):
                 yield _type_change(False, where, before, after)
                 return
-        yield from self._contents(old, new, where)
+        yield from self.contents(old, new, where)
 
-    def _contents(self, old: Node, new: Node, where: str) -> Iterator[Change]:
-        if isinstance(old, Reference) and isinstance(new, Reference) and _same_target(old, new):
-            yield from self.definitions(old.target, new.target)
+    def contents(self, old: Node, new: Node, where: str) -> Iterator[Change]:
+        """The changes in what is accepted, whatever the two are called."""
+        if _same_target(old, new):
+            yield from self.definitions(*old.children(), *new.children())
             return
         match old.resolved, new.resolved:
-            case (Union() as was, is_now) | (was, Union() as is_now):
-                yield from self._options(_options(was), _options(is_now), where)
+            case (Union(), _) | (_, Union()):
+                yield from self._options(_forms(old, new), _forms(new, old), where)
             case Number() as was, Number() as is_now:
                 yield from _number_changes(was, is_now, where)
             case String() as was, String() as is_now:
@@ -79,12 +81,13 @@ class Comparison:
                 after = "one of a list" if isinstance(is_now, Choice) else expected(is_now)
                 yield _type_change(type(is_now) is not Node, where, expected(was), after)
 
-    def _options(self, old: list[Node], new: list[Node], where: str) -> Iterator[Change]:
+    def _options(self, old: Sequence[Node], new: Sequence[Node], where: str) -> Iterator[Change]:
         """Each old form of the value must fit within one of the new forms."""
+        compare = self.values if min(len(old), len(new)) > 1 else self.contents
         unmatched = dict.fromkeys(new)
         for was in old:
-            trials = {each: list(self.values(was, each, where)) for each in new}
-            nearest = min(new, key=lambda each: _distance(was, each, trials[each]))
+            trials = {each: list(compare(was, each, where)) for each in [*unmatched, *new]}
+            nearest = min(trials, key=lambda each: _distance(was, each, trials[each]))
             is_lost = any(change.breaking for change in trials[nearest])
             if is_lost and len(old) > 1 and type(was.resolved) is not type(nearest.resolved):
                 message = f"{expected(was.resolved)} is no longer accepted"
@@ -142,15 +145,25 @@ def _bound(tighter: bool, where: str, keyword: str, old: object, new: object) ->
     return Change(tighter, code, where, f"`{keyword}` changed from {before} to {after}", reason)
 
 
-def _same_target(old: Reference, new: Reference) -> bool:
+def _same_target(old: Node, new: Node) -> bool:
+    if not (isinstance(old, Reference) and isinstance(new, Reference)):
+        return False
     return (old.target.file, old.target.path) == (new.target.file, new.target.path)
+
+
+def _forms(node: Node, other: Node) -> Sequence[Node]:
+    """A union's options, unless the whole of it is one option of `other`."""
+    is_whole = isinstance(other, Union) and any(_same_target(node, each) for each in other.options)
+    return node.resolved.options if isinstance(node.resolved, Union) and not is_whole else [node]
 
 
 def _field_type(node: Node) -> Node | None:
     """The field type that gives a value its meaning, if one does."""
-    while node.kind != "field" and isinstance(node, Reference):
-        node = node.target
-    return node if node.kind == "field" else None
+    if node.kind == "field":
+        return node
+    inner = [each for each in node.children() if not isinstance(each, Null)]
+    is_wrapper = isinstance(node, Reference | Union) and len(inner) == 1
+    return _field_type(inner[0]) if is_wrapper else None
 
 
 def _is_scalar(field: Node | None) -> bool:
@@ -160,10 +173,6 @@ def _is_scalar(field: Node | None) -> bool:
 def _has_format(field: Node | None) -> bool:
     """Such a type has a rule beyond its schema."""
     return field is not None and "fmt" in field.dsdl.get("parameters", {})
-
-
-def _options(node: Node) -> list[Node]:
-    return list(node.options) if isinstance(node, Union) else [node]
 
 
 def _distance(old: Node, new: Node, changes: list[Change]) -> tuple[bool, bool, int]:

@@ -1,0 +1,158 @@
+"""`dsdlkit generate` as a command: its output folder, `--check`, and broken schemas."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from dsdlkit.bindings.package import MANIFEST, Update
+from dsdlkit.errors import StorageError, UsageError
+from tests.generator.support import SCHEMAS, copy_of_schemas, editing, python
+from tests.support import ROOT, run
+
+COMMITTED = ROOT / "generated" / "dsdlkit_generated"
+
+
+def contents(folder):
+    paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    return {path.relative_to(folder): path.read_bytes() for path in paths if path.is_file()}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The current folder, holding the schemas and their output."""
+    monkeypatch.chdir(tmp_path)
+    copy_of_schemas(tmp_path / "schemas")
+    shutil.copytree(COMMITTED, tmp_path / "generated" / COMMITTED.name)
+    return tmp_path
+
+
+def test_a_new_user_gets_the_schemas_and_the_committed_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    refused = run("generate")
+    assert refused.status == 2
+    assert "dsdlkit generate --init" in refused.err
+
+    assert run("generate", "--init").status == 0
+    assert contents(tmp_path / "schemas") == contents(SCHEMAS)
+    assert contents(tmp_path / "generated" / COMMITTED.name) == contents(COMMITTED)
+    assert run("generate", "--check").status == 0
+    assert run("generate", "--init").status == 2
+
+
+def test_check_names_the_stale_files_and_the_cure_and_writes_nothing(project):
+    Path("schemas").rename("my schemas")
+    with editing(Path("my schemas/field-coord.json")) as schema:
+        schema["maxItems"] = 3
+    before = contents(project)
+    outcome = run("generate", "--check", "--schemas", "my schemas")
+    assert outcome.status == 1
+    assert "fields.py" in outcome.out
+    assert "run `dsdlkit generate --schemas 'my schemas'`" in outcome.err
+    assert contents(project) == before
+
+
+def test_it_removes_what_it_no_longer_makes_and_lists_what_breaks(project):
+    package = project / "generated" / COMMITTED.name
+    own_files = [package / "mine.py", package / "library" / "mine.yaml", package.parent / "notes"]
+    for path in own_files:
+        path.write_text("mine")
+    Path("schemas/template-panoptic-map.json").unlink()
+    with editing(Path("schemas/template-semantic-map.json")) as schema:
+        schema["properties"]["depth"] = {"$ref": "field-num.json"}
+        schema["required"].append("depth")
+
+    outcome = run("generate")
+    assert outcome.status == 0
+    assert "breaking[definition-removed] template-panoptic-map.json" in outcome.out
+    assert "SemanticSegmentationSample.depth: a required field was added" in outcome.out
+    assert not list(package.rglob("panoptic[-_]map.[pyt]*"))
+    assert [path.read_text() for path in own_files] == ["mine"] * 3
+
+
+@pytest.mark.parametrize("seed", ["1", "2"])
+def test_it_restores_a_package_that_cannot_be_imported_byte_for_byte(project, seed):
+    package = project / "generated" / COMMITTED.name
+    for name in "__init__.py", "schemas.json", MANIFEST:
+        (package / name).write_text("<<<<<<< HEAD")
+    (package / "support.py").unlink()
+    result = python(
+        "-m", "dsdlkit", "generate", first_on_path=package.parent, env={"PYTHONHASHSEED": seed}
+    )
+    assert result.returncode == 0, result.stderr
+    assert contents(package) == contents(COMMITTED)
+
+
+def test_schemas_saved_on_windows_or_a_mac_give_the_same_output(project):
+    for path in Path("schemas").iterdir():
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    Path("schemas/._field-int.json").write_bytes(b"\0\5")
+    assert run("generate", "--check").status == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "column", "words"),
+    [
+        ('"type": "string",}', 18, "not valid JSON"),
+        ('"title": "Again"}', 1, "given twice"),
+        ('"oneOf": [{}]}', 1, "`oneOf` is not supported"),
+        ('"$ref": "field-nope.json"}', 9, "no schema file"),
+        ('"type": "strng"}', 9, "strng"),
+        ('"type": "array", "minItems": -1}', 30, "minimum of 0"),
+        ('"x-dsdl": {"code": "wrong-lenght"}}', 20, "did you mean `wrong-length`?"),
+        ('"x-dsdl": {"knd": "field"}}', 11, "knd"),
+        ('"$id": "other.json"}', 8, "must be the file's name"),
+        ('"type": "object", "properties": {"x": {}}}', 39, "DSDL has no type"),
+    ],
+)
+def test_a_broken_schema_is_located_and_the_output_stays_whole(project, line, column, words):
+    Path("schemas/new.json").write_text('{"title": "New",\n' + line)
+    before = contents(project)
+    outcome = run("generate")
+    assert outcome.status == 1
+    assert words in outcome.err
+    assert f"{Path('schemas/new.json')}:2:{column}\n" in outcome.err
+    assert contents(project) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("fields.json", "module name `fields` is taken"),
+        ("semantic_map.json", "module name `semantic_map` is taken"),
+        ("Semantic-Map.json", "already imports"),
+        ("coding=utf-7.json", "a schema's name"),
+    ],
+)
+def test_a_file_name_that_would_spoil_the_output_is_refused(project, name, words):
+    schema = {"type": "object", "properties": {"x": {"type": "string"}}}
+    Path("schemas", name).write_text(json.dumps(schema))
+    outcome = run("generate")
+    assert outcome.status == 1
+    assert words in outcome.err
+
+
+def test_a_manifest_cannot_name_files_outside_the_package(tmp_path):
+    package, outside = tmp_path / "package", tmp_path / "outside"
+    Update.plan(package, {"old.py": "", "kept.py": ""}).apply()
+    outside.mkdir()
+    (outside / "precious").write_text("mine")
+    (package / "link").symlink_to(outside)
+    names = ["../outside/precious", str(outside / "precious"), "link/precious", "link", "old.py"]
+    (package / MANIFEST).write_text("\n".join(names))
+
+    Update.plan(package, {"kept.py": ""}).apply()
+    assert (package / "link" / "precious").read_text() == "mine"
+    assert not (package / "old.py").exists()
+    with pytest.raises(UsageError, match="in the way"):
+        Update.plan(package, {"link/precious": "overwritten"}).apply()
+    assert (outside / "precious").read_text() == "mine"
+
+
+def test_a_write_that_fails_halfway_leaves_the_old_output(tmp_path):
+    Update.plan(tmp_path / "package", {"a.py": "old", "b.py": "old"}).apply()
+    before = contents(tmp_path)
+    with pytest.raises(StorageError):
+        Update.plan(tmp_path / "package", {"a.py": "new", "z" * 300: "new"}).apply()
+    assert contents(tmp_path) == before
