@@ -24,6 +24,8 @@ from dsdlkit.maps import pair_table
 from dsdlkit.storage import MediaRoot
 from dsdlkit.text import plural
 
+_MOST_UNREADABLE_MAPS = 20
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Sequence[Any]):
@@ -136,12 +138,18 @@ def _refuse_binary_masks(samples: Samples, runtime: Runtime) -> None:
 
 
 def _stored_values(samples: Samples, sites: list[Site], runtime: Runtime) -> Iterator[list[int]]:
-    """The values in each map. A description that came without its media still loads."""
+    """The values in each map. A description that came without its media still loads, and soon."""
+    unreadable = 0
     with suppress(DataError):
         for sample in samples:
             for written in (each for site in sites for each in values_at(sample, site.steps)):
-                stored = runtime.classes["MapRef"].parse(written).read_stored()
-                yield pair_table(stored).values[0].tolist()
+                try:
+                    stored = runtime.classes["MapRef"].parse(written).read_stored()
+                except DataError:
+                    if (unreadable := unreadable + 1) > _MOST_UNREADABLE_MAPS:
+                        return
+                else:
+                    yield pair_table(stored).values[0].tolist()
 
 
 def _checked_global_info(description: Description) -> Any:

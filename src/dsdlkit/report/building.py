@@ -1,5 +1,6 @@
 """Gathers what the report shows, and writes its folder."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -94,7 +95,7 @@ def _check_paths(
 
 
 def _validation(path: Path, options: ReadOptions, gallery: int, workers: Workers) -> Report:
-    return validate(
+    report = validate(
         path,
         media_root=options.media_root,
         import_dirs=options.import_dirs,
@@ -104,6 +105,12 @@ def _validation(path: Path, options: ReadOptions, gallery: int, workers: Workers
         most_per_kind=max(gallery, _FINDINGS_PER_KIND),
         workers=workers,
     )
+    # A report gets passed on, so it need not say where the dataset lies on this machine.
+    folder = f"`{os.path.normpath(options.media_root or path.parent)}{os.sep}"
+    findings = [
+        replace(each, message=each.message.replace(folder, "`")) for each in report.findings
+    ]
+    return replace(report, findings=findings)
 
 
 @contextmanager

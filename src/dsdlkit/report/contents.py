@@ -24,6 +24,6 @@ class Contents:
     omissions: list[str] = field(default_factory=list)
 
     def relative(self, file: str) -> str:
-        """A report gets passed on, so it need not say where the dataset lies on this machine."""
+        """A file's path from the dataset's folder, or only its name if it is elsewhere."""
         path, folder = Path(file).absolute(), self.description.path.parent.absolute()
         return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name

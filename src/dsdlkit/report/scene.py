@@ -22,7 +22,7 @@ from dsdlkit.limits import COORDINATE
 from dsdlkit.maps import decode_image, decode_map, pair_table
 from dsdlkit.maps.rle import empty_rle
 from dsdlkit.report import highlights
-from dsdlkit.report.scoring import LOWEST_SCORE_DRAWN, Compared
+from dsdlkit.report.scoring import Compared, confident
 from dsdlkit.storage import OutsideRootError
 
 LONGEST_SIDE = 1400
@@ -82,20 +82,19 @@ def add_prediction(scene: Scene, compared: Compared) -> dict[str, tuple[Array, A
     """Also gives the labels and ids of the truth and the prediction, as they were scored."""
     truth, prediction, size = compared.pair.read()
     frame = Frame(size, scene.frame.shown)
-    sure = [e for e in prediction.entries if e.score is None or e.score >= LOWEST_SCORE_DRAWN]
     true_labels, true_ids = labels_and_ids(frame, *truth)
-    labels, ids = labels_and_ids(frame, prediction.record, prediction.maps, sure)
-    if prediction.maps:
-        doubtful = [n for n, score in prediction.maps.scores.items() if score < LOWEST_SCORE_DRAWN]
-        labels, ids = (np.where(np.isin(ids, doubtful), 0, plane) for plane in (labels, ids))
+    labels, ids = labels_and_ids(frame, *confident(prediction))
+    is_scored = ~np.isin(true_labels, compared.ignored)
     if compared.task == "semantic":
         true_ids = ids = np.zeros_like(ids)
-    is_scored = ~np.isin(true_labels, compared.ignored)
-    if compared.task == "instance":  # What is no object is not predicted, whatever its class.
-        true_labels, labels = (
-            np.where(np.isin(each, compared.stuff), 0, each) for each in (true_labels, labels)
-        )
-        labels = np.maximum(labels, 0)
+    else:
+        crowds = [number for number, entry in enumerate(truth.entries, start=1) if entry.crowd]
+        crowds += [0, *(truth.maps.crowds if truth.maps else ())]
+        is_stuff = np.isin(true_labels, [0, *compared.stuff])
+        is_scored &= is_stuff | ~np.isin(true_ids, crowds)
+        if compared.task == "instance":  # What is no object is not predicted, whatever its class.
+            true_labels = np.where(is_stuff, 0, true_labels)
+            labels = np.where(np.isin(labels, [VOID, *compared.stuff]), 0, labels)
     scene.planes["prediction"] = np.where(labels == VOID, SHOWN_VOID, labels)
     scene.planes["difference"] = ((labels != true_labels) & is_scored).astype(np.uint8)
     return {"truth": (true_labels, true_ids), "prediction": (labels, ids)}

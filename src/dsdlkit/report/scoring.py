@@ -2,23 +2,28 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
 from dsdlkit.formats.model import Category, Task
 from dsdlkit.formats.options import ReadOptions
-from dsdlkit.formats.pixels import VOID
+from dsdlkit.formats.pixels import VOID, Column, Decoder
 from dsdlkit.formats.predictions import is_dsdl
 from dsdlkit.formats.registry import open_source
 from dsdlkit.language.description import StrPath
-from dsdlkit.metrics import Result, compare, score
+from dsdlkit.metrics import Result, SemanticMetric, compare, score
+from dsdlkit.metrics.comparison import Comparison
 from dsdlkit.metrics.evaluation import METRICS
-from dsdlkit.metrics.pairs import Pair
-from dsdlkit.parallel import Workers
+from dsdlkit.metrics.pairs import Pair, Side
+from dsdlkit.parallel import Workers, batched
 
 LOWEST_SCORE_DRAWN = 0.5
-_WORST_IMAGES = 8
+_WORST_IMAGES = 6
+_CHUNK = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +103,46 @@ def score_predictions(
         curves=True,
         workers=workers,
     )
+    if "confusion" not in result:
+        result["confusion"] = _pixel_confusion(comparison, workers)
     return Scored(result, list(comparison.pairs.values()), comparison.truth.classes)
+
+
+def confident(prediction: Side) -> Side:
+    """Without the objects of a low score, of which a detector gives very many."""
+    record, maps, entries = prediction
+    if maps and (doubtful := [n for n, score in maps.scores.items() if score < LOWEST_SCORE_DRAWN]):
+        maps = replace(maps, decoder=partial(_without_ids, maps.decoder, doubtful))
+    return Side(
+        record, maps, [e for e in entries if e.score is None or e.score >= LOWEST_SCORE_DRAWN]
+    )
+
+
+def _without_ids(
+    decoder: Decoder, unwanted: list[int], values: tuple[Column, ...], counts: Column
+) -> tuple[Column, Column]:
+    labels, ids = decoder(values, counts)
+    is_kept = ~np.isin(ids, unwanted)
+    return labels * is_kept, ids * is_kept
+
+
+def _pixel_confusion(comparison: Comparison, workers: Workers) -> dict[str, dict[str, int]]:
+    """The classes that pixels are taken for, which AP and PQ do not look at."""
+    truth = comparison.truth
+    stuff = [c.name for c in truth.classes if c.thing is False and truth.task == "instance"]
+    metric = SemanticMetric(truth.classes, void="none", ignore=stuff)
+    chunks = batched(list(comparison.pairs.values()), _CHUNK)
+    for part in workers.map(partial(_confusion_of, metric.empty()), chunks):
+        metric.merge(part)
+    confusion: dict[str, dict[str, int]] = metric.compute()["confusion"]
+    return confusion
+
+
+def _confusion_of(blank: SemanticMetric, pairs: Sequence[Pair]) -> SemanticMetric:
+    metric = blank.empty()
+    for truth, prediction, size in map(Pair.read, pairs):
+        metric.add(truth.as_maps(size), confident(prediction).as_maps(size))
+    return metric
 
 
 def _task_for(own_task: Task, predictions: Path, options: ReadOptions) -> Task:

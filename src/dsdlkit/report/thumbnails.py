@@ -22,20 +22,17 @@ def thumbnail(
     small, photo = _reduced(scene)
     nothing = np.zeros(scene.frame.shown, np.int64)
     labels, ids = (small.sample(scene.planes.get(name, nothing)) for name in ("labels", "ids"))
-    picture = overlay(photo, labels, ids, colors)
-    at_fault = (small.peaks(scene.planes.get("faults", nothing)) > 0) | edges(
-        np.isin(ids, [*marked])
-    )
-    thickened = Image.fromarray(at_fault).convert("L").filter(ImageFilter.MaxFilter(3))
-    image = Image.fromarray(picture)
-    image.paste(_FAULT, mask=thickened.point(lambda value: value * 0.85))
+    image = Image.fromarray(overlay(photo, labels, ids, colors))
+    at_fault = small.peaks(scene.planes.get("faults", nothing)) > 0
+    lines = Image.fromarray(edges(at_fault) | edges(np.isin(ids, list(marked)))).convert("L")
+    hatching = np.where(np.subtract(*np.indices(small.shown)) & 8, 220, 90).astype(np.uint8)
+    image.paste(_FAULT, mask=Image.fromarray(at_fault * hatching))
+    image.paste(_FAULT, mask=lines.filter(ImageFilter.MaxFilter(3)))
     scale = max(small.shown) / max(scene.frame.size)
     for x, y, width, height in filter(None, marked.values()):
-        xs, ys = (
-            sorted(min(max(scale * at, -9), 9 + _LONGEST_SIDE) for at in ends)
-            for ends in ((x, x + width), (y, y + height))
-        )
-        ImageDraw.Draw(image).rectangle((xs[0], ys[0], xs[1], ys[1]), outline=_FAULT, width=3)
+        corners = scale * np.sort([(x, y), (x + width, y + height)], axis=0)
+        box = corners.clip(-_LONGEST_SIDE, 2 * _LONGEST_SIDE).ravel().tolist()
+        ImageDraw.Draw(image).rectangle(box, outline=_FAULT, width=3)
     return as_jpeg(np.asarray(image))
 
 

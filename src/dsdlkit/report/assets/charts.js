@@ -76,7 +76,7 @@ function imageSizes(node, sizes) {
 }
 
 function objectSizes(node, ranges) {
-  const brief = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+  const brief = new Intl.NumberFormat("en-US", { notation: "compact", maximumFractionDigits: 0 });
   const bars = {
     type: "bar",
     y: ranges.map((range) => range.instances),
@@ -87,7 +87,9 @@ function objectSizes(node, ranges) {
     hovertemplate: "%{customdata} pixels<br>instances: %{y:,}<extra></extra>",
   };
   const bounds = [...ranges.map((range) => range.min_area), ranges.at(-1).max_area + 1];
-  const x = { ...namedAxis(bounds.map(brief.format)), title: "area in pixels" };
+  const every = Math.ceil((bounds.length * 44) / node.clientWidth);
+  const labels = bounds.map((bound, index) => (index % every ? "" : brief.format(bound)));
+  const x = { ...namedAxis(labels), title: "area in pixels", tickangle: 0 };
   plot(node, [bars], { x, y: { title: "instances", ...wholeNumbers(bars.y) } });
 }
 

@@ -6,7 +6,7 @@ const VOID = -(2 ** 31);
 const FAULT = [255, 31, 143];
 const WHITE = [255, 255, 255];
 const DARK = [20, 22, 28];
-const DRAWN_SIDE = 1200;
+const DRAWN_SIDE = 1500;
 const DRAWN_PIXELS = 2e6;
 
 const classAt = (label) => report.classes[label - 1];

@@ -103,7 +103,8 @@ function linesAt(across, down) {
   const object = current.objects[id];
   return [
     label !== undefined && named(label),
-    object ? [object.caption] : id > 0 && [`instance ${id}`],
+    object?.label > 0 && object.label !== label && named(object.label),
+    id > 0 && [object?.caption || `instance ${id}`],
     predicted !== undefined && named(predicted, "predicted: "),
     at("faults") && [swatch("var(--fault)"), current.fault_codes[at("faults") - 1]],
     [element("span", { className: "muted" }, `row ${row}, column ${column}`)],

@@ -1,0 +1,173 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dsdlkit.explanations import explain
+from dsdlkit.findings import Rule
+from dsdlkit.report import write_report
+from tests.datasets import SQUARE, dataset, grey, photo, write
+from tests.report.reading import data_of, gallery_of, page_of, sample_of
+from tests.support import EXAMPLES, run
+
+MAPS = {"labels": "LabelMap[dom=Dom]"}
+THINGS = {"Thing": {"label": "Label[Dom]", "box": "BBox", "shape": "Polygon"}}
+
+
+@pytest.fixture(autouse=True)
+def small_and_quick(monkeypatch):
+    """The charts' library and full-size thumbnails matter only in a browser."""
+    monkeypatch.setattr("dsdlkit.report.page.get_plotlyjs", str)
+    monkeypatch.setattr("dsdlkit.report.thumbnails._LONGEST_SIDE", 24)
+
+
+@pytest.mark.parametrize("rule", Rule, ids=lambda rule: rule.code)
+def test_every_kind_of_broken_dataset_gets_a_report(tmp_path, rule):
+    path, *other_splits = explain(rule.code).failing.write(tmp_path / "in")
+    written = write_report(path, tmp_path / "out")
+    assert other_splits or rule.code in written.validation.counts
+    for code in written.validation.counts:
+        assert f'<span class="badge">{code}</span>' in page_of(tmp_path / "out")
+
+
+def test_the_statistics_cover_all_and_the_gallery_has_findings_and_rare_classes(tmp_path):
+    samples = [{"labels": [[1, 1]]} for _ in range(500)]
+    samples[77] = {"labels": [[1, 3]]}
+    samples[300]["extra"] = 1
+    samples[400:430] = [{"labels": [[1, 9]]}] * 30
+    path, out = dataset(tmp_path / "in", MAPS, samples), tmp_path / "out"
+    outcome = run("report", path, "--output", out, "--gallery", 35)
+    assert outcome.status == 1
+    assert "leave out 30 samples of 500" in outcome.err
+    shown = gallery_of(out)
+    assert (len(shown), shown[:31], 77 in shown) == (35, [*range(400, 430), 300], True)
+    assert "leaves out 465, none of them with findings" in page_of(out)
+    assert [row["value"] for row in data_of(out)["charts"]["pixels"]["rows"]] == [939, 1]
+
+    run("report", path, "--output", out, "--gallery", 4, "--overwrite")
+    assert "leaves out 496, 27 of them with findings" in page_of(out)
+    assert len(list(out.glob("samples/*.js"))) == 4
+
+
+def test_what_is_valid_in_an_invalid_sample_is_still_drawn(tmp_path):
+    things = [
+        5,
+        {"label": "things.bar", "box": [1, 1, 4, 4], "shape": SQUARE},
+        {"label": 2, "box": [1, 2], "shape": [[[6, 6], [9, 6], [9, 9]]]},
+        {"label": 3, "box": [0, 0, 1, 1], "shape": [[1, "x"]]},
+        {"box": [1, 1, 4, 4], "shape": SQUARE},
+    ]
+    samples = [{"image": "a.png", "things": things}, "text", {"image": 7, "things": {"a": 1}}]
+    fields, files = {"image": "Image", "things": "List[Thing]"}, {"a.png": photo(10, 10)}
+    path = dataset(tmp_path / "in", fields, samples, structs=THINGS, files=files)
+    write_report(path, tmp_path / "out")
+    sample = sample_of(tmp_path / "out", 0)
+    assert [
+        (o["label"], o["caption"], bool(o["rings"]), o["box"]) for o in sample["objects"].values()
+    ] == [
+        (0, "things.bar · /things/1", True, [1, 1, 4, 4]),
+        (2, "/things/2", True, None),
+        (3, "/things/3", False, [0, 0, 1, 1]),
+        (0, "? · /things/4", True, [1, 1, 4, 4]),
+    ]
+    assert all(each["at_fault"] for each in sample["objects"].values())
+    assert page_of(tmp_path / "out").count("Nothing to show") == 2
+
+
+def test_a_large_image_is_reduced_but_its_one_wrong_pixel_is_marked(tmp_path):
+    labels = np.ones((2000, 4200), np.uint8)
+    labels[1001, 2000] = 37
+    path = dataset(tmp_path / "in", MAPS, [{"labels": "m.png"}], files={"m.png": labels})
+    write_report(path, tmp_path / "out")
+    sample = sample_of(tmp_path / "out", 0)
+    assert sample["shown"] == [667, 1400]
+    assert np.argwhere(sample["planes"]["faults"]).tolist() == [[334, 666]]
+    ((x, y, width, height),) = sample["fault_boxes"]
+    assert x < 2000 < x + width and y < 1001 < y + height
+    assert [row["label"] for row in sample["legend"]] == [1, 37]
+
+
+def test_a_link_out_of_the_root_is_copied_only_on_request(tmp_path):
+    secret = write(tmp_path, {"secret.png": grey([[1, 2]])})
+    fields, samples = MAPS | {"image": "Image"}, [{"image": "a.png", "labels": "a.png"}]
+    path = dataset(tmp_path / "in", fields, samples)
+    (tmp_path / "in/a.png").symlink_to(secret)
+    refused = run("report", path, "-o", tmp_path / "a")
+    assert refused.status == 1 and "--follow-links" in refused.err
+    assert not list(tmp_path.glob("a/samples/*.jpg")) and not sample_of(tmp_path / "a", 0)["planes"]
+    assert run("report", path, "-o", tmp_path / "b", "--follow-links").status == 0
+    assert sample_of(tmp_path / "b", 0)["planes"]["labels"].tolist() == [[1, 2]]
+
+
+def test_binary_masks_get_no_statistics_until_their_meaning_is_given(tmp_path):
+    path = dataset(tmp_path / "in", MAPS, [{"labels": [[0, 255]]}], classes=["crack"])
+    assert run("report", path, "-o", tmp_path / "a").status == 1
+    assert not data_of(tmp_path / "a")["charts"]
+    assert run("report", path, "-o", tmp_path / "b", "--binary").status == 0
+    assert sample_of(tmp_path / "b", 0)["planes"]["labels"].tolist() == [[0, 1]]
+
+
+def test_only_an_earlier_report_is_replaced_and_only_on_request(tmp_path):
+    path, out = dataset(tmp_path / "in", MAPS, [{"labels": [[1]]}]), tmp_path / "out"
+    assert run("report", path, "-o", path.parent, "--overwrite").status == 2
+    assert run("report", path, "-o", out).status == 0
+    assert "--overwrite" in run("report", path, "-o", out).err
+    inside = dataset(out / "data", MAPS, [])
+    assert run("report", inside, "-o", out, "--overwrite").status == 2
+    assert path.exists() and inside.exists()
+
+
+def test_the_report_does_not_say_where_the_dataset_lies(tmp_path):
+    write_report(EXAMPLES / "mistakes", tmp_path / "out")
+    texts = [file.read_text("utf-8") for file in (tmp_path / "out").rglob("*.[jh][st]*")]
+    assert any("images/orchard.jpg" in text for text in texts)
+    assert not any(str(EXAMPLES) in text for text in texts)
+
+
+def test_scores_and_differences_are_those_of_evaluate(tmp_path):
+    truth, predictions, out = EXAMPLES / "semantic", EXAMPLES / "predictions", tmp_path / "out"
+    assert run("report", truth, "--predictions", predictions, "-o", out).status == 0
+    scores = run("evaluate", "semantic", truth, predictions, "--format", "json").json
+    assert f"<dd>{scores['metrics']['mIoU']:.4f}</dd>" in page_of(out)
+    confusion = data_of(out)["charts"]["confusion"]
+    for name, row in zip(confusion["truth"], confusion["pixels"], strict=True):
+        cells = zip(confusion["predicted"], row, strict=True)
+        assert {column: pixels for column, pixels in cells if pixels} == scores["confusion"][name]
+    true, predicted = (
+        np.array(Image.open(f / "paddock.png")) for f in (truth / "labels", predictions)
+    )
+    assert np.array_equal(sample_of(out, 0)["planes"]["difference"], true != predicted)
+
+
+def test_doubtful_objects_are_scored_but_not_drawn(tmp_path):
+    structs = {"Thing": {"label": "Label[Dom]", "shape": "Polygon", "score?": "Num"}}
+    fields, other = {"image": "Image", "things": "List[Thing]"}, [[[6, 6], [9, 6], [9, 9], [6, 9]]]
+
+    def side(name, *things):
+        samples, files = [{"image": "a.png", "things": list(things)}], {"a.png": photo(10, 10)}
+        return dataset(tmp_path / name, fields, samples, structs=structs, files=files)
+
+    truth = side("truth", {"label": 2, "shape": SQUARE}, {"label": 3, "shape": other})
+    found = side(
+        "found",
+        {"label": 2, "shape": SQUARE, "score": 0.9},
+        {"label": 3, "shape": other, "score": 0.1},
+    )
+    assert run("report", truth, "--predictions", found, "-o", tmp_path / "out").status == 0
+    charts = data_of(tmp_path / "out")["charts"]
+    assert [curve["name"] for curve in charts["curves"]] == ["mean of all classes", "car", "person"]
+    assert set(charts["curves"][0]["lines"]["IoU 0.50"]) == {1}
+    assert charts["confusion"]["pixels"] == [[75, 0, 0], [0, 16, 0], [9, 0, 0]]
+    assert sample_of(tmp_path / "out", 0)["planes"]["difference"].sum() == 9
+
+
+def test_a_missing_prediction_costs_only_the_scores(tmp_path):
+    write(tmp_path, {"found/paddock.png": grey([[1]])})
+    arguments = ("report", EXAMPLES / "semantic", "-o", tmp_path / "out", "--predictions")
+    assert run(*arguments, tmp_path / "mistyped").status == 2
+    assert not (tmp_path / "out").exists()
+    outcome = run(*arguments, tmp_path / "found")
+    assert outcome.status == 1 and "not scored" in outcome.err
+    assert len(gallery_of(tmp_path / "out")) == 8
+    assert "confusion" not in json.dumps(data_of(tmp_path / "out"))
