@@ -163,6 +163,7 @@ def test_predicted_void_is_a_miss_but_under_voc_an_error(truth, found):
         ([], {"background": 1 / 2, "road": 1 / 2, "car": 1}),
         (["--no-background"], {"road": 1 / 2, "car": 1}),
         (["--classes", "road"], {"road": 1 / 2}),
+        (["--classes", "car,road"], {"road": 1 / 2, "car": 1}),
         (["--ignore", "background"], {"road": 1, "car": 1}),
     ],
 )
@@ -253,7 +254,9 @@ def test_panoptic_results_with_their_own_categories_pair_by_name(tmp_path):
     truth = files.panoptic_truth(tmp_path / "panoptic_val.json", "1 1", [(1, 1)])
     own = [{"id": 2, "name": "cat"}]
     found = files.panoptic(tmp_path / "out/found.json", "5 5", [(5, 2)], categories=own)
-    assert scored("panoptic", truth, found.parent, "--from", "coco-panoptic")["metrics"]["PQ"] == 1
+    for path in (found, found.parent, found.with_suffix("")):
+        assert scored("panoptic", truth, path, "--from", "coco-panoptic")["metrics"]["PQ"] == 1
+    assert scored("semantic", truth, found, "--from", "coco-panoptic")["metrics"]["mIoU"] == 1
 
 
 @pytest.mark.parametrize(
@@ -273,11 +276,12 @@ def test_a_bad_line_of_a_cityscapes_list_is_located(tmp_path, line, message):
     assert message in error and f"{FRAME}.txt:2" in error
 
 
-def test_a_cityscapes_list_may_be_saved_on_windows(tmp_path):
+def test_a_cityscapes_list_may_come_from_windows_and_a_masks_last_line_counts(tmp_path):
     stored = np.array([[26000] * 100 + [7]])
     truth, found = files.cityscapes(tmp_path / "truth", stored), tmp_path / "found"
     files.png(found / "my masks/m.png", np.dstack([stored == 26000] * 3) * [255, 0, 0])
-    lines = "\ufeffmy masks\\m.png 26.0 1\r\n\r\nmy masks\\m.png 7 1\r\n"
+    folder(found, road=stored == 7)
+    lines = "\ufeffroad.png 26 1\r\nmy masks\\m.png 26.0 1\r\n\r\nroad.png 7 1\r\n"
     (found / f"{FRAME}.txt").write_bytes(lines.encode())
     result = scored("instance", truth, found, "--from", "cityscapes")
     assert (result["metrics"]["AP"], result["ignored"]["predictions_of_unscored_classes"]) == (1, 1)
@@ -300,3 +304,49 @@ def test_one_images_maps_come_in_the_truths_classes(tmp_path, truth):
     found = dsdl(tmp_path / "found", ["car", "road"], {"a": "2 1 1 1", "街 b": "1 1 1 1"})
     true, predicted = (maps.arrays()[0] for maps in compare("semantic", truth, found).maps("a"))
     assert np.array_equal([true, predicted], [grid("1 1 2 2"), grid("1 2 2 2")])
+
+
+def test_a_shift_shows_even_where_most_pixels_are_background(tmp_path):
+    truth = dsdl(tmp_path / "truth", ["road", "car"], {"a": "0 0 0 0 1 2"})
+    (note,) = scored("semantic", truth, folder(tmp_path / "found", a="0 0 0 0 0 1"))["notes"]
+    assert "--prediction-offset=1" in note
+
+
+def test_a_sample_without_its_optional_map_is_an_error_on_either_side(tmp_path, truth):
+    document = json.loads(truth.read_text())
+    document["defs"]["Sample"]["$optional"] = ["semantic_map"]
+    del document["data"]["samples"][0]["semantic_map"]
+    holed = write_json(truth.with_name("holed.yaml"), document)
+    for sides in [(truth, holed), (holed, truth)]:
+        error = refused("semantic", *sides)
+        assert "image a" in error and "no label map" in error and "holed.yaml" in error
+
+
+def test_a_cityscapes_mask_of_another_size_is_named(tmp_path):
+    truth = files.cityscapes(tmp_path / "truth", "26000 7")
+    found = folder(tmp_path / "found", good="1 0", wide="1 0 0")
+    (found / f"{FRAME}.txt").write_text("good.png 26 1\nwide.png 26 1\n")
+    assert "wide.png is 3x1" in refused("instance", truth, found, "--from", "cityscapes")
+
+
+def test_plain_masks_may_be_predicted_in_their_colours(tmp_path):
+    drawn = [[(0, 0, 0), (9, 0, 0), (0, 9, 0)]]
+    folder(tmp_path / "truth/masks", a=drawn)
+    folder(tmp_path / "truth/images", a=drawn)
+    (tmp_path / "truth/classes.txt").write_text("background 0 0 0\nroad 9 0 0\ncar 0 9 0\n")
+    for pixels in (drawn, "0 1 2"):
+        found = folder(tmp_path / "found", a=pixels)
+        assert (
+            scored("semantic", tmp_path / "truth", found, "--from", "masks")["metrics"]["mIoU"] == 1
+        )
+
+
+def test_an_annotation_file_can_be_the_prediction(coco):
+    assert scored("instance", coco, coco, "--from", "coco")["metrics"]["AP"] == 1
+
+
+def test_255_is_no_cause_for_refusal_where_the_class_list_explains_it(tmp_path):
+    masks = folder(tmp_path / "masks", a="0 255")
+    folder(tmp_path / "images", a="0 0")
+    (tmp_path / "classes.txt").write_text("0 background\n255 crack\n")
+    assert scored("semantic", tmp_path, masks, "--from", "masks")["classes"]["crack"]["IoU"] == 1

@@ -42,7 +42,8 @@ def maps_of(side: str, decoder: Decoder, labels: ArrayLike, ids: ArrayLike | Non
 
 
 def maps_of_pair(side: str, decoder: Decoder, given: MapPair | ScoredMaps) -> Maps:
-    if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+    is_stack = getattr(given, "ndim", None) == 3
+    if not (is_stack or isinstance(given, tuple | list)) or len(given) not in (2, 3):
         raise DataError("give a label map and an instance map, as a pair", file=side)
     maps = maps_of(side, decoder, given[0], given[1])
     if len(given) == 2:

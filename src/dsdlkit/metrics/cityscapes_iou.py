@@ -87,7 +87,10 @@ class CityscapesScores:
             "category_iIoU": column_mean(result["categories"].values(), "iIoU"),
         }
         if self._lacks_instances:
-            result["notes"].append("iIoU is undefined, because the truth has no instance maps.")
+            result["notes"].append(
+                "iIoU is undefined, because the truth does not tell instances apart. "
+                "A dataset converted with --task panoptic does."
+            )
 
     def _of_category(self, labels: list[int], cells: Cells) -> Scores:
         scored = [label for label in labels if label in self._scope.scored]

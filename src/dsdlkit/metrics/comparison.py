@@ -67,7 +67,12 @@ def compare(
     # A media root is the truth's, unless only the predictions can have one.
     their_options = replace(options, media_root=None) if own_format == "dsdl" else options
     found = open_predictions(Path(predictions), source, convention, their_options)
-    pairs = {pair.truth.key: pair for pair in map(Pair, source.records, found.records, instances)}
+    pairs = {
+        record.key: Pair(record, prediction, source.form, objects)
+        for record, prediction, objects in zip(
+            source.records, found.records, instances, strict=True
+        )
+    }
     if len(pairs) < len(source.records):
         raise DataError("an image is listed twice", file=source.location, hint="list it once")
     return Comparison(source, pairs, protocol, convention, (*source.notes, *found.notes))

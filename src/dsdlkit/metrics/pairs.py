@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from dsdlkit.formats.forms import as_maps, flatten, size_of
-from dsdlkit.formats.model import Entry, Media, Record, Size
+from dsdlkit.formats.model import Entry, Form, Media, Record, Size
 from dsdlkit.formats.pixels import Column, Maps
 from dsdlkit.metrics.overlaps import size_mismatch
 from dsdlkit.storage import MissingFileError
@@ -45,14 +45,19 @@ class Side(NamedTuple):
 class Pair(NamedTuple):
     truth: Record
     prediction: Record
+    form: Form
+    """The truth's."""
     instances: Record | None = None
     """The truth's objects, where its semantic record lacks them and a score needs them."""
 
     def files(self) -> list[Media]:
-        return [file for record in self if record for file in record.files()]
+        records = self.truth, self.prediction, self.instances
+        return [file for record in records if record for file in record.files()]
 
     def read(self) -> tuple[Side, Side, Size]:
         truth, prediction = Side.read(self.truth), Side.read(self.prediction)
+        if truth.maps is None and self.form == "map":
+            raise self.truth.error("the sample has no label map to score against")
         predicted_size = size_of(*prediction, otherwise=_UNSTATED)
         try:
             size = size_of(*truth)

@@ -50,7 +50,8 @@ class Result(dict[str, Any]):
 
     def rows(self) -> Iterator[tuple[str, str, Scores]]:
         """Every set of scores, with its kind and name."""
-        yield "overall", "all", self["metrics"]
+        ignored = {f"ignored_{what}": count for what, count in self["ignored"].items()}
+        yield "overall", "all", {**self["metrics"], "images": self["images"], **ignored}
         for kind, key in _GROUPS:
             yield from ((kind, name, scores) for name, scores in self.get(key, {}).items())
         for row in self.get("per_image", ()):

@@ -66,6 +66,8 @@ def names_with_background(categories: Sequence[Category]) -> tuple[str, ...]:
 def labels_named(wanted: Collection[str], names: Sequence[str]) -> set[int]:
     labels = {name: label for label, name in enumerate(names)}
     wanted = [wanted] if isinstance(wanted, str) else wanted
+    # Commas separate names, unless they are part of one, as in ADE20K.
+    wanted = [part for name in wanted for part in ([name] if name in labels else name.split(","))]
     for name in wanted:
         if name not in labels:
             raise UsageError(f"there is no class `{name}`", hint=suggest(name, labels))

@@ -24,11 +24,13 @@ def fits_better(cells: Cells, reread: Integers) -> bool:
 
 
 def shift_notes(cells: Cells) -> list[str]:
+    # A background that stayed at 0 while the classes moved would outvote them.
+    views = cells, cells.where(cells.truth > 0)
     return [
         f"The predictions look shifted by one: most would be right if they were one {direction}. "
         f"DSDL's class indices start at 1. To correct them, pass --prediction-offset={offset}."
         for offset, direction in ((1, "higher"), (-1, "lower"))
-        if fits_better(cells, cells.predicted + offset)
+        if any(fits_better(view, view.predicted + offset) for view in views)
     ]
 
 

@@ -24,18 +24,25 @@ class ListRecord(Record):
     legend: Legend
 
     def read_entries(self) -> list[Entry]:
-        entries: list[Entry] = []
+        """Officially, a mask that is listed again keeps only its last line."""
+        listed: dict[str, Entry] = {}
         for number, line in enumerate(self.file.decode(decode_text).splitlines(), start=1):
             try:
-                if line.strip():
-                    entries.append(self._entry(line))
+                listed.update([self._parse(line)] if line.strip() else [])
             except DataError as error:
-                if not error.file:
-                    error.file, error.line = self.file.name, number
+                error.file, error.line = self.file.name, number
                 raise
-        return entries
+        sizes: dict[tuple[int, ...], str] = {}
+        for path, entry in listed.items():
+            mask = Media(self.file.root, path).decode(_mask)
+            sizes.setdefault(mask.shape, path)
+            if len(sizes) > 1:
+                found = " and ".join(f"{name} is {w}x{h}" for (h, w), name in sizes.items())
+                raise self.error(f"the masks differ in size: {found}")
+            entry.rle = encode_rle(mask)
+        return list(listed.values())
 
-    def _entry(self, line: str) -> Entry:
+    def _parse(self, line: str) -> tuple[str, Entry]:
         try:
             path, class_id, confidence = line.strip().rsplit(maxsplit=2)
             number, score = float(class_id), float(confidence)
@@ -46,11 +53,10 @@ class ListRecord(Record):
         if not number.is_integer():
             raise DataError(f"the labelId {class_id} is not a whole number")
         # Label 0 is a class of Cityscapes, `unlabeled`, which is as unscored as several others.
-        label = (
-            0 if self.legend.labels.get(int(number)) == 0 else self.legend.of_object(int(number))
-        )
+        is_unlabeled = self.legend.labels.get(int(number)) == 0
+        label = 0 if is_unlabeled else self.legend.of_object(int(number))
         mask = relative_path(path if isabs(path) else join(dirname(self.file.path), path))
-        return Entry(label, rle=encode_rle(Media(self.file.root, mask).decode(_mask)), score=score)
+        return mask, Entry(label, score=score)
 
     def error(self, message: str, hint: str | None = None) -> DataError:
         return DataError(message, file=self.file.name, hint=hint)

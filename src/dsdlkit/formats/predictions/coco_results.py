@@ -9,6 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from dsdlkit.errors import DataError
+from dsdlkit.formats.classes import distinct
 from dsdlkit.formats.coco.document import Id, Length
 from dsdlkit.formats.coco.panoptic import PanopticRecord
 from dsdlkit.formats.folders import Folder
@@ -125,7 +126,8 @@ def read_segments(path: Path, truth: Source, legend: Legend) -> Predictions:
     results, owners = _read_json(path, parse)
     candidates = [Candidate(f"the annotation of image {owner}", [owner]) for owner in owners]
     chosen, notes = pair_by_name(coco_ids(truth.records), candidates, str(path))
-    own = {category.id: Category(category.name) for category in results.categories}
+    listed = distinct([Category(category.name, category.id) for category in results.categories])
+    own = {category.id: category for category in listed if category.id is not None}
     known = by_name(own, truth.classes) if own else legend.labels
     labels, root = {n: label for n, label in known.items() if label > 0}, Folder(path.parent)
     records = [

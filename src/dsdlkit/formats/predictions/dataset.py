@@ -27,12 +27,15 @@ class Relabelled(Record):
     labels: Column
     """By the record's own label, so that `VOID` is last."""
     names: tuple[str, ...]
+    needs_maps: bool
 
     def files(self) -> list[Media]:
         return self.record.files()
 
     def read_maps(self) -> Maps | None:
         maps = self.record.read_maps()
+        if maps is None and self.needs_maps:
+            raise self.error("its prediction is missing: the sample has no label map")
         return maps and replace(maps, decoder=partial(self._decode, maps))
 
     def read_entries(self) -> list[Entry]:
@@ -75,7 +78,7 @@ def read_dataset(predicted: Source, truth: Source, convention: Convention) -> Pr
         predicted.location,
     )
     paired = [
-        Relabelled(r.key, r.image, r.image_id, r.size, r, labels, names)
+        Relabelled(r.key, r.image, r.image_id, r.size, r, labels, names, predicted.form == "map")
         for r in map(records.__getitem__, chosen)
     ]
     return Predictions(paired, [*predicted.notes, *notes])

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dsdlkit.errors import UsageError
-from dsdlkit.formats.binary import refuse_binary_masks
+from dsdlkit.formats.binary import FOREGROUND, refuse_binary_masks
 from dsdlkit.formats.dsdl.records import Meaning
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
-from dsdlkit.formats.model import Media, Record, Source
+from dsdlkit.formats.masks.reader import MaskRecord
+from dsdlkit.formats.model import Media, Record, Source, Task
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import VOID, Column, Maps
 from dsdlkit.formats.predictions.convention import Convention, Legend
@@ -62,27 +63,51 @@ def files_for(
 def read_map_folder(
     root: Folder, truth: Source, convention: Convention, options: ReadOptions
 ) -> Predictions:
-    present = root.folders()
-    if truth.task == "semantic":
-        is_nested = LABEL_FOLDER in present and not root.files("", IMAGE_SUFFIXES)
-        folders = [LABEL_FOLDER if is_nested else ""]
-    elif LABEL_FOLDER in present and INSTANCE_FOLDER in present:
-        folders = [LABEL_FOLDER, INSTANCE_FOLDER]
-    else:
-        raise UsageError(
-            f"{truth.task} predictions must tell instances apart, and none were found here",
-            file=root.path,
-            hint=f"put label maps in {LABEL_FOLDER}/ and instance maps in {INSTANCE_FOLDER}/, "
-            "or give a DSDL dataset or the benchmark's own result files",
-        )
-    found = [files_for(truth, root, folder, IMAGE_SUFFIXES) for folder in folders]
-    if len(truth.classes) <= _MOST_CLASSES_OF_BINARY_MASKS and not options.binary:
-        values = (pair_table(file.decode(decode_map)).values[0].tolist() for file in found[0][0])
-        refuse_binary_masks(Void.of(len(truth.classes), {}, options.void), values, str(root.path))
+    (labels, notes), *instances = (
+        files_for(truth, root, folder, IMAGE_SUFFIXES) for folder in _map_folders(root, truth.task)
+    )
     legend = convention.legend(truth, binary=options.binary)
-    meaning = Meaning(len(truth.classes), Void(truth.void, stated=True), binary=False)
-    records = [
-        MapRecord(record.key, None, None, None, tuple(files), legend, meaning)
-        for record, *files in zip(truth.records, *(files for files, _ in found), strict=True)
+    records: list[Record]
+    if convention.format == "masks" and not instances:
+        records = _masks(labels, truth, legend)
+    else:
+        meaning = Meaning(len(truth.classes), Void(truth.void, stated=True), binary=False)
+        columns = zip(truth.records, labels, *(files for files, _ in instances), strict=True)
+        records = [
+            MapRecord(record.key, None, None, None, tuple(maps), legend, meaning)
+            for record, *maps in columns
+        ]
+    if (
+        len(truth.classes) <= _MOST_CLASSES_OF_BINARY_MASKS
+        and legend.labels.get(FOREGROUND) == VOID
+    ):
+        planes = (maps.planes[0] for record in records if (maps := record.read_maps()))
+        values = (pair_table(plane).values[0].tolist() for plane in planes)
+        refuse_binary_masks(Void.of(len(truth.classes), {}, options.void), values, str(root.path))
+    return Predictions(records, notes)
+
+
+def _map_folders(root: Folder, task: Task) -> list[str]:
+    present = root.folders()
+    if task == "semantic":
+        is_nested = LABEL_FOLDER in present and not root.files("", IMAGE_SUFFIXES)
+        return [LABEL_FOLDER if is_nested else ""]
+    if LABEL_FOLDER in present and INSTANCE_FOLDER in present:
+        return [LABEL_FOLDER, INSTANCE_FOLDER]
+    raise UsageError(
+        f"{task} predictions must tell instances apart, and none were found here",
+        file=root.path,
+        hint=f"put label maps in {LABEL_FOLDER}/ and instance maps in {INSTANCE_FOLDER}/, "
+        "or name a DSDL dataset or the benchmark's own result file",
+    )
+
+
+def _masks(files: list[Media], truth: Source, legend: Legend) -> list[Record]:
+    """Like the masks of the truth, they may be drawn in the classes' colours."""
+    colors = {c.color: label for label, c in enumerate(truth.classes, start=1) if c.color}
+    colors = {(0, 0, 0): 0} | colors if colors else {}
+    labels = dict(legend.labels)
+    return [
+        MaskRecord(record.key, None, None, None, file, labels, colors)
+        for record, file in zip(truth.records, files, strict=True)
     ]
-    return Predictions(records, found[0][1])

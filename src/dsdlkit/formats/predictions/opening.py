@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsdlkit.errors import UsageError
+from dsdlkit.formats.coco.document import is_panoptic
 from dsdlkit.formats.dsdl.reader import locate
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
 from dsdlkit.formats.model import Source
@@ -29,22 +30,16 @@ def open_predictions(
 ) -> Predictions:
     if not os.path.exists(local_only(path)):  # noqa: PTH110 (Path.exists may raise)
         raise UsageError("no such file or folder", file=path)
-    if format := _dataset_format(path, truth, convention):
-        if convention.train_ids:
-            raise UsageError(
-                "--train-ids does not apply to a dataset, which names its classes", file=path
-            )
-        split = truth.split if path.is_dir() else None
-        return read_dataset(
-            open_source(path, format, truth.task, split, options), truth, convention
-        )
+    if is_dsdl(path):
+        return _read_dataset(path, "dsdl", truth, convention, options)
     if not path.is_dir():
-        return _read_results(path, truth, convention)
+        return _read_file(path, truth, convention, options)
     root = Folder(path)
-    if truth.task == "panoptic":
-        beside_maps = [name for name in root.files("", (".json",)) if name[:-5] in root.folders()]
-        if len(beside_maps) == 1:
-            return _read_results(path / beside_maps[0], truth, convention)
+    if truth.task == "panoptic" and (results := _panoptic_file(root)):
+        return _read_file(results, truth, convention, options)
+    # A dataset in its own layout, as when a truth is scored against itself.
+    if not root.files("", IMAGE_SUFFIXES) and guess_format(path) == convention.format:
+        return _read_dataset(path, convention.format, truth, convention, options)
     if truth.task == "instance" and "cityscapes" in (convention.format, truth.origin):
         lists = Folder(path / INSTANCE_FOLDER) if INSTANCE_FOLDER in root.folders() else root
         if lists.holds("", cityscapes_lists.SUFFIXES):
@@ -53,29 +48,38 @@ def open_predictions(
     return read_map_folder(root, truth, convention, options)
 
 
-def _dataset_format(path: Path, truth: Source, convention: Convention) -> str | None:
-    """The format in which `path` is a whole dataset, as when a truth is scored against itself."""
-    if is_dsdl(path):
-        return "dsdl"
-    if not path.is_dir():
-        return "coco" if truth.task != "panoptic" and _is_annotation_file(path) else None
-    has_maps = Folder(path).files("", IMAGE_SUFFIXES)
-    is_dataset = (
-        convention.format != "dsdl" and not has_maps and guess_format(path) == convention.format
-    )
-    return convention.format if is_dataset else None
+def _panoptic_file(root: Folder) -> Path | None:
+    """The JSON file of panoptic results, given their PNGs' folder or the one above it."""
+    inside = [name for name in root.files("", (".json",)) if Path(name).stem in root.folders()]
+    if len(inside) == 1:
+        return root.path / inside[0]
+    beside = Path(f"{root.path}.json")
+    return beside if beside.is_file() and root.files("", IMAGE_SUFFIXES) else None
 
 
-def _is_annotation_file(path: Path) -> bool:
-    return path.suffix.lower() == ".json" and ends_of(path).rstrip().endswith(b"}")
-
-
-def _read_results(path: Path, truth: Source, convention: Convention) -> Predictions:
+def _read_file(
+    path: Path, truth: Source, convention: Convention, options: ReadOptions
+) -> Predictions:
     if path.suffix.lower() != ".json":
         raise UsageError(
             "predictions are a folder, a DSDL dataset or a JSON file of COCO results", file=path
         )
     # Whatever the truth's format, a `category_id` is the class's id in the source.
     ids = replace(convention, format="coco") if convention.format == "dsdl" else convention
-    read = read_segments if truth.task == "panoptic" else read_detections
-    return read(path, truth, ids.legend(truth))
+    if not ends_of(path).rstrip().endswith(b"}"):
+        return read_detections(path, truth, ids.legend(truth))
+    if truth.task == "panoptic" or is_panoptic(path):
+        return read_segments(path, truth, ids.legend(truth))
+    return _read_dataset(path, "coco", truth, convention, options)
+
+
+def _read_dataset(
+    path: Path, format: str, truth: Source, convention: Convention, options: ReadOptions
+) -> Predictions:
+    if convention.train_ids:
+        raise UsageError("--train-ids is not for a dataset, which names its classes", file=path)
+    try:
+        predicted = open_source(path, format, truth.task, None, options)
+    except UsageError:  # It may hold several splits. Any other cause comes up again.
+        predicted = open_source(path, format, truth.task, truth.split, options)
+    return read_dataset(predicted, truth, convention)
