@@ -154,3 +154,23 @@ def test_a_simpler_format_says_what_it_left_out(source, tmp_path):
     assert "left out the instances, the classes' ids" in warnings
     assert "images' attributes left out" in warnings
     assert names_of(tmp_path / "out", "masks") == names_of(source, "coco")
+
+
+def test_remote_media_are_copied(source, tmp_path):
+    store = pytest.importorskip("fsspec").filesystem("memory")
+    url = f"memory://{tmp_path.name}"
+    converted(source, staged := tmp_path / "staged", *FROM_COCO, "--form", "map")
+    for path in [*staged.rglob("*.png"), *staged.rglob("*.jpg")]:
+        store.pipe(f"{url}/{path.relative_to(staged).as_posix()}", path.read_bytes())
+        path.unlink()
+    converted(staged, tmp_path / "out", "--media-root", url, "--jobs", "1")
+    assert names_of(tmp_path / "out") == names_of(source, "coco")
+
+
+def test_an_interrupted_run_leaves_nothing(source, tmp_path):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        convert(source, tmp_path / "out", "coco", workers=Workers(2, progress=interrupt))
+    assert list(tmp_path.iterdir()) == [source]

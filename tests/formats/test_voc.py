@@ -114,3 +114,12 @@ def test_a_derived_set_can_name_its_classes(root):
     assert names_of(root, "voc", split="classonly", options=options) == {
         "b": [["", "St. Bernard", "void"]]
     }
+
+
+def test_foreign_names_in_the_xml_are_reported(root, tmp_path):
+    write(
+        root / "Annotations/b.xml", "<annotation><object><name>crack</name></object></annotation>"
+    )
+    assert "--class-list" in converted(
+        root, tmp_path / "out", "--from", "voc", "--split", "classonly"
+    )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -65,11 +66,10 @@ def _checked(record: Record, entry: Entry, size: Size) -> Rle:
 
 
 def paint(canvas: Array, rle: Rle, value: int) -> None:
-    """Fill a mask's pixels, in time that grows with its area. `canvas` is in Fortran order."""
-    counts = np.array(rle_counts(rle), np.int64)
-    inside = counts[1::2]
-    skipped = np.cumsum(counts[::2])[: len(inside)]
-    canvas.reshape(-1, order="F")[np.repeat(skipped, inside) + np.arange(inside.sum())] = value
+    """Fill a mask's pixels without ever holding the mask. `canvas` is in Fortran order."""
+    pixels, edges = canvas.reshape(-1, order="F"), list(accumulate(rle_counts(rle)))
+    for start, stop in zip(edges[::2], edges[1::2], strict=False):
+        pixels[start:stop] = value
 
 
 @dataclass(frozen=True, slots=True)

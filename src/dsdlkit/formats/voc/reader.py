@@ -57,9 +57,18 @@ class VocRecord(Record):
 
     def read_details(self, maps: Maps | None) -> Details:
         details = Details(self.xml.decode(parse_xml) if self.xml else {})
+        objects = as_list(details.attributes.get("object", []))
+        named = (
+            str(facts["name"]) for facts in objects if isinstance(facts, dict) and "name" in facts
+        )
+        strangers = sum(name not in self.names for name in named)
+        details.losses["XML objects named like no class (other classes need --class-list)"] = (
+            strangers
+        )
         if maps and maps.has_ids:
+            details.attributes.pop("object", None)
             drawn = maps.labels_of_ids(maps.table())
-            for number, facts in enumerate(as_list(details.attributes.pop("object", [])), start=1):
+            for number, facts in enumerate(objects, start=1):
                 if segment := self._segment(number, facts, drawn.get(number)):
                     details.segments.append(segment)
                 else:
