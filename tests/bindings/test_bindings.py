@@ -18,7 +18,7 @@ from tests.generator.strategies import (
     write,
 )
 from tests.generator.support import assert_passes_mypy, imported, python, tsc
-from tests.support import EXAMPLES, run
+from tests.support import EXAMPLES, ROOT, run
 
 STREET = dataset(
     {
@@ -201,3 +201,11 @@ def test_it_does_not_overwrite_its_source_or_guess_a_language(tmp_path):
     assert json.loads(path.read_bytes()) == STREET
     assert "--language" in run("bindings", path).err
     assert "export interface Frame" in run("bindings", path, "--language", "typescript").out
+
+
+def test_the_example_in_the_manual_runs(tmp_path):
+    source = EXAMPLES / "instance-polygon" / "dataset.yaml"
+    assert run("bindings", source, "--output", tmp_path / "countryside.py").status == 0
+    example = text_of(ROOT / "docs" / "bindings.md").split("```python\n")[1].split("```")[0]
+    result = python("-c", example, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr

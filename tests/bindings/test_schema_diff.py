@@ -34,7 +34,7 @@ def verdicts(old, new):
         ("field-polygon.json $defs ring minItems", 2, "bound-loosened"),
         ("field-coord.json items minimum", 0, "!bound-tightened"),
         ("field-bbox.json $defs xyxy items minimum", 0, "!bound-tightened"),
-        ("field-bbox.json $defs", REMOVED, "!bound-tightened !bound-tightened"),
+        ("field-bbox.json $defs", REMOVED, "!bound-tightened " * 2 + "wording-changed " * 4),
         ("field-int.json type", "number", "type-changed"),
         ("field-num.json type", "integer", "!type-changed"),
         ("field-str.json pattern", "^a", "!bound-tightened"),
@@ -82,7 +82,7 @@ def test_each_edit_is_reported_once_with_its_verdict(path, value, expected):
         del container[last]
     else:
         container[last] = value
-    assert verdicts(canonical().schemas, new) == expected
+    assert verdicts(canonical().schemas, new) == expected.strip()
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,7 @@ def test_valid_data_is_cleared_without_the_slow_imports():
     path = EXAMPLES / "instance-polygon" / "dataset.yaml"
     script = f"""
 import sys, dsdlkit
-print(dsdlkit.validate({str(path)!a}, media=False).valid, *{{"jinja2", "jsonschema"}} & {{*sys.modules}})
+report = dsdlkit.validate({str(path)!a}, media=False)
+print(report.valid, *{{"jinja2", "jsonschema"}}.intersection(sys.modules))
 """
     assert python("-c", script).stdout == "True\n"

@@ -44,6 +44,13 @@ NEW_FILES = {
         "maxItems": 3,
     },
     "field-share.json": {"title": "Share", "$ref": "field-num.json", "minimum": 0, "maximum": 1},
+    **{
+        f"template-{form}-video.json": {
+            "type": "object",
+            "properties": {"frames": {"type": "array", "items": {"$ref": f"template-{form}.json"}}},
+        }
+        for form in ("instance-map", "instance-polygon")
+    },
     "template-depth-map.json": {
         "title": "Depth sample",
         "type": "object",
@@ -107,6 +114,16 @@ print(DepthSample.from_dict(dict(image="a.jpg")).tint)
     result = python("-c", script, first_on_path=package.parent)
     expected = ["2.5 2 (0, 0, 255) True", "out-of-range", "None"]
     assert result.stdout.splitlines() == expected, result.stderr
+
+
+def test_forms_that_share_a_name_keep_it_when_other_templates_use_them(package):
+    script = """
+from dsdlkit_generated import instance_map_video, instance_polygon_video
+for module in instance_map_video, instance_polygon_video:
+    print(module.InstanceSegmentationSample.__module__)
+"""
+    modules = python("-c", script, first_on_path=package.parent).stdout.split()
+    assert modules == ["dsdlkit_generated.instance_map", "dsdlkit_generated.instance_polygon"]
 
 
 def test_the_other_outputs_have_the_added_field_type_and_template(package):

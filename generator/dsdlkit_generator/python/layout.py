@@ -70,7 +70,7 @@ def fold_long_lines(code: str) -> str:
 
 def _fold_statement(line: str) -> list[str]:
     folded = _fold(line)
-    if line.endswith(",") or not (_is_long(folded[0]) or _is_long(folded[-1])):
+    if line.endswith((",", "{")) or not (_is_long(folded[0]) or _is_long(folded[-1])):
         return folded
     # Only very long names get here. A formatter's many ways to break these are not worth copying.
     return [f"{line}  # fmt: skip"]

@@ -60,6 +60,20 @@ class _Symbols:
             {**self.checks}, {**self.bindings}, {**self.classes}, Scope(self.scope.taken)
         )
 
+    def keep_structs_of(self, definitions: list[Node]) -> dict[str, Node]:
+        """Free the names of all structs but those that `definitions` use, and return those.
+
+        Two forms of a template share a class name, which is fine unless one module needs both.
+        """
+        structs = {node: name for node, name in self.classes.items() if node.kind == "struct"}
+        used: dict[str, Node] = {}
+        for node in filter(structs.__contains__, reachable(*definitions)):
+            if (other := used.setdefault(structs[node], node)) is not node:
+                message = f"it uses two structs called `{node.name}`: {other.file} and {node.file}"
+                raise definitions[-1].error(message)
+        self.scope.taken = self.scope.taken.difference(structs.values()).union(used)
+        return used
+
     def code_for(self, definitions: list[Node], *, with_classes: bool) -> str:
         checks = Checks(self.scope, self.checks)
         classes = Classes(checks, self.bindings, self.classes)
@@ -139,8 +153,9 @@ def package_files(model: Model) -> dict[str, str]:
     homes = dict.fromkeys(defined_names(_support()), f"{PACKAGE}.support")
     shared, imported = _Symbols(), _imported_modules(model)
     for name, definitions in _modules_in_order(model).items():
-        # Two forms of a template share a class name, which is fine as nothing imports either.
         symbols = shared if name in imported else shared.copy()
+        for key, struct in symbols.keep_structs_of(definitions).items():
+            homes[key] = f"{PACKAGE}.{module_name(model.files[struct.file])}"
         code = symbols.code_for(definitions, with_classes=name != "documents")
         root = model.files[definitions[0].file]
         source = "schemas/" if name in _SHARED_MODULES else f"schemas/{root.file}"
