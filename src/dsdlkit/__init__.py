@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from dsdlkit.lazy import lazy_attributes
 
 if TYPE_CHECKING:
-    from dsdlkit import formats, maps, metrics
+    from dsdlkit import formats, maps, metrics, stats
     from dsdlkit.dataset import load
     from dsdlkit.errors import DataError, DsdlkitError
     from dsdlkit.findings import Finding
@@ -23,6 +23,7 @@ __all__ = [
     "load",
     "maps",
     "metrics",
+    "stats",
     "validate",
 ]
 
@@ -38,6 +39,7 @@ __getattr__ = lazy_attributes(
         "load": "dataset",
         "maps": "maps",
         "metrics": "metrics",
+        "stats": "stats",
         "validate": "validation",
     },
 )
