@@ -215,6 +215,7 @@ def test_no_detections_score_0(tmp_path, coco):
         ({"score": float("nan")}, "NaN"),
         ({"score": None}, "score"),
         ({"image_id": 2}, "no image with the id 2"),
+        ({"category_id": 7.5}, "no class with the id 7.5"),
         ({"category_id": 1}, "no class with the id 1"),
         ({"segmentation": rle(box(0, 1, 0, 1, side=5))}, "5x5, but the image is 10x10"),
         ({"segmentation": {"size": [10, 10], "counts": "0"}}, "malformed"),
@@ -350,3 +351,9 @@ def test_255_is_no_cause_for_refusal_where_the_class_list_explains_it(tmp_path):
     folder(tmp_path / "images", a="0 0")
     (tmp_path / "classes.txt").write_text("0 background\n255 crack\n")
     assert scored("semantic", tmp_path, masks, "--from", "masks")["classes"]["crack"]["IoU"] == 1
+
+
+def test_ids_may_be_written_as_whole_floats(tmp_path, coco):
+    found = [detection(box(0, 3, 0, 3), image_id=1.0, category_id=7.0)]
+    result = scored("instance", coco, write_json(tmp_path / "found.json", found), "--from", "coco")
+    assert result["metrics"]["AP"] == 1

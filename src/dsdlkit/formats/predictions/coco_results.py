@@ -23,7 +23,11 @@ Parsed = TypeVar("Parsed")
 
 
 class _Owned(msgspec.Struct, gc=False):
-    image_id: Id
+    image_id: Id | float  # Results that were an array first have ids such as 42.0.
+
+    @property
+    def name(self) -> str:
+        return str(self.image_id).removesuffix(".0" * isinstance(self.image_id, float))
 
 
 class _Rle(msgspec.Struct, gc=False):
@@ -32,7 +36,7 @@ class _Rle(msgspec.Struct, gc=False):
 
 
 class _Detection(msgspec.Struct, gc=False):
-    category_id: int
+    category_id: int | float
     segmentation: _Rle | list[list[float]]
     score: float
 
@@ -82,7 +86,7 @@ def read_detections(path: Path, truth: Source, legend: Legend) -> Predictions:
     def distribute(data: bytes) -> None:
         owners, detections = parse_json(data, list[_Owned]), parse_json(data, list[msgspec.Raw])
         for owner, detection in zip(owners, detections, strict=True):
-            group = by_id.get(str(owner.image_id))
+            group = by_id.get(owner.name)
             if group is None:
                 raise DataError(f"the truth has no image with the id {owner.image_id!r}")
             group.append(detection)
@@ -121,7 +125,7 @@ def read_segments(path: Path, truth: Source, legend: Legend) -> Predictions:
 
     def parse(data: bytes) -> tuple[_PanopticResults, list[str]]:
         results = parse_json(data, _PanopticResults)
-        return results, [str(parse_json(raw, _Owned).image_id) for raw in results.annotations]
+        return results, [parse_json(raw, _Owned).name for raw in results.annotations]
 
     results, owners = _read_json(path, parse)
     candidates = [Candidate(f"the annotation of image {owner}", [owner]) for owner in owners]

@@ -32,9 +32,9 @@ class Legend:
             error.hint = self.hint
             raise
 
-    def of_object(self, value: int) -> int:
+    def of_object(self, value: float) -> int:
         """An object needs a class: neither background nor void will do."""
-        label = self.labels.get(value, VOID)
+        label = self.labels.get(int(value), VOID) if value % 1 == 0 else VOID
         if label <= 0:
             raise DataError(self.complaint.format(value), hint=self.hint)
         return label
