@@ -18,9 +18,10 @@ from typing import Any
 from dsdlkit import __version__
 from dsdlkit.caller import CALLER, Caller
 from dsdlkit.errors import DsdlkitError, StorageError, UsageError, require_extra
+from dsdlkit.limits import WAIT_SECONDS
 from dsdlkit.parallel.replies import reply_to, result_of
 from dsdlkit.parallel.workers import RESULTS_AHEAD_PER_WORKER
-from dsdlkit.storage.waiting import WAIT_SECONDS, timed_out
+from dsdlkit.storage.waiting import Background, timed_out
 
 _CHECK_SECONDS = 0.5
 _LOGGERS = ("distributed", "distributed.client", "tornado.application")
@@ -45,7 +46,9 @@ class _Cluster:
         self._name, self._numbers, self._threads = os.urandom(16), count(), 0
         self._checked = self._last_staffed = time.monotonic()
         with _reporting_faults(address):
-            self._require_same_version()
+            # A worker that has died or is too busy to answer must not hold up the others.
+            with suppress(TimeoutError):
+                Background(self._require_same_version).result(WAIT_SECONDS.value)
             self._count_threads()
             # As a task's result it is made again if its workers die. Scattered data is lost.
             self._job = client.submit(bytes, job, pure=False)
@@ -62,16 +65,14 @@ class _Cluster:
         self.running.append(future)
 
     def next_reply(self) -> tuple[bytes, list[str]]:
-        future = self.running.popleft()
+        # The timeout of `result` would cancel a transfer midway, which the client may not survive.
+        reply: Background[tuple[bytes, list[str]]] = Background(self.running.popleft().result)
         with _reporting_faults(self._address):
-            while True:
-                if time.monotonic() - self._checked > _CHECK_SECONDS and not future.cancelled():
-                    self._count_threads()
-                with suppress(TimeoutError):
-                    reply, missing = future.result(
-                        WAIT_SECONDS.value if future.done() else _CHECK_SECONDS
-                    )
-                    return reply, missing
+            while not reply.ends_within(_CHECK_SECONDS):
+                self._count_threads()
+            if time.monotonic() - self._checked > _CHECK_SECONDS:
+                self._count_threads()  # Workers may have joined.
+            return reply.result()
 
     def _count_threads(self) -> None:
         """Dask itself would wait for ever for a first worker, or for the last to be replaced."""

@@ -10,10 +10,11 @@ from typing import Any
 from urllib.parse import quote
 
 from dsdlkit.errors import DsdlkitError, StorageError, UsageError, require_extra
+from dsdlkit.limits import WAIT_SECONDS
 from dsdlkit.storage.files import MissingFileError, UnreadableFileError
 from dsdlkit.storage.media import MediaRoot
 from dsdlkit.storage.urls import public, without_secrets
-from dsdlkit.storage.waiting import WAIT_SECONDS, Background, timed_out
+from dsdlkit.storage.waiting import Background, timed_out
 
 # s3fs has ten connections, and a slow download needs a free one to ask if the store is alive.
 _MOST_DOWNLOADS = 8

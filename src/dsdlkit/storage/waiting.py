@@ -6,11 +6,9 @@ from contextvars import copy_context
 from typing import Generic, TypeVar
 
 from dsdlkit.errors import StorageError
-from dsdlkit.limits import Limit
+from dsdlkit.limits import WAIT_SECONDS
 
 Result = TypeVar("Result")
-
-WAIT_SECONDS = Limit("DSDLKIT_MAX_WAIT_SECONDS", 10, "seconds")
 
 
 def timed_out(what: str, where: str) -> StorageError:
@@ -27,7 +25,7 @@ class Background(Generic[Result]):
     _result: Result
 
     def __init__(self, function: Callable[[], Result]) -> None:
-        self._error: Exception | None = None
+        self._error: BaseException | None = None
         self._thread = threading.Thread(
             target=copy_context().run, args=(self._run, function), daemon=True
         )
@@ -36,7 +34,7 @@ class Background(Generic[Result]):
     def _run(self, function: Callable[[], Result]) -> None:
         try:
             self._result = function()
-        except Exception as error:
+        except BaseException as error:
             self._error = error
 
     def ends_within(self, seconds: float | None) -> bool:
