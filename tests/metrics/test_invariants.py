@@ -115,7 +115,7 @@ def test_bad_arrays_are_refused_and_leave_no_trace(make, prediction, message):
         ([Instance(1, grid("1 1 1"))], "3x1, but the truth is 2x1"),
         ((grid("1 2"), grid("5 5")), "instance 5 lies on two classes"),
         ((grid("1 1"), grid("5 5"), [0.5]), "mapping from instance id"),
-        ((grid("1 1"), grid("5 6"), {5: 0.5}), "instance 6 has no score"),
+        ((grid("1 1"), grid("5 6"), {5: 0.5}), "a prediction has no score"),
         (grid("1 1"), "as a pair"),
     ],
 )
@@ -154,3 +154,11 @@ def test_arrays_of_only_0_and_255_get_a_note_unless_void_is_stated():
 def test_the_docstrings_run(module):
     outcome = doctest.testmod(module)
     assert outcome.attempted and not outcome.failed
+
+
+def test_an_instance_on_background_alone_is_counted_as_ignored():
+    metric = filled(
+        InstanceMetric(NAMES), [((grid("1 0"), grid("1 0")), (grid("1 0"), grid("1 2")))]
+    )
+    result = metric.compute()
+    assert (result["metrics"]["AP"], result["ignored"]["predictions_of_unscored_classes"]) == (1, 1)

@@ -24,6 +24,8 @@ class Comparison:
     truth: Source
     pairs: dict[str, Pair]
     """By the name that per-image scores give the image."""
+    location: str
+    """Where the predictions are."""
     protocol: str | None
     convention: Convention
     notes: tuple[str, ...]
@@ -75,4 +77,6 @@ def compare(
     }
     if len(pairs) < len(source.records):
         raise DataError("an image is listed twice", file=source.location, hint="list it once")
-    return Comparison(source, pairs, protocol, convention, (*source.notes, *found.notes))
+    return Comparison(
+        source, pairs, os.fspath(predictions), protocol, convention, (*source.notes, *found.notes)
+    )

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from dsdlkit.errors import DataError
 from dsdlkit.formats.model import Record, Size, reading_ahead
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.metrics.base import Metric
@@ -99,8 +100,12 @@ def score(
     )
     pairs = list(comparison.pairs.values())
     chunks = batched(pairs, min(len(pairs) // _CHUNKS + 1, _LARGEST_CHUNK))
-    for part in (workers or Workers()).map(partial(_score_chunk, metric.empty()), chunks):
-        metric.merge(part)
+    try:
+        for part in (workers or Workers()).map(partial(_score_chunk, metric.empty()), chunks):
+            metric.merge(part)
+    except DataError as error:
+        error.file = error.file or comparison.location
+        raise
     result = metric.compute()
     result["notes"] += comparison.notes
     if isinstance(metric, SemanticMetric) and "cityscapes" in (

@@ -7,6 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
+from dsdlkit.errors import DataError
 from dsdlkit.formats.forms import size_of
 from dsdlkit.formats.model import Entry, Record
 from dsdlkit.formats.pixels import VOID, Maps
@@ -37,7 +38,7 @@ from dsdlkit.metrics.detections import (
 from dsdlkit.metrics.masks import Listed, Masks, checked_masks, mask_overlaps, masks_of_maps
 from dsdlkit.metrics.overlaps import objects, overlaps_of, paired_tables, size_mismatch
 from dsdlkit.metrics.result import Result, Scores, column_mean
-from dsdlkit.metrics.segments import Overlaps
+from dsdlkit.metrics.segments import NO_SCORE, Overlaps
 
 Objects: TypeAlias = Sequence[Instance] | MapPair | ScoredMaps
 ImageId: TypeAlias = int | str | None
@@ -47,11 +48,23 @@ class _Protocol(NamedTuple):
     lanes: int
     match: Callable[[Overlaps], Matching]
     summarise: Callable[[Detections, Integers], Summary]
+    left_out: str
+    """What the result calls the truth that need not be found."""
+    dropped: str
+    """What it calls the predictions that `match` drops."""
 
 
 _PROTOCOLS = {
-    "coco": _Protocol(coco_ap.LANES, coco_ap.match, coco_ap.summarise),
-    "cityscapes": _Protocol(cityscapes_ap.LANES, cityscapes_ap.match, cityscapes_ap.summarise),
+    "coco": _Protocol(
+        coco_ap.LANES, coco_ap.match, coco_ap.summarise, "crowds", "predictions_past_the_best_100"
+    ),
+    "cityscapes": _Protocol(
+        cityscapes_ap.LANES,
+        cityscapes_ap.match,
+        cityscapes_ap.summarise,
+        "crowds_and_objects_under_100_pixels",
+        "empty_predictions",
+    ),
 }
 
 
@@ -100,16 +113,16 @@ class InstanceMetric(Metric):
         if isinstance(prediction, Maps) or prediction.from_maps:
             overlaps = _in_order_of_shape(overlaps)
         matching = _PROTOCOLS[self.protocol].match(overlaps)
-        packed = pack(matching.detections)
+        packed, name = pack(matching.detections), self._image_name(image)
+        self._require_alike(
+            {s.score != NO_SCORE: name for s in overlaps.predicted if s.label in self._reported}
+        )
         self._detections.append((_rank_of_image(image_id, packed), packed))
         self._truth.update(matching.truth)
-        self._ignored["predictions_that_are_empty_or_past_the_limit"] += len(
-            overlaps.predicted
-        ) - len(matching.detections)
+        dropped = len(overlaps.predicted) - len(matching.detections)
+        self._ignored[_PROTOCOLS[self.protocol].dropped] += dropped
         if self._per_image:
-            self._image_scores.append(
-                {"image": self._image_name(image), **self._of_image(matching)}
-            )
+            self._image_scores.append({"image": name, **self._of_image(matching)})
         self.images += 1
 
     def masks_of(self, maps: Maps, *, numbered: bool = True) -> Masks:
@@ -147,8 +160,17 @@ class InstanceMetric(Metric):
         self._reported = frozenset(self.scope.reported)
         self._detections: list[tuple[tuple[int, int | str], bytes]] = []
         self._truth: Counter[tuple[int, int]] = Counter()
+        self._image_with_scores: dict[bool, str] = {}
+
+    def _require_alike(self, images: dict[bool, str]) -> None:
+        """Predictions with and without scores have no ranking. `images` holds one of each kind."""
+        seen = images | self._image_with_scores
+        if len(seen) > 1:
+            raise DataError(f"image {seen[False]}: a prediction has no score, though others do")
+        self._image_with_scores = seen
 
     def _absorb(self, other: Self) -> None:
+        self._require_alike(other._image_with_scores)
         self._detections += other._detections
         self._truth.update(other._truth)
 
@@ -189,7 +211,7 @@ class InstanceMetric(Metric):
         return wanted
 
     def _left_out(self, detections: Detections) -> dict[str, int]:
-        what = "crowds" if self.protocol == "coco" else "crowds_and_objects_under_100_pixels"
+        what = _PROTOCOLS[self.protocol].left_out
         return {
             what: sum(count for (_, lanes), count in self._truth.items() if not lanes),
             "predictions_of_unscored_classes": int((~self._is_object[detections["label"]]).sum()),
@@ -232,7 +254,7 @@ def _selected(overlaps: Overlaps, chosen: list[int]) -> Overlaps:
 
 
 def _notes(detections: Detections) -> list[str]:
-    if len(detections) > 1 and np.ptp(detections["score"]) == 0:
+    if len(detections) > 1 and detections["score"].min() == detections["score"].max():
         return ["All predictions have the same score, or none, so AP cannot rank them."]
     return []
 

@@ -11,7 +11,7 @@ from dsdlkit.formats.model import Entry, Record, Size
 from dsdlkit.formats.pixels import Maps
 from dsdlkit.maps import Rle, check_rles, encode_rles, rle_area, rle_shares
 from dsdlkit.metrics.overlaps import Flags, objects
-from dsdlkit.metrics.segments import Overlaps, Segment
+from dsdlkit.metrics.segments import NO_SCORE, Overlaps, Segment
 
 
 class Masks(NamedTuple):
@@ -55,7 +55,7 @@ def _masks(image: Listed, checked: Iterator[tuple[Rle, int]]) -> Masks:
         if rle is None or rle["size"] != size:
             rle = rle_of(entry, image.size, image.record)
             area = rle_area(rle)
-        score = 1.0 if entry.score is None else entry.score
+        score = NO_SCORE if entry.score is None else entry.score
         masks.segments.append(Segment(entry.label, area, entry.crowd, score, entry.area))
         masks.rles.append(rle)
     return masks

@@ -10,7 +10,7 @@ from dsdlkit.formats.model import Size
 from dsdlkit.formats.pixels import Maps, Table
 from dsdlkit.maps import pair_table
 from dsdlkit.metrics.confusion import Integers, totals
-from dsdlkit.metrics.segments import Overlaps, Segment
+from dsdlkit.metrics.segments import NO_SCORE, Overlaps, Segment
 
 Flags = NDArray[np.bool_]
 
@@ -57,11 +57,6 @@ def panoptic_segments(maps: Maps, table: Table, is_scored: Flags, is_thing: Flag
 def objects(maps: Maps, table: Table, is_thing: Flags, is_void: Flags) -> Segmented:
     """An object is all the pixels of its id, even those that the label map gives no class."""
     classes = maps.labels_of_ids(table)
-    unscored = classes.keys() - maps.scores.keys() - set(maps.crowds) if maps.scores else ()
-    if lacking := [segment for segment in unscored if is_thing[classes[segment]]]:
-        raise DataError(
-            f"instance {min(lacking)} has no score, though others do", file=maps.files[-1]
-        )
     labels = table.labels.copy()
     unlabelled = np.flatnonzero((labels <= 0) & (table.ids > 0))
     labels[unlabelled] = [
@@ -70,9 +65,9 @@ def objects(maps: Maps, table: Table, is_thing: Flags, is_void: Flags) -> Segmen
     ]
     # Cityscapes' scorer does not take the single objects of an unscored class for void.
     void = is_void[labels] & ((table.ids <= 0) | (labels <= 0) | np.isin(table.ids, maps.crowds))
-    return Segmented(
-        *_gather(maps, table._replace(labels=labels), is_thing[labels], is_thing), void
-    )
+    # An id that lies on background alone has no class. It is kept, to be counted as ignored.
+    kept = is_thing[labels] | ((table.ids > 0) & (labels == 0))
+    return Segmented(*_gather(maps, table._replace(labels=labels), kept, is_thing), void)
 
 
 def _gather(
@@ -90,7 +85,7 @@ def _gather(
     order = np.lexsort((areas, crowd_places))
     columns = (column[order].tolist() for column in (keys, labels[first], areas, crowds))
     segments = [
-        Segment(label, area, crowd, maps.scores.get(key, 1.0))
+        Segment(label, area, crowd, maps.scores.get(key, NO_SCORE))
         for key, label, area, crowd in zip(*columns, strict=True)
     ]
     owners = np.full(len(kept), NO_SEGMENT, np.int64)

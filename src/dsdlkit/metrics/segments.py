@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+NO_SCORE = float("inf")
+"""The score of a segment that has none. Real scores are finite, so it cannot be mistaken."""
+
 
 class Segment(Struct, gc=False):
     """An object, a crowd or a stretch of stuff."""
@@ -9,7 +12,7 @@ class Segment(Struct, gc=False):
     label: int
     area: int
     crowd: bool = False
-    score: float = 1.0
+    score: float = NO_SCORE
     stated_area: float | None = None
     """The area that the annotation file gives, which COCO's size buckets use."""
     on_void: int = 0
