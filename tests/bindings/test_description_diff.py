@@ -251,7 +251,8 @@ def test_what_cannot_be_compared_is_not_called_a_breaking_change(tmp_path):
         assert (outcome.status, words in outcome.err) == (2, True)
 
 
-_TYPES = st.sampled_from(["Label[Dom]", "LabelMap[Dom]", "Keypoint[Dom]", "Polygon", "Int", "Str"])
+_OF_THE_DOMAIN = st.sampled_from(["Label[Dom]", "LabelMap[Dom]", "Keypoint[Dom]"])
+_TYPES = st.sampled_from(["Polygon", "Int", "Num", "Str", "Date"])
 _TYPES |= st.sampled_from([*type_expressions("Dom"), "List[Label[Dom]]", "List[Int]", "List[Num]"])
 _CLASSES = st.sampled_from(["a", "b", "x.a", "y.a", "things.a", "things.c", "stuff.b", "Dom[1]"])
 _VOIDS = st.sampled_from([{}, {"void": None}, {"void": 2}, {"void": 3}, {"void": 4}, {"void": 255}])
@@ -260,22 +261,23 @@ _VOIDS = st.sampled_from([{}, {"void": None}, {"void": 2}, {"void": 3}, {"void":
 @st.composite
 def versions(draw):
     """A dataset, and the same after one or two edits."""
-    types = draw(st.dictionaries(st.sampled_from("pqr"), _TYPES, min_size=1))
+    types = draw(st.fixed_dictionaries({"p": _OF_THE_DOMAIN}, optional={"q": _TYPES}))
     classes = draw(st.lists(_CLASSES, min_size=1, max_size=3, unique=True))
     optional = [name for name in types if draw(st.booleans())]
     old = fields(optional, classes, **types)
     old["meta"]["dsdlkit"] = draw(_VOIDS)
     new = copy.deepcopy(old)
     sample, classes = new["defs"]["Sample"], new["defs"]["Dom"]["classes"]
-    for edit in draw(st.lists(st.integers(0, 6), min_size=1, max_size=2)):
+    edits = ["append", "insert", "add", "retype", "optional", "void"]
+    for edit in draw(st.lists(st.sampled_from(edits), min_size=1, max_size=2)):
         name = draw(st.sampled_from([*types, "s"]))
-        if edit < 3:
-            position = len(classes) if edit else draw(st.integers(0, len(classes)))
+        if edit in ("append", "insert"):
+            position = len(classes) if edit == "append" else draw(st.integers(0, len(classes)))
             classes.insert(position, draw(_CLASSES.filter(lambda each: each not in classes)))
-        elif edit < 5:
+        elif edit in ("add", "retype"):
             sample["$fields"][name] = draw(_TYPES)
-            sample["$optional"] += [name] * (edit == 3)
-        elif edit == 5:
+            sample["$optional"] += [name] * (edit == "add")
+        elif edit == "optional":
             sample["$optional"] = [each for each in sample["$fields"] if draw(st.booleans())]
         else:
             new["meta"]["dsdlkit"] = draw(_VOIDS)
@@ -289,7 +291,7 @@ def flawed_samples(path):
     return {each.sample for each in findings}, errors
 
 
-@settings(max_examples=settings().max_examples * 2)
+@settings(max_examples=settings().max_examples * 5)
 @given(versions(), st.data())
 def test_after_a_compatible_change_every_clean_sample_is_still_valid(documents, data):
     with tempfile.TemporaryDirectory() as folder:

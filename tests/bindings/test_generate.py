@@ -156,3 +156,11 @@ def test_a_write_that_fails_halfway_leaves_the_old_output(tmp_path):
     with pytest.raises(StorageError):
         Update.plan(tmp_path / "package", {"a.py": "new", "z" * 300: "new"}).apply()
     assert contents(tmp_path) == before
+
+
+def test_an_endless_chain_of_references_gets_a_message(project):
+    chain = {f"d{index}": {"$ref": f"#/$defs/d{index + 1}"} for index in range(500)}
+    Path("schemas/chain.json").write_text(json.dumps({"$defs": chain | {"d500": {}}}))
+    outcome = run("generate")
+    assert outcome.status == 1
+    assert "too deeply" in outcome.err

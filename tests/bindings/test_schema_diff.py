@@ -16,7 +16,7 @@ from dsdlkit_generator.reader import read_model
 from tests.generator import strategies
 from tests.generator.strategies import mutations_of, slots, values_for
 from tests.generator.support import SCHEMAS, copy_of_schemas, editing
-from tests.support import run
+from tests.support import EXAMPLES, run
 
 REMOVED = object()
 TEMPLATE = "template-semantic-map.json"
@@ -151,3 +151,9 @@ def test_after_a_compatible_edit_every_clean_value_is_still_valid(schema, data):
         value = data.draw(values_for(old.files["a"]))
         for each in [value, *data.draw(st.lists(mutations_of(value), min_size=3, max_size=3))]:
             assert list(check(each)) or Draft202012Validator(edited).is_valid(each)
+
+
+def test_a_folder_of_data_is_not_taken_for_schemas():
+    outcome = run("diff", SCHEMAS, EXAMPLES / "instance-polygon")
+    assert outcome.status == 2
+    assert "give their DSDL files" in outcome.err

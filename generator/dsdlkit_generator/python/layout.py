@@ -21,9 +21,9 @@ STANDARD_NAMES = {
 _TOKEN = re.compile(r"""  "(?:[^"\\]|\\.)*"  |  '(?:[^'\\]|\\.)*'  |  [][(){},]  """, re.VERBOSE)
 
 
-def defined_names(code: str) -> list[str]:
+def defined_names(module: ast.Module) -> list[str]:
     names: list[str] = []
-    for statement in ast.parse(code).body:
+    for statement in module.body:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             names.append(statement.name)
         elif isinstance(statement, ast.Assign):
@@ -31,13 +31,14 @@ def defined_names(code: str) -> list[str]:
     return names
 
 
-def used_names(code: str) -> set[str]:
-    return {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+def used_names(module: ast.Module) -> set[str]:
+    return {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
 
 
 def import_blocks(code: str, homes: Mapping[str, str]) -> list[str]:
     """The imports that `code` needs: a block for the standard library and one for `homes`."""
-    used = used_names(code) - set(defined_names(code))
+    module = ast.parse(code)
+    used = used_names(module) - set(defined_names(module))
     blocks = ("\n".join(_imports(used, table)) for table in (STANDARD_NAMES, homes))
     return [block for block in blocks if block]
 

@@ -1,5 +1,6 @@
 """Arranges validators and classes in modules: a package, or one file that stands alone."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -43,7 +44,8 @@ def _support() -> str:
 
 def _module_scope() -> Scope:
     """Every name that the support code or a template uses is taken."""
-    return Scope({*used_names(_support()), *defined_names(_support()), *STANDARD_NAMES, *_LOCALS})
+    support = ast.parse(_support())
+    return Scope({*used_names(support), *defined_names(support), *STANDARD_NAMES, *_LOCALS})
 
 
 @dataclass
@@ -150,7 +152,7 @@ def package_files(model: Model) -> dict[str, str]:
         "support.py": _finish(_support(), origin, "What the generated modules share.", {}),
     }
     _require_own_modules(model)
-    homes = dict.fromkeys(defined_names(_support()), f"{PACKAGE}.support")
+    homes = dict.fromkeys(defined_names(ast.parse(_support())), f"{PACKAGE}.support")
     shared, imported = _Symbols(), _imported_modules(model)
     for name, definitions in _modules_in_order(model).items():
         symbols = shared if name in imported else shared.copy()
@@ -163,7 +165,7 @@ def package_files(model: Model) -> dict[str, str]:
         summary = _SHARED_MODULES.get(name, f"`{root.name}` and its validator.")
         files[f"{name}.py"] = _finish(code, origin, summary, homes)
         if name in imported:
-            homes |= dict.fromkeys(defined_names(code), f"{PACKAGE}.{name}")
+            homes |= dict.fromkeys(defined_names(ast.parse(code)), f"{PACKAGE}.{name}")
     return files
 
 

@@ -51,6 +51,8 @@ def located_in(folder: Path) -> Iterator[None]:
     """Give a `SchemaError` its line and column."""
     try:
         yield
+    except RecursionError:
+        raise DataError("the schemas nest or refer to each other too deeply", file=folder) from None
     except SchemaError as error:
         path = folder / error.file
         if not path.exists():
