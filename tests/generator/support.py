@@ -43,10 +43,7 @@ def python(*arguments, first_on_path=None, **options):
 
 
 def assert_passes_mypy(*paths):
-    # One cache for all tests, since checking the standard library's stubs takes most of the time.
-    cache = ROOT / ".mypy_cache" / "generated"
-    options = ["--strict", "--config-file", os.devnull, "--cache-dir", cache]
-    result = python("-m", "mypy", *options, *paths, cwd=paths[0].parent)
+    result = python("-m", "mypy", "--strict", *paths, cwd=paths[0].parent)
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -18,8 +18,8 @@ from dsdlkit_generator.soundness import sound_model
 @dataclass(frozen=True)
 class Regeneration:
     update: Update
-    changes: list[Change] | None
-    """Since the package was last generated. None if it holds no record of that to compare with."""
+    changes: list[Change]
+    """Since the package was last generated. Empty too if it holds no usable record of that."""
 
 
 def plan_regeneration(schemas: Path, output: Path) -> Regeneration:
@@ -30,7 +30,7 @@ def plan_regeneration(schemas: Path, output: Path) -> Regeneration:
     if SCHEMAS_FILE not in update.written:
         return Regeneration(update, [])
     previous = _previous_model(update.folder / SCHEMAS_FILE)
-    return Regeneration(update, schema_changes(previous, model) if previous else None)
+    return Regeneration(update, schema_changes(previous, model) if previous else [])
 
 
 def _previous_model(path: Path) -> Model | None:
