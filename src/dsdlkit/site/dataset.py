@@ -49,9 +49,9 @@ class _Dataset:
         names = (v for k, v in description.meta.items() if k.casefold() in _TITLE_KEYS)
         self.title = _plain(next(names, "")).strip() or description.path.stem
         self.written = {
-            domain_name(definition.key): definition
+            each.key if each.key in description.structs else domain_name(each.key): each
             for path in description.sources
-            for definition in read_document(path, []).definitions
+            for each in read_document(path, []).definitions
         }
         translation = self.bindings.translation
         # A struct that is bound in several ways is shown as the data first has it.
