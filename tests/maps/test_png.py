@@ -157,14 +157,16 @@ def test_a_huge_image_is_read_in_strips_to_the_same_pixels(case, strip_bytes):
 
 
 @pytest.mark.parametrize("kind", [(0, 8), (0, 16), (3, 2), (2, 8)])
-@given(st.integers(0, 999), st.lists(st.sampled_from([0, 1, 2, 4, 4]), max_size=4))
-def test_wide_sparse_rows_equal_pillow_whatever_their_residue(kind, seed, filters):
+@pytest.mark.parametrize(("first", "others"), [(4, [0, 1, 2, 4, 4]), (1, [1])])
+@given(seed=st.integers(0, 999), data=st.data())
+def test_wide_sparse_rows_equal_pillow_whatever_their_residue(kind, first, others, seed, data):
+    filters = data.draw(st.lists(st.sampled_from(others), max_size=4))
     colour, depth = kind
     random = np.random.default_rng(seed)
     rows = np.zeros((70, 1 + 1260), np.uint8)
     spots = random.integers(rows.size, size=random.choice([3, 60, 900]))
     rows.flat[spots] = random.choice([1, 2, 128, 255], len(spots))
-    rows[:, 0] = np.resize([4, *filters], len(rows))
+    rows[:, 0] = np.resize([first, *filters], len(rows))
     file = png_file(1260 * 8 // depth // CHANNELS[colour], 70, zlib.compress(rows), colour, depth)
     read = decode_image if colour == 2 else decode_map
     assert np.array_equal(read(file), files.pillow_pixels(file))
@@ -173,7 +175,7 @@ def test_wide_sparse_rows_equal_pillow_whatever_their_residue(kind, seed, filter
 def test_a_row_too_long_for_the_unfiltering_library_is_a_clear_error():
     width = 70_000_000
     with pytest.raises(MapError, match="cannot be unfiltered"):
-        decode_map(png_file(width, 1, isal_zlib.compress(b"\1" + bytes(width))))
+        decode_map(png_file(width, 1, isal_zlib.compress(b"\2" + bytes(width))))
 
 
 def test_an_aerial_map_needs_little_more_memory_than_its_pixels():

@@ -41,9 +41,12 @@ def decode_palette(data: bytes) -> Bytes | None:
     return None
 
 
-def decode_image(data: bytes) -> NDArray[Any]:
-    """A photo as RGB pixels in stored orientation: uint8, or a deep PNG's or grey's own type."""
-    return _read_colours(data, lossless=False)
+def decode_image(data: bytes, *, enough: Size | None = None) -> NDArray[Any]:
+    """A photo as RGB pixels in stored orientation: uint8, or a deep PNG's or grey's own type.
+
+    With `enough`, a JPEG may come out smaller, down to that size, for far less time and memory.
+    """
+    return _read_colours(data, lossless=False, enough=enough)
 
 
 def image_size(data: bytes) -> Size:
@@ -68,9 +71,9 @@ def check_image(data: bytes) -> Size:
     return pillow.check(data)
 
 
-def _read_colours(data: bytes, *, lossless: bool) -> NDArray[Any]:
+def _read_colours(data: bytes, *, lossless: bool, enough: Size | None = None) -> NDArray[Any]:
     if data.startswith(png.SIGNATURE):
         return png_pixels.read_colours(data)
     from dsdlkit.maps import pillow
 
-    return pillow.read_colours(data, lossless=lossless)
+    return pillow.read_colours(data, lossless=lossless, enough=enough)

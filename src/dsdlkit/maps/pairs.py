@@ -13,7 +13,7 @@ from dsdlkit.maps.runs import as_maps, bands, scan
 
 Column: TypeAlias = NDArray[np.int64]
 
-_INT64 = np.iinfo(np.int64)
+_INT64_MAX = 2**63 - 1
 _CACHED_BINS = 1 << 17
 
 
@@ -55,13 +55,9 @@ def tally(columns: Sequence[Integers], weights: Integers | None = None) -> PairT
     """
     if not len(columns[0]):
         return PairTable(tuple(np.empty(0, np.int64) for _ in columns), np.empty(0, np.int64))
-    lows = [int(column.min()) for column in columns]
-    spans = [int(column.max()) - low + 1 for column, low in zip(columns, lows, strict=True)]
-    for column in columns:
-        if column.dtype.kind == "u" and column.itemsize == 8:
-            require_range(column, 0, _INT64.max, "the map value")
+    lows, spans = zip(*map(_low_and_span, columns), strict=True)
     bins = math.prod(spans)
-    if bins > _INT64.max:
+    if bins > _INT64_MAX:
         return _tally_by_sorting_rows(columns, weights)
     keys, counts = _sum_by_key(_keys(columns, lows, spans, bins), weights, bins)
     values = []
@@ -79,7 +75,20 @@ def _merge(tables: list[PairTable]) -> PairTable:
     return tally(columns, np.concatenate([table.counts for table in tables]))
 
 
-def _keys(columns: Sequence[Integers], lows: list[int], spans: list[int], bins: int) -> Integers:
+def _low_and_span(column: Integers) -> tuple[int, int]:
+    """A range that holds the column. Read as unsigned, a negative number shows in one pass."""
+    high = int(column.view(column.dtype.str.replace("i", "u")).max())
+    if column.dtype.kind == "i" and high >> 8 * column.itemsize - 1:
+        low = int(column.min())
+        return low, int(column.max()) - low + 1
+    if high > _INT64_MAX:
+        require_range(column, 0, _INT64_MAX, "the map value")
+    return 0, high + 1
+
+
+def _keys(
+    columns: Sequence[Integers], lows: Sequence[int], spans: Sequence[int], bins: int
+) -> Integers:
     """One number below `bins` for each row, which sorts as the rows do."""
     dtype = np.promote_types(np.min_scalar_type(bins), np.uint16)
     # Unsigned arithmetic wraps, so the sum is right even where a term does not fit.

@@ -73,12 +73,14 @@ def read_map(data: bytes) -> Integers:
         return as_integers(_to_array(image))
 
 
-def read_colours(data: bytes, *, lossless: bool) -> NDArray[Any]:
+def read_colours(data: bytes, *, lossless: bool, enough: Size | None = None) -> NDArray[Any]:
     """RGB pixels. Grey of more than 8 bits keeps its type, since converting would clip it."""
     name = _require_lossless(data) if lossless else _identify(data)
     with _opened(data) as image:
         if lossless and name == "TIFF":
             image.require_lossless()
+        if enough:
+            image.draft(None, enough[::-1])
         if image.mode.startswith(("I", "F")):
             return _to_array(image)[..., None].repeat(3, axis=2)
         image.info.pop("transparency", None)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from dsdlkit.maps import png
 from dsdlkit.maps.arrays import PACKED_RGB, Bytes, Integers
 from dsdlkit.maps.errors import unsupported
-from dsdlkit.maps.runs import find_edges, repeat
+from dsdlkit.maps.runs import find_edges, flags, repeat, true_positions
 
-_AVERAGE, _PAETH = 3, 4
+_SUB, _AVERAGE, _PAETH = 1, 3, 4
 # Filters know only how many bytes a pixel has, so one colour type stands for each number.
 _STAND_INS = {
     1: (8, png.GREY, "mono"),
@@ -20,6 +20,8 @@ _STAND_INS = {
     8: (16, png.RGBA, "rgba"),
 }
 _PIXEL_TYPES = {1: "u1", 2: "u2", 3: PACKED_RGB.str}
+_PROBE_STEP = 16
+_SPARSE_ONE_IN = 25
 _STRIP_ROWS = 64
 _WIDE_ROW_BYTES = 1200
 
@@ -32,6 +34,9 @@ def unfilter(rows: Bytes, pixel_bytes: int, above: Bytes | None, stream: bytes |
     filters = rows[:, 0].tobytes()
     if filters.count(0) == len(rows):
         return rows[:, 1:]
+    # OpenCV gives every row the filter Sub.
+    if pixel_bytes == 1 and filters.count(_SUB) == len(rows) and _is_sparse(rows):
+        return _unfilter_sub(rows)
     # Narrowing pays where Paeth, the one slow filter, is common.
     if (
         pixel_bytes not in _PIXEL_TYPES
@@ -47,6 +52,25 @@ def unfilter(rows: Bytes, pixel_bytes: int, above: Bytes | None, stream: bytes |
         plain[part] = _unfilter_narrowed(rows[part], pixel_bytes, above)
         above = plain[part][-1]
     return plain
+
+
+def _is_sparse(rows: Bytes) -> bool:
+    """Judge by a sample. A wrong guess costs time only."""
+    sample = rows[::_PROBE_STEP]
+    return bool(np.count_nonzero(sample) * _SPARSE_ONE_IN < sample.size)
+
+
+def _unfilter_sub(rows: Bytes) -> Bytes:
+    """Under Sub, a byte that is not 0 starts a run, and says how far it is from the one before."""
+    residues, marks = rows.ravel(), flags(rows.size + 1)
+    np.not_equal(residues, 0, out=marks[: rows.size])
+    marks[rows.size] = True
+    edges = true_positions(marks)
+    values = residues.take(edges[:-1]).cumsum(dtype=np.uint8)
+    # A row's filter byte starts a run too, at which the sum must be back at 0.
+    firsts = edges.searchsorted(np.arange(0, rows.size + 1, rows.shape[1]))
+    values -= values.take(firsts[:-1]).repeat(firsts[1:] - firsts[:-1])
+    return values.repeat(edges[1:] - edges[:-1]).reshape(rows.shape)[:, 1:]
 
 
 def _unfilter_whole(

@@ -167,17 +167,26 @@ def _looks_noisy(band: Sequence[Integers]) -> bool:
 
 
 def flags(size: int) -> Mask:
-    """`size` false flags, and more up to a whole number of 8-byte words."""
-    return np.zeros(size + -size % 8, np.bool_)
+    """`size` false flags, and as many more as `true_positions` needs."""
+    return np.zeros(size + -size % 32, np.bool_)
 
 
 def true_positions(marks: Mask) -> NDArray[np.intp]:
-    """`flatnonzero` for `flags()`. Skipping eight at a time doubles its speed where few are set."""
-    words = marks.view(np.uint64)
-    busy = (words != 0).nonzero()[0]
+    """`flatnonzero` for `flags()`, and over twice as fast where few are set.
+
+    It finds the groups of 32 that hold any, in those the groups of 8, and in those the flags.
+    """
+    eights = marks.view(np.uint64)
+    thirty_twos = (eights != 0).view(np.uint32)
+    return _set_bytes(eights, _set_bytes(thirty_twos, (thirty_twos != 0).nonzero()[0]))
+
+
+def _set_bytes(words: Integers, busy: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The positions of the bytes that are set, given those of the words that hold them."""
+    shift = words.itemsize.bit_length() - 1
     within = words.take(busy).view(np.bool_).nonzero()[0]
-    positions: NDArray[np.intp] = busy.take(within >> 3)
-    positions <<= 3
-    within &= 7
+    positions: NDArray[np.intp] = busy.take(within >> shift)
+    positions <<= shift
+    within &= words.itemsize - 1
     positions += within
     return positions
