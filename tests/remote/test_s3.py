@@ -116,6 +116,10 @@ def test_a_chained_url_reads_inside_an_archive(apart, run, stored, tmp_path):
     apart(_upload, tmp_path, "zipped")
     root = "zip://local::s3://media/zipped/all.zip"
     assert run("validate", stored, "--media-root", root, "-j1").status == 0
+    with pytest.raises(dsdlkit.DataError, match="the file does not exist"):
+        apart(MediaRoot(root).read, "image/none.png")
+    with pytest.raises(dsdlkit.DataError, match="a folder"):
+        apart(MediaRoot(root).read, "image")
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,12 @@ def test_a_large_file_may_outlast_the_wait_while_its_server_answers(apart, web):
     assert apart(_read_all, web.url, ["large.bin"], DSDLKIT_MAX_WAIT_SECONDS="2") == [1 << 22]
 
 
+def test_a_download_that_hangs_is_given_up_on_although_its_server_answers(run, web):
+    web.intercept = lambda request: web.hold(request) if request.command == "GET" else None
+    words = "validate", images(web.folder, ["a.png"]), "--media-root", web.url
+    assert_one_message(run(*words, DSDLKIT_MAX_WAIT_SECONDS="1"), 2, "did not answer")
+
+
 def test_an_unknown_protocol_is_refused(run, tmp_path):
     outcome = run("validate", images(tmp_path, ["a.png"]), "--media-root", "nothing://a")
     assert_one_message(outcome, 2, "Protocol not known")

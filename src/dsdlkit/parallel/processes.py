@@ -23,8 +23,6 @@ from dsdlkit.parallel.workers import RESULTS_AHEAD_PER_WORKER
 
 Function = Callable[[Any], Any]
 
-_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
-
 
 def in_processes(function: Function, waiting: deque[Any], jobs: int, method: str) -> Iterator[Any]:
     with ExitStack() as stack:
@@ -106,7 +104,7 @@ def _started(function: Function, method: str) -> Iterator[_Worker]:
 
 @contextmanager
 def _as_workers_should_start(method: str) -> Iterator[None]:
-    """With Ctrl-C held back until they ignore it, and without the user's script.
+    """With signals held back until they ignore Ctrl-C, and without the user's script.
 
     A spawned worker would run that script again, and it may have no `__main__` guard.
     """
@@ -116,7 +114,7 @@ def _as_workers_should_start(method: str) -> Iterator[None]:
                 from multiprocessing import resource_tracker
 
                 resource_tracker.ensure_running()  # Starting it lets the signals through again.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
             stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         if method == "spawn":
             if multiprocessing.get_start_method(allow_none=True) is None:
@@ -132,7 +130,7 @@ def _serve(pipe: Connection, inherited: Function | None) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform != "win32":
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, OSError):
         function = pickle.loads(pipe.recv_bytes()) if inherited is None else inherited

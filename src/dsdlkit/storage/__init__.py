@@ -3,6 +3,7 @@
 from dsdlkit.storage.files import (
     MissingFileError,
     UnreadableFileError,
+    decode_text,
     open_file,
     read_file,
     read_text,
@@ -16,6 +17,7 @@ __all__ = [
     "MissingFileError",
     "OutsideRootError",
     "UnreadableFileError",
+    "decode_text",
     "is_url",
     "local_only",
     "open_file",

@@ -61,9 +61,13 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
+    return decode_text(read_file(path), path)
+
+
+def decode_text(data: bytes, path: str | os.PathLike[str] | None = None) -> str:
     """The text of a UTF-8 file, without its byte order mark."""
     try:
-        return read_file(path).decode("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise DataError(
             "the file is not UTF-8 text",

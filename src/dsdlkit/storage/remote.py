@@ -125,10 +125,12 @@ class Store:
                 return Background(partial(self._get, key)).result(allowed)
         download = Background(partial(self._get, key))
         while not download.ends_within(patience):
-            with suppress(Exception):
-                if time.monotonic() - started < self._seconds_allowed(key):
-                    continue
-            break
+            try:
+                allowed = self._seconds_allowed(key)
+            except Exception:  # The download's own error, if it has one by now, says more.
+                break
+            if time.monotonic() - started > allowed:
+                break
         return download.result(0)
 
     def _seconds_allowed(self, key: str) -> float:

@@ -7,13 +7,14 @@ from typing import Generic, TypeVar
 
 from dsdlkit.errors import StorageError
 from dsdlkit.limits import WAIT_SECONDS
+from dsdlkit.text import plural
 
 Result = TypeVar("Result")
 
 
 def timed_out(what: str, where: str) -> StorageError:
     return StorageError(
-        f"{what} within {WAIT_SECONDS.value:,} {WAIT_SECONDS.unit}",
+        f"{what} within {plural(WAIT_SECONDS.value, 'second')}",
         file=where,
         hint=f"to wait longer, set the environment variable {WAIT_SECONDS.variable}",
     )
