@@ -98,7 +98,8 @@ def _runs(task: Task, tally: Tally) -> Iterator[StoredSamples]:
 def _collector_paused() -> Iterator[None]:
     """Samples are trees of many small objects, which the cycle collector would walk in vain."""
     was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled:
+        gc.disable()
     try:
         yield
     finally:
