@@ -50,6 +50,13 @@ def test_the_statistics_cover_all_and_the_gallery_has_findings_and_rare_classes(
     assert len(list(out.glob("samples/*.js"))) == 4
 
 
+def test_the_page_admits_findings_that_are_too_many_to_trace(tmp_path):
+    path = dataset(tmp_path / "in", MAPS, [{"labels": [[1]], "extra": 1}] * 1200)
+    write_report(path, tmp_path / "out", gallery=1)
+    assert "leaves out 1,199, at least 999 of them" in page_of(tmp_path / "out")
+    assert "200 repeats of the commonest findings" in page_of(tmp_path / "out")
+
+
 def test_what_is_valid_in_an_invalid_sample_is_still_drawn(tmp_path):
     things = [
         5,
@@ -75,13 +82,23 @@ def test_what_is_valid_in_an_invalid_sample_is_still_drawn(tmp_path):
     assert page_of(tmp_path / "out").count("Nothing to show") == 2
 
 
+def test_a_stated_size_past_the_limit_is_not_drawn(tmp_path):
+    fields = {"image": "Image", "size": "ImageShape", "things": "List[Thing]"}
+    things = [{"label": 2, "box": [1, 1, 4, 4], "shape": SQUARE}]
+    samples = [{"image": "gone.png", "size": [2**40, 2], "things": things}]
+    write_report(dataset(tmp_path / "in", fields, samples, structs=THINGS), tmp_path / "out")
+    assert "past the limit" in sample_of(tmp_path / "out", 0)["notes"][-1]
+
+
 def test_a_large_image_is_reduced_but_its_one_wrong_pixel_is_marked(tmp_path):
     labels = np.ones((2000, 4200), np.uint8)
     labels[1001, 2000] = 37
-    path = dataset(tmp_path / "in", MAPS, [{"labels": "m.png"}], files={"m.png": labels})
+    samples, files = [{"image": "a.jpg", "labels": "m.png"}], {"a.jpg": labels, "m.png": labels}
+    path = dataset(tmp_path / "in", MAPS | {"image": "Image"}, samples, files=files)
     write_report(path, tmp_path / "out")
     sample = sample_of(tmp_path / "out", 0)
-    assert sample["shown"] == [667, 1400]
+    assert (sample["size"], sample["shown"]) == ([2000, 4200], [667, 1400])
+    assert np.shape(Image.open(tmp_path / "out" / sample["photo"])) == (667, 1400, 3)
     assert np.argwhere(sample["planes"]["faults"]).tolist() == [[334, 666]]
     ((x, y, width, height),) = sample["fault_boxes"]
     assert x < 2000 < x + width and y < 1001 < y + height
@@ -116,6 +133,29 @@ def test_only_an_earlier_report_is_replaced_and_only_on_request(tmp_path):
     inside = dataset(out / "data", MAPS, [])
     assert run("report", inside, "-o", out, "--overwrite").status == 2
     assert path.exists() and inside.exists()
+
+
+def test_a_map_of_the_wrong_size_is_not_counted(tmp_path):
+    samples = [{"image": "a.png", "labels": rows} for rows in ([[1, 1]], [[2]])]
+    path = dataset(
+        tmp_path / "in", MAPS | {"image": "Image"}, samples, files={"a.png": photo(1, 2)}
+    )
+    (omission,) = write_report(path, tmp_path / "out").omissions
+    assert "leave out 1 sample of 2" in omission
+    assert data_of(tmp_path / "out")["charts"]["image_sizes"] == [
+        {"width": 2, "height": 1, "images": 1}
+    ]
+
+
+def test_no_prediction_is_wrong_on_a_crowd_or_on_void(tmp_path):
+    def side(name, labels, ids):
+        samples = [{"labels": [labels], "ids": [ids]}]
+        return dataset(tmp_path / name, MAPS | {"ids": "InstanceMap"}, samples)
+
+    truth, found = side("a", [1, 2, 2, 255], [0, 1, 0, 0]), side("b", [3] * 4, [1] * 4)
+    assert run("report", truth, "--predictions", found, "-o", tmp_path / "out").status == 0
+    assert '<dt class="muted">PQ</dt>' in page_of(tmp_path / "out")
+    assert sample_of(tmp_path / "out", 0)["planes"]["difference"].tolist() == [[1, 1, 0, 0]]
 
 
 def test_the_report_does_not_say_where_the_dataset_lies(tmp_path):

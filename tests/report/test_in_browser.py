@@ -46,8 +46,8 @@ def test_filter_open_a_sample_and_switch_its_layers(browser, tmp_path):
         assert page.locator("[data-chart] .main-svg .trace").count() == 4
         page.select_option("#finding-filter", "none")
         assert names.all_inner_texts() == ["traffic"]
-        page.click("#class-table a:text-is('horse')")
-        assert names.all_inner_texts() == ["paddock", "crossing", "herd"]
+        page.click("#class-table a:text-is('car')")
+        assert names.all_inner_texts() == ["paddock", "crossing", "village", "traffic"]
         page.select_option("#finding-filter", "pixel-outside-domain")
         names.click()
         page.wait_for_selector("#viewer[open]")

@@ -1,6 +1,5 @@
 """`dsdlkit.load`."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,7 +20,7 @@ from dsdlkit.language.layout import require_label_map
 from dsdlkit.language.sample_files import global_info
 from dsdlkit.language.void import Void, VoidOption
 from dsdlkit.maps import pair_table
-from dsdlkit.storage import MediaRoot
+from dsdlkit.storage import MediaRoot, local_only
 from dsdlkit.text import plural
 
 _MOST_UNREADABLE_MAPS = 20
@@ -100,11 +99,10 @@ def load(
         binary: The label maps hold 0 and 255, and 255 is to be read as the only class.
         label_map: The field that gives instances their classes, if samples have several.
     """
-    description = read_description(Path(path).absolute(), import_dirs)
+    description = read_description(local_only(path).absolute(), import_dirs)
     samples = Samples.of(description)
-    root = MediaRoot(description.path.parent if media_root is None else _absolute(media_root))
-    root.require_root()
-    options = ReadOptions(media_root=root.location, label_map=label_map, void=void, binary=binary)
+    root = _lasting_root(description.path.parent if media_root is None else media_root)
+    options = ReadOptions(media_root=root, label_map=label_map, void=void, binary=binary)
     runtime = Runtime.of(description, options)
     require_label_map(runtime.root, label_map)
     if binary:
@@ -114,8 +112,11 @@ def load(
     return Dataset(description.path, description.meta, info, samples, runtime)
 
 
-def _absolute(location: StrPath) -> StrPath:
-    return location if "://" in os.fspath(location) else Path(location).absolute()
+def _lasting_root(location: StrPath) -> StrPath:
+    """A media root that stays right when the working directory changes."""
+    root = MediaRoot(location)
+    root.require_root()
+    return Path(root.location).absolute() if root.is_local else location
 
 
 def _void_of(domain: Domain, runtime: Runtime) -> Void:

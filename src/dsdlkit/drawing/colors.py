@@ -1,8 +1,8 @@
 """A colour for each class, the same in every sample."""
 
 from collections.abc import Sequence
-from colorsys import hsv_to_rgb
 from contextlib import suppress
+from math import sin
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.model import Category, Color, Media
@@ -13,7 +13,7 @@ _FIRST_COLORS = bytes.fromhex(
     "4aa3f0 8e6bd8 5cbf4f 8792a3 13866f f08a24 e0403a f4d03a a0642d 35d0d8 "
     "2f4fd0 b9dc5a f2b6a0 6a2c91 a6d8f5 7d7a12 c9b3f0 86202b 8fe6b8 1f4d6b"
 )
-_GOLDEN_TURN = 0.6180339887
+_MOST_SHIFT = 40
 
 
 def class_colors(categories: Sequence[Category], label_map: object = None) -> list[Color]:
@@ -40,10 +40,9 @@ def css_color(color: Color) -> str:
 
 
 def _color_at(position: int) -> Color:
-    if listed := _FIRST_COLORS[3 * position : 3 * position + 3]:
-        red, green, blue = listed
-    else:
-        hue = position * _GOLDEN_TURN % 1 * 0.82
-        saturation, value = (0.85, 0.55, 0.7)[position % 3], (0.95, 0.72)[position // 3 % 2]
-        red, green, blue = (round(255 * part) for part in hsv_to_rgb(hue, saturation, value))
+    """Past the end of the list, its colours come round again, each time in other shades."""
+    turn, listed = divmod(position, len(_FIRST_COLORS) // 3)
+    parts = _FIRST_COLORS[3 * listed : 3 * listed + 3]
+    shifts = (round(_MOST_SHIFT * sin(turn * pace)) for pace in (2.4, 3.7, 5.0))
+    red, green, blue = (min(max(sum(each), 0), 255) for each in zip(parts, shifts, strict=True))
     return red, green, blue

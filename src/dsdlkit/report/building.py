@@ -1,6 +1,5 @@
 """Gathers what the report shows, and writes its folder."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +24,7 @@ from dsdlkit.report.page import write_page
 from dsdlkit.report.reading import Records
 from dsdlkit.report.scoring import Predictions, score_predictions
 from dsdlkit.stats import count_records
+from dsdlkit.storage import MediaRoot
 from dsdlkit.text import plural
 from dsdlkit.validation import Report, validate
 
@@ -90,7 +90,7 @@ def _check_paths(
     for given in (dataset, options.media_root, predictions and predictions.path):
         if given and Path(given).resolve().is_relative_to(output.resolve()):
             raise UsageError(
-                f"the report would replace {given}", file=output, hint="name a new folder"
+                "the report would replace its own input", file=output, hint="name a new folder"
             )
 
 
@@ -106,7 +106,7 @@ def _validation(path: Path, options: ReadOptions, gallery: int, workers: Workers
         workers=workers,
     )
     # A report gets passed on, so it need not say where the dataset lies on this machine.
-    folder = f"`{os.path.normpath(options.media_root or path.parent)}{os.sep}"
+    folder = "`" + MediaRoot(options.media_root or path.parent).name("x").removesuffix("x")
     findings = [
         replace(each, message=each.message.replace(folder, "`")) for each in report.findings
     ]
@@ -138,6 +138,10 @@ def _open_records(contents: Contents, options: ReadOptions) -> Records | None:
 
 def _count(contents: Contents, records: Records, workers: Workers) -> None:
     contents.categories = read_classes(records.extract.roles.domain, contents.description.settings)
+    mismatches = (f for f in contents.validation.findings if f.code == Rule.SIZE_MISMATCH.code)
+    records = replace(
+        records, misfits=frozenset(f.sample for f in mismatches if f.sample is not None)
+    )
     counted = count_records(records, contents.categories, skip_errors=True, workers=workers)
     contents.statistics = counted
     if counted.left_out:

@@ -99,6 +99,7 @@ def _values(contents: Contents) -> dict[str, Any]:
         },
         "codes_in_gallery": Counter(code for card in contents.cards for code in card.codes),
         "unshown": _unshown_with_findings(contents),
+        "untraced": sum(finding.repeats for finding in contents.validation.findings),
         "colors": colors,
         "charts": drawn,
         "limits": charts,
@@ -130,13 +131,9 @@ def _codes(contents: Contents) -> list[Code]:
     ]
 
 
-def _unshown_with_findings(contents: Contents) -> str:
-    """How many samples with findings the gallery has no room for. Empty for none."""
-    findings = contents.validation.findings
-    faulty = {finding.sample for finding in findings if finding.sample is not None}
-    unshown = len(faulty - {card.index for card in contents.cards})
-    is_cut_short = any(finding.repeats for finding in findings)
-    return f"{'at least ' * is_cut_short}{unshown:,}" if unshown else ""
+def _unshown_with_findings(contents: Contents) -> int:
+    faulty = {finding.sample for finding in contents.validation.findings} - {None}
+    return len(faulty - {card.index for card in contents.cards})
 
 
 def _class_rows(contents: Contents) -> Iterator[tuple[str, dict[str, Cell]]]:

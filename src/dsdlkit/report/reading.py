@@ -33,6 +33,10 @@ class Records(Sequence[DsdlRecord]):
     samples: Samples
     untyped: Samples
     extract: Extractor
+    numbers: range
+    """Each sample's index in the whole dataset."""
+    misfits: frozenset[int] = frozenset()
+    """The samples whose maps and image differ in size, which would be miscounted."""
 
     @classmethod
     def of(cls, description: Description, sample_type: Type, options: ReadOptions) -> "Records":
@@ -45,7 +49,8 @@ class Records(Sequence[DsdlRecord]):
             else (file.read_samples([]) for file in files)
         )
         runs = [source.samples for source in sources if source and source.samples]
-        return cls(Samples(sample_type, runs), Samples(ANY, runs), extract)
+        samples = Samples(sample_type, runs)
+        return cls(samples, Samples(ANY, runs), extract, range(len(samples)))
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -56,7 +61,10 @@ class Records(Sequence[DsdlRecord]):
     def __getitem__(self, index: slice) -> "Records": ...
     def __getitem__(self, index: int | slice) -> "DsdlRecord | Records":
         if isinstance(index, slice):
-            return replace(self, samples=self.samples[index], untyped=self.untyped[index])
+            samples, untyped = self.samples[index], self.untyped[index]
+            return replace(self, samples=samples, untyped=untyped, numbers=self.numbers[index])
+        if self.numbers[index] in self.misfits:
+            raise DataError("the sizes in this sample differ")
         return self.extract(str(index), self.samples[index])
 
     def salvage(self, index: int, *, follow_links: bool) -> tuple[DsdlRecord, list[Listed]]:

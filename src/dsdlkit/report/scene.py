@@ -18,8 +18,8 @@ from dsdlkit.formats.model import Entry, Media, Size
 from dsdlkit.formats.pixels import VOID, Array, Table
 from dsdlkit.language import Domain
 from dsdlkit.language.void import CUSTOMARY_VOID
-from dsdlkit.limits import COORDINATE
-from dsdlkit.maps import decode_image, decode_map, pair_table
+from dsdlkit.limits import COORDINATE, MAP_PIXELS
+from dsdlkit.maps import decode_image, decode_map, image_size, pair_table
 from dsdlkit.maps.rle import empty_rle
 from dsdlkit.report import highlights
 from dsdlkit.report.scoring import Compared, confident
@@ -58,6 +58,7 @@ class Scene:
     def settle(self, size: Sequence[int]) -> None:
         """The first size that is found is the image's."""
         if not self.has_size and min(size[:2]) > 0:
+            MAP_PIXELS.check(size[0] * size[1], "the image")
             self.frame, self.has_size = Frame.fitting((size[0], size[1]), LONGEST_SIDE), True
 
 
@@ -69,7 +70,7 @@ def read_scene(record: DsdlRecord, domain: Domain, unknown: Sequence[int]) -> Sc
             _add_photo(scene, record.image)
     labels = _plane(scene, record.label_map, "The label map")
     _add_maps(scene, record, domain, labels, _plane(scene, record.instance_map, "The instance map"))
-    with scene.attempt("Each object"):
+    with scene.attempt("The list of objects"):
         scene.entries = record.read_entries()
     for position in unknown:
         scene.entries[position].label = 0
@@ -101,9 +102,10 @@ def add_prediction(scene: Scene, compared: Compared) -> dict[str, tuple[Array, A
 
 
 def _add_photo(scene: Scene, image: Media) -> None:
-    pixels = image.decode(decode_image)
-    scene.settle(pixels.shape)
-    scene.photo = scene.frame.photo(pixels)
+    data = image.read()
+    frame = Frame.fitting(image_size(data), LONGEST_SIDE)
+    scene.photo = frame.photo(decode_image(data, enough=frame.shown))
+    scene.settle(frame.size)
 
 
 def _plane(scene: Scene, stored: StoredMap | None, what: str) -> Array | None:
@@ -150,8 +152,10 @@ def _add_maps(
 
 def _add_objects(scene: Scene, record: DsdlRecord) -> None:
     if not scene.has_size:
-        with scene.attempt("The size"):
+        with scene.attempt("The list of objects"):
             scene.settle(size_of(record, None, scene.entries, _extent(scene.entries)))
+    if not scene.has_size:
+        return
     rles = []
     for entry in scene.entries:
         rles.append(empty_rle(*scene.frame.size))

@@ -1,17 +1,20 @@
 """Counts a whole dataset: each chunk of samples by itself, then their sum."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
+from typing import TypeVar
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.model import Category, Record, Task
+from dsdlkit.formats.model import Category, Record, Task, reading_ahead
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.registry import open_source
 from dsdlkit.parallel import Workers, batched
 from dsdlkit.stats.samples import count_sample
 from dsdlkit.stats.statistics import Statistics
+
+Result = TypeVar("Result")
 
 _RICHEST_FIRST: tuple[Task, ...] = ("panoptic", "instance", "semantic")
 _LARGEST_CHUNK = 64
@@ -55,11 +58,19 @@ def _count_chunk(
     categories: Sequence[Category], skip_errors: bool, records: Sequence[Record]
 ) -> Statistics:
     part = Statistics()
-    for index in range(len(records)):
-        try:
-            part.merge(count_sample(records[index], categories))
-        except DataError:
-            if not skip_errors:
-                raise
-            part.left_out += 1
+    decoded = (
+        _attempt(partial(records.__getitem__, at), skip_errors) for at in range(len(records))
+    )
+    for record in reading_ahead(decoded, lambda record: record.files() if record else ()):
+        counts = record and _attempt(partial(count_sample, record, categories), skip_errors)
+        part.merge(counts or Statistics(left_out=1))
     return part
+
+
+def _attempt(work: Callable[[], Result], skip_errors: bool) -> Result | None:
+    try:
+        return work()
+    except DataError:
+        if skip_errors:
+            return None
+        raise

@@ -4,7 +4,8 @@
 const themed = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 
 /** Plotly reads some HTML in labels, such as links, so a name has its markup escaped. */
-const asText = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const asText = (name) =>
+  name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function shortened(name, length = innerWidth < 600 ? 12 : 20) {
   const letters = [...name];
@@ -52,7 +53,12 @@ function classBars(node, { rows, unit }) {
     hovertemplate: `%{customdata}<br>%{x:,} ${unit}<extra></extra>`,
   };
   const y = { ...namedAxis(rows.map((row) => row.name)), range: [rows.length - 0.5, -0.5] };
-  plot(node, [bars], { x: wholeNumbers(bars.x), y, height: Math.max(60 + 21 * rows.length, 240), bargap: 0.28 });
+  plot(node, [bars], {
+    x: wholeNumbers(bars.x),
+    y,
+    height: Math.max(60 + 21 * rows.length, 240),
+    bargap: 0.28,
+  });
 }
 
 const wholeNumbers = (values) => (Math.max(...values) < 8 ? { dtick: 1 } : {});
@@ -72,7 +78,10 @@ function imageSizes(node, sizes) {
     hovertemplate: "%{x} × %{y}<br>images: %{customdata:,}<extra></extra>",
   };
   const upTo = (values) => [0, 1.15 * Math.max(...values)];
-  plot(node, [dots], { x: { title: "width", range: upTo(dots.x) }, y: { title: "height", range: upTo(dots.y) } });
+  plot(node, [dots], {
+    x: { title: "width", range: upTo(dots.x) },
+    y: { title: "height", range: upTo(dots.y) },
+  });
 }
 
 function objectSizes(node, ranges) {
@@ -98,11 +107,18 @@ function confusion(node, { truth, predicted, pixels, totals }) {
     type: "heatmap",
     z: pixels.map((row, index) => row.map((cell) => (cell ? cell / totals[index] : null))),
     text: pixels.map((row, index) =>
-      row.map((cell, column) => `${asText(truth[index])} → ${asText(predicted[column])}<br>${count(cell)} pixels`),
+      row.map(
+        (cell, column) =>
+          `${asText(truth[index])} → ${asText(predicted[column])}<br>${count(cell)} pixels`,
+      ),
     ),
     zmin: 0,
     zmax: 1,
-    colorscale: [[0, "#e6edfc"], [0.1, "#b3c8f5"], [1, "#1f4bb8"]],
+    colorscale: [
+      [0, themed("heat-least")],
+      [0.1, themed("heat-little")],
+      [1, themed("heat-most")],
+    ],
     showscale: false,
     xgap: 2,
     ygap: 2,
@@ -123,15 +139,21 @@ const precisionByRecall = {
 
 function curves(node, byClass) {
   const colors = [themed("accent"), themed("warning"), themed("valid")];
-  const lines = Object.entries(byClass[$("curve-class").selectedIndex].lines).map(([name, precision], index) => ({
-    name,
-    mode: "lines",
-    x: precision.map((_, step) => step / (precision.length - 1)),
-    y: precision,
-    line: { color: colors[index % colors.length], width: 2.5 },
-    hovertemplate: "precision %{y:.3f} at recall %{x:.2f}",
-  }));
-  plot(node, lines, { ...precisionByRecall, showlegend: true, legend: { orientation: "h", y: 1.1 } });
+  const lines = Object.entries(byClass[$("curve-class").selectedIndex].lines).map(
+    ([name, precision], index) => ({
+      name,
+      mode: "lines",
+      x: precision.map((_, step) => step / (precision.length - 1)),
+      y: precision,
+      line: { color: colors[index % colors.length], width: 2.5 },
+      hovertemplate: "precision %{y:.3f} at recall %{x:.2f}",
+    }),
+  );
+  plot(node, lines, {
+    ...precisionByRecall,
+    showlegend: true,
+    legend: { orientation: "h", y: 1.1 },
+  });
 }
 
 function operatingPoints(node, rows) {
@@ -140,7 +162,11 @@ function operatingPoints(node, rows) {
     x: rows.map((row) => row.recall),
     y: rows.map((row) => row.precision),
     customdata: rows.map((row) => asText(row.name)),
-    marker: { color: rows.map((row) => row.color), size: 14, line: { color: themed("muted"), width: 1 } },
+    marker: {
+      color: rows.map((row) => row.color),
+      size: 14,
+      line: { color: themed("muted"), width: 1 },
+    },
     hovertemplate: "%{customdata}<br>precision %{y:.3f}, recall %{x:.3f}<extra></extra>",
   };
   plot(node, [dots], precisionByRecall);

@@ -25,7 +25,8 @@ async function loadSample(index) {
   const script = element("script", { src: `samples/${index}.js` });
   const sample = await new Promise((resolve, reject) => {
     awaited.set(index, resolve);
-    script.onerror = () => reject(new Error(`${script.getAttribute("src")} is missing from this report.`));
+    script.onerror = () =>
+      reject(new Error(`${script.getAttribute("src")} is missing from this report.`));
     document.head.append(script);
   }).finally(() => script.remove());
   for (const [name, packed] of Object.entries(sample.planes)) {
@@ -45,12 +46,21 @@ const instanceColors = Array.from({ length: 97 }, (_, id) =>
 function drawPixels(canvas, sample, view) {
   const [height, width] = sample.shown;
   // A small map is drawn larger, which keeps the lines round its instances thin.
-  const zoom = Math.max(Math.floor(Math.min(DRAWN_SIDE / Math.max(width, height), Math.sqrt(DRAWN_PIXELS / width / height))), 1);
+  const zoom = Math.max(
+    Math.floor(
+      Math.min(DRAWN_SIDE / Math.max(width, height), Math.sqrt(DRAWN_PIXELS / width / height)),
+    ),
+    1,
+  );
   Object.assign(canvas, { width: width * zoom, height: height * zoom });
   const image = new ImageData(canvas.width, canvas.height);
   const { data } = image;
   const on = (layer, plane) => (view.layers.has(layer) ? sample.planes[plane] : undefined);
-  const [ids, faults, wrong] = [on("instances", "ids"), on("faults", "faults"), on("difference", "difference")];
+  const [ids, faults, wrong] = [
+    on("instances", "ids"),
+    on("faults", "faults"),
+    on("difference", "difference"),
+  ];
   const labels = on("prediction", "prediction") ?? on("semantic", "labels");
   const alpha = 255 * view.opacity;
   const put = (at, color, opacity) => {
@@ -91,7 +101,10 @@ function drawShapes(svg, sample, view) {
   const boxPath = ([x, y, w, h]) => `M${x},${y}h${w}v${h}h${-w}z`;
   const paths = [];
   const add = (d, stroke, className = "") => {
-    for (const attributes of [{ d, class: `${className} halo` }, { d, class: className, stroke }]) {
+    for (const attributes of [
+      { d, class: `${className} halo` },
+      { d, class: className, stroke },
+    ]) {
       const path = document.createElementNS(svg.namespaceURI, "path");
       for (const [name, value] of Object.entries(attributes)) path.setAttribute(name, value);
       paths.push(path);

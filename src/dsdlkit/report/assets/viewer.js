@@ -9,7 +9,8 @@ let wanted = null;
 const swatch = (color) => element("span", { className: "swatch", style: `background: ${color}` });
 
 function describe(label) {
-  if (label === VOID) return { name: "void", color: "repeating-linear-gradient(135deg, #fff 0 2px, #222 0 4px)" };
+  if (label === VOID)
+    return { name: "void", color: "repeating-linear-gradient(135deg, #fff 0 2px, #222 0 4px)" };
   if (label === 0) return { name: "background", color: "transparent" };
   return classAt(label) ?? { name: `${label} (not a class)`, color: "var(--fault)" };
 }
@@ -28,12 +29,26 @@ function legendRow({ label, amount }) {
   const box = element("input", { type: "checkbox", checked: !view.hidden.has(label) });
   box.onchange = () => view.hidden[box.checked ? "delete" : "add"](label);
   const text = element("span", { className: "clipped", title: name }, name);
-  return element("label", {}, box, swatch(color), text, element("span", { className: "muted" }, amount));
+  return element(
+    "label",
+    {},
+    box,
+    swatch(color),
+    text,
+    element("span", { className: "muted" }, amount),
+  );
 }
 
 function findingRow({ severity, code, message }) {
-  const parts = message.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
-  return element("li", { className: severity }, element("span", { className: "badge" }, code), element("p", {}, ...parts));
+  const parts = message
+    .split("`")
+    .map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  return element(
+    "li",
+    { className: severity },
+    element("span", { className: "badge" }, code),
+    element("p", {}, ...parts),
+  );
 }
 
 function show(sample) {
@@ -49,7 +64,8 @@ function show(sample) {
   $("legend").replaceChildren(...sample.legend.map(legendRow));
   const notes = sample.notes.map((note) => element("li", { className: "muted" }, note));
   $("sample-findings").replaceChildren(...sample.findings.map(findingRow), ...notes);
-  for (const list of [$("legend"), $("sample-findings")]) list.parentElement.hidden = !list.children.length;
+  for (const list of [$("legend"), $("sample-findings")])
+    list.parentElement.hidden = !list.children.length;
   $("previous").disabled = !neighbour(-1);
   $("next").disabled = !neighbour(1);
   $("pointer").hidden = true;
@@ -98,13 +114,19 @@ function linesAt(across, down) {
   const cell = ([height, width]) => [Math.floor(across * width), Math.floor(down * height)];
   const [[x, y], [column, row]] = [cell(current.shown), cell(current.size)];
   const at = (plane) => current.planes[plane]?.[y * current.shown[1] + x];
-  const named = (label, prefix = "") => [swatch(describe(label).color), prefix + describe(label).name];
+  const named = (label, prefix = "") => [
+    swatch(describe(label).color),
+    prefix + describe(label).name,
+  ];
   const [label, id, predicted] = [at("labels"), at("ids"), at("prediction")];
   const object = current.objects[id];
+  const hasOwnClass = object?.label > 0 && object.label !== label;
   return [
     label !== undefined && named(label),
-    object?.label > 0 && object.label !== label && named(object.label),
-    id > 0 && [object?.caption || `instance ${id}`],
+    id > 0 && [
+      ...(hasOwnClass ? [...named(object.label), " · "] : []),
+      object?.caption || `instance ${id}`,
+    ],
     predicted !== undefined && named(predicted, "predicted: "),
     at("faults") && [swatch("var(--fault)"), current.fault_codes[at("faults") - 1]],
     [element("span", { className: "muted" }, `row ${row}, column ${column}`)],
@@ -112,10 +134,18 @@ function linesAt(across, down) {
 }
 
 function point(event) {
-  if (event.buttons && view.zoom > 1) moveTo(view.zoom, view.x + event.movementX, view.y + event.movementY);
-  const [picture, stage, tip] = [$("picture").getBoundingClientRect(), $("stage").getBoundingClientRect(), $("pointer")];
+  if (event.buttons && view.zoom > 1)
+    moveTo(view.zoom, view.x + event.movementX, view.y + event.movementY);
+  const [picture, stage, tip] = [
+    $("picture").getBoundingClientRect(),
+    $("stage").getBoundingClientRect(),
+    $("pointer"),
+  ];
   const fraction = (offset, side) => Math.min(Math.max(offset / side, 0), 1 - 1e-9);
-  const lines = linesAt(fraction(event.clientX - picture.left, picture.width), fraction(event.clientY - picture.top, picture.height));
+  const lines = linesAt(
+    fraction(event.clientX - picture.left, picture.width),
+    fraction(event.clientY - picture.top, picture.height),
+  );
   tip.replaceChildren(...lines.map((line) => element("p", {}, ...line)));
   Object.assign(tip, { hidden: false, style: "left: 0; top: 0" });
   const beside = (at, size, room) => Math.max(at + 16 + size > room ? at - 16 - size : at + 16, 0);
