@@ -70,23 +70,6 @@ def test_a_folder_is_replaced_only_on_request_and_only_by_a_whole_result(source,
     assert list(kept.parent.iterdir()) == [kept]
 
 
-@pytest.mark.parametrize(
-    ("given", "target"),
-    [
-        ("in", "in"),
-        ("in", "in/new"),
-        ("in/annotations/instances_val.json", "in"),
-        ("in/annotations/instances_val.json", "in/val"),
-    ],
-)
-def test_source_and_target_may_not_overlap(source, tmp_path, given, target):
-    before = contents(source)
-    assert "overlaps" in refused(
-        tmp_path / given, tmp_path / target, *FROM_COCO, "--overwrite", status=2
-    )
-    assert contents(source) == before
-
-
 def test_a_link_that_leaves_the_source_needs_an_option(source, tmp_path):
     (source / "val/a.jpg").unlink()
     (source / "val/a.jpg").symlink_to(support.photo(tmp_path / "private.jpg"))

@@ -1,10 +1,20 @@
 import pickle
 
 import pytest
+import yaml
 
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats import VOID, ReadOptions, as_maps, open_source
-from tests.formats.support import converted, dsdl, names_of, photo, samples, write
+from tests.formats.support import (
+    coco_panoptic,
+    converted,
+    dsdl,
+    names_of,
+    photo,
+    read_json,
+    samples,
+    write,
+)
 from tests.support import run
 
 SEMANTIC = {"image": "Image", "map": "LabelMap[dom=Dom]"}
@@ -160,3 +170,39 @@ def test_a_download_is_opened_by_split(tmp_path):
     assert open_source(tmp_path / "download", split="val").records[0].key == "val"
     with pytest.raises(UsageError, match="train and val"):
         open_source(tmp_path / "download")
+
+
+def test_undeclared_keys_become_attributes(third_party, tmp_path):
+    document = yaml.safe_load(third_party.read_text())
+    (row,) = document["data"]["samples"]
+    row |= {"tags": [], "seen": None, "gps": {"at": [1, 2], "more": {}}}
+    row["media"]["lens"] = "wide"
+    row["objects"][0] |= {"area": 7, "pose": "left"}
+    write(third_party, yaml.safe_dump(document))
+    assert converted(third_party, tmp_path / "out") == ""
+    (sample,) = samples(tmp_path / "out")
+    assert sample["attributes"] == {
+        "media": {"camera": "left", "lens": "wide"},
+        "weather": "rain",
+        **{key: row[key] for key in ("tags", "seen", "gps")},
+    }
+    assert sample["instances"][0]["attributes"] == {"note": "far", "area": 7, "pose": "left"}
+    warnings = converted(third_party, tmp_path / "coco", "--to", "coco")
+    assert "one of COCO's keys: 1, in a" in warnings
+    (annotation,) = read_json(tmp_path / "coco/annotations/instances_toy.json")["annotations"]
+    assert (annotation["area"], annotation["pose"]) == (2, "left")
+
+
+def test_keys_added_to_a_converted_segment_become_its_attributes(tmp_path):
+    converted(coco_panoptic(tmp_path / "in"), out := tmp_path / "out", "--from", "coco-panoptic")
+    (sample,) = samples(out)
+    sample["segments"][0] |= {"id": "mine", "checked": True}
+    write(out / "samples.json", {"samples": [sample]})
+    converted(out, tmp_path / "again")
+    segment = samples(tmp_path / "again")[0]["segments"][0]
+    assert (segment["instance"], segment["attributes"]) == (1, {"id": "mine", "checked": True})
+
+
+def test_an_image_that_is_named_twice_keeps_its_key(tmp_path):
+    path = dsdl(tmp_path, SEMANTIC, [{"image": "x/a.jpg", "map": [[1]]}] * 2)
+    assert [record.key for record in open_source(path).records] == ["a", "a"]

@@ -1,8 +1,19 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from dsdlkit.formats import open_source
-from tests.formats.support import converted, masks, names_of, photo, pixels, refused, save, write
+from tests.formats.support import (
+    converted,
+    dsdl,
+    masks,
+    names_of,
+    photo,
+    pixels,
+    refused,
+    save,
+    write,
+)
 
 RED, BLUE, BLACK = (200, 0, 0), (0, 0, 200), (0, 0, 0)
 COLOURS = "road 200 0 0\ncar 0 0 200"
@@ -131,3 +142,38 @@ def test_round_trip(tmp_path, class_list, row, options):
     assert names_of(back, "masks") == {"0": [expected]}
     if np.ndim(row) == 1:
         assert pixels(back / "masks/0.png").tolist() == [row]
+
+
+@pytest.mark.parametrize(
+    ("class_list", "mask", "options"),
+    [
+        ("road\ncar\nbackground", [[0, 1, 2, 255]], ()),
+        ("0 road\n1 car\n11 void", [[0, 1, 11]], ()),
+        ("unlabeled\nroad", [[0, 1]], ()),
+        ("0 road\n1 car", [[0, 1, 255]], ()),
+        ("1 road\n2 car", [[0, 1, 9]], ("--void", "9")),
+        ("1 road\n2 car", [[0, 1, 2]], ("--void", "0")),
+        ("road 1 2 3\nvoid 0 0 0", [[[1, 2, 3], [0, 0, 0]]], ()),
+        ("road 0 0 0\ncar 1 2 3", [[[1, 2, 3], [0, 0, 0]]], ()),
+        ("road 1 2 3\nvoid 9 9 9\nbackground 7 7 7", [[[1, 2, 3], [9, 9, 9], [7, 7, 7]]], ()),
+    ],
+)
+def test_background_and_void_get_their_values_and_colours_back(tmp_path, class_list, mask, options):
+    root = masks(tmp_path / "in", class_list, mask)
+    converted(root, out := tmp_path / "out", "--from", "masks", *options)
+    back = tmp_path / "back"
+    assert converted(out, back, "--to", "masks") == ""
+    with Image.open(back / "masks/0.png") as image:
+        assert np.array(image.convert("RGB") if np.ndim(mask) == 3 else image).tolist() == mask
+    assert names_of(back, "masks") == names_of(out)
+
+
+@pytest.mark.parametrize("to", ["masks", "voc"])
+def test_names_that_a_class_list_cannot_hold_are_reported(tmp_path, to):
+    rows = [{"image": "a.jpg", "map": [[1, 2]]}]
+    path = dsdl(
+        tmp_path / "in", {"image": "Image", "map": "LabelMap[dom=Dom]"}, rows, ["a\n#b", "void"]
+    )
+    warnings = converted(path, tmp_path / "out", "--to", to, "--images", "none")
+    assert "the exact names of `a #b` and `void (class)`" in warnings
+    assert names_of(tmp_path / "out", to) == {"a": [["a #b", "void (class)"]]}

@@ -1,7 +1,8 @@
 """Read datasets of any format into one model, and write that model out again."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from dsdlkit.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from dsdlkit.formats.conversion import Conversion, Loss, convert
@@ -29,19 +30,14 @@ __all__ = [
     "open_source",
 ]
 
-_HOMES = {
-    "model": ("Category", "Details", "Entry", "Media", "Record", "Source"),
-    "conversion": ("Conversion", "Loss", "convert"),
-    "forms": ("as_maps",),
-    "options": ("ReadOptions",),
-    "registry": ("open_source",),
-    "pixels": ("VOID", "Maps", "Table"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that `--help` does not wait for numpy."""
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        **dict.fromkeys(("Category", "Details", "Entry", "Media", "Record", "Source"), "model"),
+        **dict.fromkeys(("Conversion", "Loss", "convert"), "conversion"),
+        **dict.fromkeys(("VOID", "Maps", "Table"), "pixels"),
+        "ReadOptions": "options",
+        "as_maps": "forms",
+        "open_source": "registry",
+    },
+)

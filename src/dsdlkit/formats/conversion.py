@@ -11,9 +11,10 @@ from typing import Any, Literal
 
 from dsdlkit.errors import UsageError
 from dsdlkit.formats.classes import unique_names
-from dsdlkit.formats.model import Category, Form, Media, Record, Size, Task, reading_ahead
+from dsdlkit.formats.model import Category, Form, Media, Record, Size, Source, Task, reading_ahead
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.output import Output, safe_path
+from dsdlkit.formats.overlap import check_record, check_target
 from dsdlkit.formats.registry import FORMATS, format_named, open_source
 from dsdlkit.formats.sample import Sample
 from dsdlkit.formats.scoring import keep_scored
@@ -78,29 +79,23 @@ def convert(
 ) -> Conversion:
     """Write `target` whole or not at all. By default the source's own form is kept."""
     target, writer_class = local_only(target), _writer_class(to_format, task, form)
-    _refuse_overlap(Path(source), target)
-    options = replace(options or ReadOptions(), follow_links=follow_links)
+    options = replace(options or ReadOptions(), follow_links=follow_links, undeclared_keys=True)
     _refuse_idle_options(from_format, options)
     opened = open_source(source, from_format, task or writer_class.tasks, split, options)
-    if form == "polygon" and opened.task == "semantic":
-        raise UsageError("semantic segmentation has no polygon form, for it has no objects")
-    natural = "map" if opened.task == "semantic" else opened.form
-    form = form or (natural if natural in writer_class.forms else writer_class.forms[0])
+    check_target(target, Path(source), opened, options)
+    form = _form(opened, form, writer_class)
     records, classes = list(opened.records), opened.classes
     written = replace(opened, records=())
     if scored_only or writer_class.only_scored:
         written = replace(written, classes=tuple(c for c in classes if c.scored))
     if not (records and written.classes):
         raise UsageError(f"this has no {'scored class' if records else 'images'}", file=source)
-    names = unique_names((safe_path(record.key) for record in records), ignore_case=True)
-    size = max(1, min(_MOST_PER_BATCH, len(records) // _FEWEST_BATCHES))
-    batches = batched(list(zip(records, names, strict=True)), size)
     tally = _Tally()
     with staged_folder(target, overwrite=overwrite) as folder:
         writer = writer_class(written, form, Output(folder, images))
-        job = _Job(writer, classes, target.resolve() if target.exists() else None)
+        job = _Job(writer, classes, target if target.exists() else None)
         # Closing stops the workers, which must not outlive the folder that they write to.
-        with closing(tally.results(workers or Workers(), job, batches)) as results:
+        with closing(tally.results(workers or Workers(), job, _batches(records))) as results:
             uncarried = writer.finish(results)
     if opened.has_instances and opened.task == "semantic" and not task:
         uncarried.insert(0, "the instances")
@@ -130,21 +125,24 @@ def _writer_class(name: str, task: Task | None, form: Form | None) -> type[Write
 
 
 def _refuse_idle_options(name: str, options: ReadOptions) -> None:
-    heeded = (*format_named(name).options, "follow_links")
+    heeded = (*format_named(name).options, "follow_links", "undeclared_keys")
     for field in fields(options):
         value = getattr(options, field.name)
         if field.name not in heeded and value is not field.default and value != []:
             raise UsageError(f"--{field.name.replace('_', '-')} does not apply to --from {name}")
 
 
-def _refuse_overlap(source: Path, target: Path) -> None:
-    first, second = (Path(os.path.realpath(path)) for path in (source, target))
-    if first.is_relative_to(second) or second.is_relative_to(first):
-        raise _overlap(target)
+def _form(source: Source, wanted: Form | None, writer: type[Writer]) -> Form:
+    if wanted == "polygon" and source.task == "semantic":
+        raise UsageError("semantic segmentation has no polygon form, for it has no objects")
+    own = "map" if source.task == "semantic" else source.form
+    return wanted or (own if own in writer.forms else writer.forms[0])
 
 
-def _overlap(target: Path) -> UsageError:
-    return UsageError("the target overlaps the source", file=target, hint="name a folder beside it")
+def _batches(records: Sequence[Record]) -> list[Batch]:
+    names = unique_names((safe_path(record.key) for record in records), ignore_case=True)
+    size = max(1, min(_MOST_PER_BATCH, len(records) // _FEWEST_BATCHES))
+    return batched(list(zip(records, names, strict=True)), size)
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,14 +164,11 @@ class _Job:
 
     def _convert(self, record: Record, name: str) -> tuple[Counter[str], Any]:
         source, maps = self.writer.source, record.read_maps()
+        if self.replaced:
+            check_record(self.replaced, record, maps)
         if maps is None and source.form == "map":
             return Counter({"images left out for having no label map": 1}), None
         photo_size = self._photo_size(record)
-        if self.replaced:
-            photo = [record.image.name] if photo_size and record.image else []
-            for file in (*photo, *(maps.files if maps else ())):
-                if Path(file).resolve().is_relative_to(self.replaced):
-                    raise _overlap(self.replaced)
         details = record.read_details(maps)
         entries = record.read_entries()
         sample = Sample(record, name, source.classes, source.form, maps, entries, details)

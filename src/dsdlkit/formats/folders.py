@@ -86,17 +86,20 @@ def find_root(path: Path, marker: str) -> Path | None:
 
 
 def find_folder(path: Path, fits: Callable[[Path], object]) -> Path | None:
-    level = [path]
-    for _ in range(_WRAPPING_FOLDERS + 1):
-        found = [folder for folder in level if fits(folder)]
-        if len(found) > 1:
-            names = listing([os.fspath(folder) for folder in found])
-            raise UsageError(f"this holds several datasets: {names}", file=path, hint="name one")
-        if found:
-            return found[0]
-        readable = [folder for folder in level if os.access(folder, os.R_OK)]
-        level = [folder / name for folder in readable for name in Folder(folder).folders()]
-    return None
+    found = list(_fitting(path, fits, _WRAPPING_FOLDERS))
+    if len(found) > 1:
+        names = listing([os.fspath(folder) for folder in found])
+        raise UsageError(f"this holds several datasets: {names}", file=path, hint="name one")
+    return next(iter(found), None)
+
+
+def _fitting(folder: Path, fits: Callable[[Path], object], levels: int) -> Iterator[Path]:
+    if fits(folder):
+        yield folder
+    elif levels:
+        for name in Folder(folder).folders():
+            if os.access(folder / name, os.R_OK):
+                yield from _fitting(folder / name, fits, levels - 1)
 
 
 def choose_split(splits: Collection[str], wanted: str | None, path: Path) -> str:
@@ -130,10 +133,12 @@ def choose_task(
 def keys_of(paths: Sequence[str]) -> list[str]:
     """Each image's name without suffix, with as much more as it takes to tell it from others."""
     paths = [path.replace("\\", "/") for path in paths]
-    keys = [splitext(basename(path))[0] for path in paths]
+    distinct = list(dict.fromkeys(paths))
+    keys = [splitext(basename(path))[0] for path in distinct]
     longer: Iterable[str]
-    for longer in ((splitext(path)[0] for path in paths), paths):
+    for longer in ((splitext(path)[0] for path in distinct), distinct):
         uses = Counter(keys)
         if len(uses) < len(keys):
             keys = [key if uses[key] == 1 else more for key, more in zip(keys, longer, strict=True)]
-    return keys
+    by_path = dict(zip(distinct, keys, strict=True))
+    return [by_path[path] for path in paths]

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -13,7 +14,8 @@ from dsdlkit.storage import MediaRoot, read_ahead
 
 Task = Literal["semantic", "instance", "panoptic"]
 Form = Literal["map", "polygon"]
-Color = tuple[int, int, int]
+_Channel = Annotated[int, msgspec.Meta(ge=0, le=255)]
+Color = tuple[_Channel, _Channel, _Channel]
 Size = tuple[int, int]
 """Height and width."""
 Rle = Mapping[str, Any]
@@ -187,6 +189,8 @@ class Source:
     """Whether the dataset tells instances apart, even if `task` does not read them."""
     uncarried: tuple[str, ...] = ()
     """What the dataset holds beyond this model, so that a conversion leaves it behind."""
+    inputs: tuple[Path, ...] = ()
+    """The files that describe it, and the folders that were searched for its annotations."""
 
 
 def void_for(class_count: int) -> int:

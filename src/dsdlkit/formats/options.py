@@ -9,7 +9,7 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReadOptions:
-    """Each field is named after its command-line option."""
+    """A field is named after its command-line option. The last two are set by `convert`."""
 
     media_root: str | PathLike[str] | None = None
     """Where a DSDL dataset's media paths start, or the photos of Cityscapes, COCO or masks are."""
@@ -28,3 +28,5 @@ class ReadOptions:
     """The stored value of the first line of a class list that has no numbers."""
     follow_links: bool = True
     """Whether to read through a link that leaves the dataset. Not for content that is copied."""
+    undeclared_keys: bool = False
+    """Whether a DSDL sample's keys that its struct does not declare are read, as attributes."""

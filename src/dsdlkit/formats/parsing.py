@@ -10,7 +10,7 @@ import msgspec
 from dsdlkit.errors import DataError
 from dsdlkit.formats.model import Attributes
 from dsdlkit.limits import DATA_DEPTH
-from dsdlkit.storage import open_file
+from dsdlkit.storage import decode_text, open_file
 
 Shape = TypeVar("Shape")
 _END_BYTES = 2**16
@@ -22,15 +22,6 @@ def ends_of(path: Path) -> bytes:
         start = file.read(_END_BYTES)
         file.seek(max(0, path.stat().st_size - _END_BYTES))
         return start + file.read()
-
-
-def decode_text(data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        hint = "save it with the encoding UTF-8"
-        raise DataError("the file is not UTF-8 text", line=line, hint=hint) from None
 
 
 def parse_json(data: bytes | msgspec.Raw, shape: type[Shape]) -> Shape:

@@ -131,8 +131,7 @@ def already_decoded(values: tuple[Column, ...], counts: Column) -> tuple[Column,
 
 def look_up(values: Column, meanings: Mapping[int, int], complaint: str) -> Column:
     """Replace each value by its meaning. `complaint` is for one that has none, put in its `{}`."""
-    distinct, inverse = np.unique(values, return_inverse=True)
     try:
-        return np.array([meanings[value] for value in distinct.tolist()], np.int64)[inverse]
+        return np.fromiter(map(meanings.__getitem__, values.tolist()), np.int64, len(values))
     except KeyError as error:
         raise DataError(complaint.format(*error.args)) from None

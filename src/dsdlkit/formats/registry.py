@@ -1,9 +1,11 @@
 """The formats there are, how each is recognised, and the one way to open any of them."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from dsdlkit.errors import UsageError
@@ -23,7 +25,7 @@ class Format:
     writer: str | None = None
     """A module with a subclass of `Writer` named `WRITER`."""
     options: tuple[str, ...] = ()
-    """The fields of `ReadOptions` that the reader heeds, besides `follow_links`."""
+    """The fields of `ReadOptions` that the reader heeds, besides those that `convert` sets."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,8 @@ class Request:
     """What a reader is asked for. `path` is what its `locate` gave."""
 
     path: Path
+    given: Path
+    """What the user named, which may be a folder around `path`."""
     tasks: "tuple[Task, ...]"
     """The tasks that would do, best first. Empty if the user has not said."""
     split: str | None
@@ -38,6 +42,7 @@ class Request:
 
 
 TASKS: "tuple[Task, ...]" = ("semantic", "instance", "panoptic")
+_INNER_LEVELS = 3  # As in images/ADE/training.
 
 # The order is that of guessing: `masks` fits many folders, so it comes last.
 FORMATS = {
@@ -83,22 +88,34 @@ def open_source(
     Of several tasks, the first that the dataset has annotations for is taken.
     """
     path, options = local_only(path), options or ReadOptions()
-    reader = import_module(f"dsdlkit.formats.{format_named(format).reader}")
+    reader = _reader(format)
     if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
         raise UsageError("no such file or folder", file=path)
     found = reader.locate(path, options)
     if found is None:
-        guess = guess_format(path)
         raise UsageError(
             f"this is not a `{format}` dataset: looked for {FORMATS[format].looked_for}",
             file=path,
-            hint=f"it seems to be `{guess}`: pass --from {guess}"
-            if guess
-            else f"nor does it look like any other of {listing(list(FORMATS), len(FORMATS))}",
+            hint=_what_it_seems(path, format),
         )
     tasks = (task,) if isinstance(task, str) else task or ()
-    source: Source = reader.read(Request(found, tasks, split, options))
+    source: Source = reader.read(Request(found, path, tasks, split, options))
     return source
+
+
+def _reader(format: str) -> ModuleType:
+    return import_module(f"dsdlkit.formats.{format_named(format).reader}")
+
+
+def _what_it_seems(path: Path, format: str) -> str:
+    if guess := guess_format(path):
+        return f"it seems to be `{guess}`: pass --from {guess}"
+    # Any folder passes for DSDL if one below it holds a dataset.
+    for parent in [] if format == "dsdl" else path.resolve().parents[:_INNER_LEVELS]:
+        with suppress(UsageError, OSError):
+            if _reader(format).locate(parent, ReadOptions()) == parent:
+                return f"it lies inside one: pass {parent}"
+    return f"nor does it look like any other of {listing(list(FORMATS), len(FORMATS))}"
 
 
 def format_named(name: str) -> Format:
@@ -109,9 +126,9 @@ def format_named(name: str) -> Format:
 
 def guess_format(path: Path) -> str | None:
     """The first format whose layout `path` has."""
-    for name, candidate in FORMATS.items():
+    for name in FORMATS:
         try:
-            if import_module(f"dsdlkit.formats.{candidate.reader}").locate(path, ReadOptions()):
+            if _reader(name).locate(path, ReadOptions()):
                 return name
         except UsageError:  # It holds several datasets of this format.
             return name

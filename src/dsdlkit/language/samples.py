@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, overload
 
 import msgspec
@@ -84,14 +85,27 @@ class Samples(Sequence[Any]):
         return Samples(self.type, list(parts))
 
     def __iter__(self) -> Iterator[Any]:
-        for run in self._runs:
-            for part in run.split(most_bytes=1 << 20, most_samples=1000):
-                yield from self._decode(part)
+        for part in self._pieces():
+            yield from self._decode(part)
+
+    def texts(self) -> Iterator[bytes]:
+        """Each sample as JSON, unchecked, and with the keys that are not declared."""
+        for part in self._pieces():
+            text, starts, ends = part.as_json(self.translation.root)
+            yield from (text[start:end] for start, end in zip(starts, ends, strict=True))
+
+    @property
+    def files(self) -> list[Path]:
+        return list(dict.fromkeys(run.file for run in self._runs))
 
     def error_at(self, index: int, steps: Steps, message: str) -> DataError:
         """An error that points at the text of one value of one sample."""
         run = self._part(index)
         return _located(Fault(Rule.INVALID_VALUE, message, Place(run.file, steps, run.first)), run)
+
+    def _pieces(self) -> Iterator[StoredSamples]:
+        for run in self._runs:
+            yield from run.split(most_bytes=1 << 20, most_samples=1000)
 
     def _part(self, index: int) -> StoredSamples:
         run = bisect_right(self._firsts, index) - 1

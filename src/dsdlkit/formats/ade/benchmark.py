@@ -11,10 +11,10 @@ from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, choose
 from dsdlkit.formats.masks.class_list import read_class_list
 from dsdlkit.formats.model import Details, Media, Record, Source, void_for
 from dsdlkit.formats.options import ReadOptions
-from dsdlkit.formats.parsing import decode_text
 from dsdlkit.formats.pixels import VOID, Column, Maps, look_up
 from dsdlkit.formats.registry import Request
 from dsdlkit.maps import decode_map
+from dsdlkit.storage import decode_text
 
 _CLASS_LIST = "objectInfo150.txt"
 _SCENE_LIST = "sceneCategories.txt"
@@ -71,6 +71,7 @@ def read(request: Request) -> Source:
         protocol="ade150",
         void=void_for(len(classes)),
         background=False,
+        inputs=(root.path / "annotations",),
     )
 
 

@@ -29,6 +29,7 @@ from dsdlkit.storage import MissingFileError, relative_path
 
 _IMAGES = "images/ADE"
 _MAP = "_seg.png"
+_DISAGREEMENT = f"pixels where an instance file differs from {_MAP}, which was followed"
 # An id is `class * 256 + blue`, since an image can have more objects than there are blues.
 _BLUES = 256
 _FIRST_ID_WITHOUT_PIXELS = 2**24
@@ -89,9 +90,7 @@ class AdeRecord(Record):
         entry.id = entry.id or _FIRST_ID_WITHOUT_PIXELS + len(details.segments)
         differing = unclaimed.pop(entry.id, 0) + int(visible.sum()) - 2 * shared[entry.id]
         if hidden is not None:
-            details.losses[
-                f"pixels where an instance file differs from {_MAP}, which was followed"
-            ] += differing
+            details.losses[_DISAGREEMENT] += differing
         details.segments.append(entry)
 
     def _masks(self, item: AdeObject, maps: Maps) -> tuple[Mask, Mask | None]:
@@ -153,6 +152,7 @@ def read(request: Request) -> Source:
         void=void_for(len(classes)),
         background=False,
         has_instances=True,
+        inputs=(root.path / _IMAGES,),
     )
 
 

@@ -22,6 +22,8 @@ from dsdlkit.storage import local_only
 
 LABEL_IDS, INSTANCE_IDS, POLYGONS = "_gtFine_labelIds", "_gtFine_instanceIds", "_gtFine_polygons"
 PHOTO = "_leftImg8bit"
+_PHOTOS = "leftImg8bit"
+_DISAGREEMENT = "pixels where labelIds differs from instanceIds, which was followed"
 
 _THING_IDS = {c.name: index for index, c in enumerate(CLASSES, start=1) if c.thing}
 
@@ -57,10 +59,7 @@ class CityscapesRecord(Record):
                 _decode_both_labels,
             )
             first, second, counts = both.table()
-            differing = int(counts[first != second].sum())
-            details.losses["pixels where labelIds differs from instanceIds, which was followed"] = (
-                differing
-            )
+            details.losses[_DISAGREEMENT] = int(counts[first != second].sum())
         return details
 
 
@@ -106,8 +105,8 @@ def read(request: Request) -> Source:
     root = Folder(request.path, request.options.follow_links)
     split = choose_split(root.folders("gtFine"), request.split, root.path)
     files = root.by_stem(f"gtFine/{split}", (".png", ".json"))
-    photo_root = _photo_root(root, request.options)
-    photos = photo_root.by_stem(f"leftImg8bit/{split}", IMAGE_SUFFIXES)
+    photo_root = _photo_root(root, request)
+    photos = photo_root.by_stem(f"{_PHOTOS}/{split}", IMAGE_SUFFIXES)
     kinds = (LABEL_IDS, INSTANCE_IDS)
     frames = sorted({s.removesuffix(kind) for s in files for kind in kinds if s.endswith(kind)})
     if not frames:
@@ -127,15 +126,18 @@ def read(request: Request) -> Source:
         void=void_for(len(CLASSES)),
         background=False,
         has_instances=has_instances,
+        inputs=(root.path / "gtFine",),
     )
 
 
-def _photo_root(root: Folder, options: ReadOptions) -> Folder:
-    """The photos are a download of their own, which is often unpacked somewhere else."""
-    if options.media_root is None:
+def _photo_root(root: Folder, request: Request) -> Folder:
+    """The photos are a download of their own, which unpacks into a folder of its own."""
+    if request.options.media_root is not None:
+        given = local_only(request.options.media_root)
+        return Folder(find_root(given, _PHOTOS) or given, root.follow_links)
+    if _PHOTOS in root.folders():
         return root
-    given = local_only(options.media_root)
-    return Folder(find_root(given, "leftImg8bit") or given, root.follow_links)
+    return Folder(find_root(request.given, _PHOTOS) or root.path, root.follow_links)
 
 
 def _record(
@@ -153,9 +155,7 @@ def _record(
     kind = INSTANCE_IDS if has_ids else LABEL_IDS
     return CityscapesRecord(
         key=basename(frame),
-        image=photo_root.media(
-            photos.get(frame + PHOTO, f"leftImg8bit/{split}/{frame}{PHOTO}.png")
-        ),
+        image=photo_root.media(photos.get(frame + PHOTO, f"{_PHOTOS}/{split}/{frame}{PHOTO}.png")),
         image_id=basename(frame),
         size=None,
         map=optional(kind) or root.media(f"gtFine/{split}/{frame}{kind}.png"),

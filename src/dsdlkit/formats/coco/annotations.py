@@ -1,5 +1,6 @@
 """COCO's objects and segments as entries, and back."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 import msgspec
@@ -47,7 +48,14 @@ def entry_from(annotation: Annotation, facts: Attributes, labels: Mapping[int, i
     return entry
 
 
-def facts_of(entry: Entry) -> Attributes:
-    """The keys beyond COCO's own, which its readers pass over."""
+def with_facts(own: Attributes, entry: Entry, losses: Counter[str]) -> Attributes:
+    """COCO's own keys, and those beyond them, which its readers pass over."""
     optional = {"score": entry.score, "occluded": entry.occluded, "hidden_rle": entry.hidden_rle}
-    return entry.attributes | {key: value for key, value in optional.items() if value is not None}
+    stated = {key: value for key, value in optional.items() if value is not None}
+    return overlaid(entry.attributes, own | stated, losses)
+
+
+def overlaid(attributes: Attributes, own: Attributes, losses: Counter[str]) -> Attributes:
+    clashes = sum(attributes[key] != own[key] for key in attributes.keys() & own.keys())
+    losses["attributes left out for having the name of one of COCO's keys"] += clashes
+    return own | {key: value for key, value in attributes.items() if key not in own}

@@ -13,17 +13,18 @@ import msgspec
 from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import distinct
 from dsdlkit.formats.folders import Folder, choose_split, find_folder, keys_of
-from dsdlkit.formats.model import Attributes, Category, Media, Size
+from dsdlkit.formats.model import Attributes, Category, Color, Media, Size
 from dsdlkit.formats.parsing import ends_of, parse_json, split_known
 from dsdlkit.formats.registry import Request
 from dsdlkit.storage import MediaRoot
 
 Id = int | str
-Channel = Annotated[int, msgspec.Meta(ge=0, le=255)]
 Length = Annotated[int, msgspec.Meta(ge=0)]
 Box = Annotated[list[int | float], msgspec.Meta(max_length=4)]
 
 _SECTIONS = ("images", "categories", "annotations")
+_ROBOFLOW_FILE = "_annotations.coco.json"
+_EXPORTED_FILES = ("result.json", "labels.json", "coco.json", "dataset.json", "instances.json")
 _OTHER_KINDS = ("instances_", "panoptic_", "captions_", "person_keypoints_", "image_info_")
 
 
@@ -63,8 +64,13 @@ class Document:
 def locate_files(path: Path, prefix: str) -> Path | None:
     """`path` if it is a JSON file, else the dataset's root."""
     if path.is_dir():
-        return find_folder(path, lambda folder: _files_by_split(Folder(folder), prefix))
+        return find_folder(_root_of(path), lambda folder: _files_by_split(Folder(folder), prefix))
     return path if path.suffix.lower() == ".json" else None
+
+
+def _root_of(folder: Path) -> Path:
+    absolute = Path(os.path.abspath(folder))  # noqa: PTH100 (`resolve` would follow links)
+    return absolute.parent if absolute.name == "annotations" else folder
 
 
 def is_panoptic(path: Path) -> bool:
@@ -78,11 +84,12 @@ def _files_by_split(root: Folder, prefix: str) -> dict[str, str]:
     folder = "annotations/" if "annotations" in root.folders() else ""
     names = root.files(folder, (".json",))
     if official := [name for name in names if prefix in name and "categories" not in name]:
-        return {_split_of(name, prefix): folder + name for name in official}
-    paths = {Path(n).stem: folder + n for n in names if folder or "annotations" in n.lower()}
+        return {_split_of(Path(name), prefix): folder + name for name in official}
+    names = [name for name in names if folder or _is_exported(root.path / name)]
+    paths = {_split_of(root.path / folder / name, prefix): folder + name for name in names}
     for name in root.folders():
-        if (root.path / name / "_annotations.coco.json").is_file():
-            paths[name] = f"{name}/_annotations.coco.json"
+        if (root.path / name / _ROBOFLOW_FILE).is_file():
+            paths[name] = f"{name}/{_ROBOFLOW_FILE}"
     return {
         split: path
         for split, path in paths.items()
@@ -91,8 +98,16 @@ def _files_by_split(root: Folder, prefix: str) -> dict[str, str]:
     }
 
 
-def _split_of(file_name: str, prefix: str) -> str:
-    return Path(file_name).stem.rpartition(prefix)[2]
+def _is_exported(file: Path) -> bool:
+    """Outside `annotations/`, a file that has another name must show what it is."""
+    name = file.name.lower()
+    return "annotations" in name or (name in _EXPORTED_FILES and b'"category_id"' in ends_of(file))
+
+
+def _split_of(file: Path, prefix: str) -> str:
+    if file.name == _ROBOFLOW_FILE:
+        return file.resolve().parent.name
+    return file.stem.rpartition(prefix)[2]
 
 
 def read_document(request: Request, prefix: str) -> Document:
@@ -103,11 +118,10 @@ def read_document(request: Request, prefix: str) -> Document:
         split = choose_split(files, request.split, path)
         file = root.media(files[split])
     else:
-        split = request.split or _split_of(path.name, prefix)
-        folder = Path(os.path.abspath(path)).parent  # noqa: PTH100 (`resolve` would follow links)
-        root = Folder(folder.parent if folder.name == "annotations" else folder, follow_links)
+        split = request.split or _split_of(path, prefix)
+        root = Folder(_root_of(path.parent), follow_links)
         # The user named this file, so it is read even through a link.
-        file = Folder(root.path).media((folder / path.name).relative_to(root.path).as_posix())
+        file = Folder(root.path).media(Path(os.path.relpath(path, root.path)).as_posix())
     return file.decode(partial(_parse, request, root, split, file))
 
 
@@ -165,7 +179,7 @@ def _photo_folder(
     if request.options.media_root is not None:
         return MediaRoot(request.options.media_root), ""
     beside = file.path.removesuffix(basename(file.path))
-    usual = (f"{split}/", f"images/{split}/", "images/", beside, f"{beside}images/", "")
+    usual = (f"{split}/", f"images/{split}/", "images/", beside, f"{beside}images/", "", "data/")
     probes = [name.replace("\\", "/") for name in names[:: max(1, len(names) // 8)]]
     found = (f for f in usual for name in probes if os.path.lexists(f"{root.path}/{f}{name}"))
     return file.root, next(found, usual[0])
@@ -178,7 +192,7 @@ def _classes(values: list[object]) -> tuple[Category, ...]:
     for position, value in enumerate(values):
         known, facts = split_known(value, _Category, f"categories[{position}]")
         try:
-            color = msgspec.convert(facts.get("color"), tuple[Channel, Channel, Channel])
+            color = msgspec.convert(facts.get("color"), Color)
             del facts["color"]
         except msgspec.ValidationError:  # Some tools write "#ff0000", which stays an attribute.
             color = None

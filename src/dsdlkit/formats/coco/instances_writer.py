@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dsdlkit.formats.coco.annotations import facts_of
+from dsdlkit.formats.coco.annotations import with_facts
 from dsdlkit.formats.coco.instances import PREFIX
 from dsdlkit.formats.coco.writer import CocoWriter, FreshIds, Result
 from dsdlkit.formats.model import Attributes, Entry
@@ -26,11 +26,11 @@ class InstancesWriter(CocoWriter):
     def _annotation(self, sample: Sample, entry: Entry) -> Attributes:
         # Other formats number objects within their image, and COCO across the file.
         if self.origin == "coco":
-            own = entry.attributes.get("id")
-            ids = {"id": own if isinstance(own, str) else entry.source_id}
+            text = entry.attributes.get("id")
+            ids = {"id": text if isinstance(text, str) else entry.source_id}
         else:
             ids = {"id": None} | ({} if entry.source_id is None else {"source_id": entry.source_id})
-        return facts_of(entry) | {
+        own = {
             **ids,
             "category_id": self.category_ids[entry.label - 1],
             "iscrowd": int(entry.crowd),
@@ -38,6 +38,7 @@ class InstancesWriter(CocoWriter):
             "bbox": entry.bbox,
             "segmentation": _segmentation(entry),
         }
+        return with_facts(own, entry, sample.losses)
 
     def finish(self, results: Iterator[Result]) -> list[str]:
         ids = FreshIds()

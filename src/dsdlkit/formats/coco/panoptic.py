@@ -117,4 +117,5 @@ def read(request: Request) -> Source:
         background=False,
         attributes=document.attributes,
         has_instances=True,
+        inputs=(document.root.path / map_folder,),
     )

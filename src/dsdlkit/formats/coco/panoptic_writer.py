@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from dsdlkit.formats.coco.annotations import facts_of
+from dsdlkit.formats.coco.annotations import with_facts
 from dsdlkit.formats.coco.panoptic import PREFIX
 from dsdlkit.formats.coco.writer import CocoWriter, Result
-from dsdlkit.formats.model import Entry
+from dsdlkit.formats.model import Attributes, Entry
 from dsdlkit.formats.sample import Sample
 from dsdlkit.formats.writer import assign_numbers, note_losses
-from dsdlkit.maps import encode_coco_panoptic, encode_rgb, regions
+from dsdlkit.maps import Region, encode_coco_panoptic, encode_rgb, regions
 
 _SEGMENT_IDS = range(1, 2**24)
 
@@ -26,14 +26,7 @@ class PanopticWriter(CocoWriter):
         self.output.write(f"annotations/{PREFIX}{self.split}/{sample.name}.png", png)
         drawn = regions(pixels)
         segments = [
-            facts_of(segment)
-            | {
-                "id": segment_id,
-                "category_id": self.category_ids[segment.label - 1],
-                "iscrowd": int(segment.crowd),
-                "area": drawn[segment_id].area,
-                "bbox": segment.bbox or drawn[segment_id].box,
-            }
+            self._segment(sample, segment, segment_id, drawn[segment_id])
             for segment, segment_id in zip(found.segments, ids, strict=True)
             if segment_id in drawn
         ]
@@ -44,6 +37,16 @@ class PanopticWriter(CocoWriter):
         note_losses(sample, (), "image")
         image = self.add_image(sample, named_by_text=self.is_native or self.origin == "cityscapes")
         return image, [{"file_name": f"{sample.name}.png", "segments_info": segments}]
+
+    def _segment(self, sample: Sample, segment: Entry, number: int, drawn: Region) -> Attributes:
+        own = {
+            "id": number,
+            "category_id": self.category_ids[segment.label - 1],
+            "iscrowd": int(segment.crowd),
+            "area": drawn.area,
+            "bbox": segment.bbox or drawn.box,
+        }
+        return with_facts(own, segment, sample.losses)
 
     def _own_id(self, segment: Entry) -> int:
         """As in Cityscapes' own panoptic files, what has no number goes by its class's id."""

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from dsdlkit.formats.coco.annotations import overlaid
 from dsdlkit.formats.coco.document import Id
 from dsdlkit.formats.model import Attributes
 from dsdlkit.formats.output import safe_path, write_list
@@ -47,16 +48,12 @@ class CocoWriter(Writer):
     def add_image(self, sample: Sample, *, named_by_text: bool) -> Attributes:
         """Place the photo, and give its item of `images`."""
         facts, own_id = dict(sample.details.attributes), sample.record.image_id
-        stated = facts.get("file_name") if self.is_native else None
+        stated = facts.pop("file_name", None) if self.is_native else None
         name = safe_path(stated) if isinstance(stated, str) else sample.image_name
         self.output.add_image(f"{self.split}/{name}", sample.record.image)
         wish = own_id if named_by_text or isinstance(own_id, int) else None
-        return facts | {
-            "id": wish,
-            "file_name": name,
-            "height": sample.size[0],
-            "width": sample.size[1],
-        }
+        own = {"id": wish, "file_name": name, "height": sample.size[0], "width": sample.size[1]}
+        return overlaid(facts, own, sample.losses)
 
     def write_document(self, results: Iterator[Result], categories: Iterable[int]) -> None:
         images: list[Attributes] = []

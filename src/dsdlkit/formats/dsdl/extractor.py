@@ -66,7 +66,7 @@ class Extractor:
     def __call__(self, key: str, sample: Any) -> DsdlRecord:
         roles, (id_site, attributes_site, size_site, name_site) = self.roles, self._sites
         try:
-            details = take_extensions(sample, roles)
+            details = take_extensions(sample, self.root, roles)
             entries = [entry for read in self._object_readers for entry in read(sample)]
         except DataError as error:
             raise DataError(f"image {key}: {error.message}", file=self.file) from None
@@ -82,7 +82,8 @@ class Extractor:
             details.segments, details.parts = [], []
             for site in self.root.own("InstanceMap"):
                 take(sample, site)
-        attributes = (leftovers(sample) if self.root.kind == "Struct" else {}) | attributes
+        if self.root.kind == "Struct":
+            attributes = leftovers(sample, self.root) | attributes
         return DsdlRecord(
             key,
             None if image is None else self._media(FileRef.parse(image).path),

@@ -64,15 +64,20 @@ def named(scope: Site, names: Sequence[str], kinds: Sequence[str]) -> Site | Non
     return next((site for site in sites if (site.key or "").lower() in names), None)
 
 
-def leftovers(value: Any) -> Any:
-    """`value` without the mappings that taking it apart has emptied."""
-    if isinstance(value, dict):
-        kept = ((key, leftovers(item)) for key, item in value.items())
-        return {key: item for key, item in kept if item is not None and item != {}}
-    if isinstance(value, list):
-        items = list(map(leftovers, value))
-        return {} if all(item == {} for item in items) else items
-    return value
+def leftovers(value: Any, site: Site) -> Any:
+    """`value` without the structs, and the lists of them, that taking it apart has emptied."""
+    if not (value and site.find("Struct")):
+        return value
+    if site.kind == "List":
+        items = [leftovers(item, site.children[0]) for item in value]
+        return items if any(items) else []
+    kept = dict(value)
+    for field in site.children:
+        if field.key in kept:
+            rest = kept[field.key] = leftovers(kept[field.key], field)
+            if rest is None or (not rest and field.find("Struct")):
+                del kept[field.key]
+    return kept
 
 
 def object_reader(label: Site, domain: Domain) -> Callable[[Any], list[Entry]]:
@@ -104,7 +109,7 @@ def object_reader(label: Site, domain: Domain) -> Callable[[Any], list[Entry]]:
             by_corners = box and box.argument("mode") == "xyxy"
             result.bbox = [x, y, width - x, height - y] if by_corners else [x, y, width, height]
         if scope.parent:
-            result.attributes = leftovers(item) | result.attributes
+            result.attributes = leftovers(item, scope) | result.attributes
             item.clear()
         return result
 
@@ -134,15 +139,17 @@ def take_size(sample: Any, site: Site | None) -> Size | None:
     return (second, first) if site.argument("mode") == "wh" else (first, second)
 
 
-def take_extensions(sample: Any, roles: Roles) -> Details:
-    lists = {key: sample.pop(key, None) or [] for key in roles.extensions}
+def take_extensions(sample: Any, root: Site, roles: Roles) -> Details:
+    lists = {
+        site.key: [_declared(item, site.children[0]) for item in take(sample, site) or []]
+        for site in root.children
+        if site.key in roles.extensions
+    }
     try:
         details = Details(
             segments=[_listed(item, roles.domain) for item in lists.get("segments", ())],
             parts=[_listed(item, roles.domain) for item in lists.get("parts", ())],
-            outlines=msgspec.convert(
-                [_present(x) for x in lists.get("outlines", ())], list[Outline]
-            ),
+            outlines=msgspec.convert(lists.get("outlines", []), list[Outline]),
         )
     except msgspec.ValidationError as error:
         raise DataError(
@@ -153,14 +160,16 @@ def take_extensions(sample: Any, roles: Roles) -> Details:
     return details
 
 
-def _present(item: Attributes) -> Attributes:
-    return {key: value for key, value in item.items() if value is not None}
+def _declared(item: Attributes, struct: Site) -> Attributes:
+    """The fields that have a value. Any other keys join the attributes."""
+    values = ((field.key, item.pop(field.key or "", None)) for field in struct.children)
+    fields = {key: value for key, value in values if key and value is not None}
+    return fields | {"attributes": item | fields.get("attributes", {})} if item else fields
 
 
 def _listed(item: Attributes, domain: Domain) -> Entry:
-    listed = msgspec.convert(
-        _present(item) | {"label": _index(domain, item.get("label"))}, _Listed, strict=False
-    )
+    label = _index(domain, item.get("label"))
+    listed = msgspec.convert(item | {"label": label}, _Listed, strict=False)
     entry = Entry(*msgspec.structs.astuple(listed)[: len(Entry.__struct_fields__)])
     entry.id, entry.crowd = listed.instance, listed.iscrowd
     return entry

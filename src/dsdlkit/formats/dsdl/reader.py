@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import overload
+from typing import Any, overload
 
 from dsdlkit.errors import UsageError
 from dsdlkit.formats.binary import refuse_binary_masks
@@ -11,6 +11,7 @@ from dsdlkit.formats.dsdl.extractor import Extractor, extractor_for
 from dsdlkit.formats.dsdl.fields import values_at
 from dsdlkit.formats.dsdl.records import DsdlRecord
 from dsdlkit.formats.dsdl.settings import ENTRY_FILE, read_classes
+from dsdlkit.formats.dsdl.undeclared import restore_undeclared
 from dsdlkit.formats.folders import choose_split, keys_of
 from dsdlkit.formats.model import Source
 from dsdlkit.formats.options import ReadOptions
@@ -30,6 +31,7 @@ class _Records(Sequence[DsdlRecord]):
     samples: Samples
     keys: list[str]
     extract: Extractor
+    undeclared_keys: bool
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -40,11 +42,18 @@ class _Records(Sequence[DsdlRecord]):
     def __getitem__(self, index: slice) -> "_Records": ...
     def __getitem__(self, index: int | slice) -> "DsdlRecord | _Records":
         if isinstance(index, slice):
-            return _Records(self.samples[index], self.keys[index], self.extract)
-        return self.extract(self.keys[index], self.samples[index])
+            return replace(self, samples=self.samples[index], keys=self.keys[index])
+        position = range(len(self))[index]
+        return next(iter(self[position : position + 1]))
 
     def __iter__(self) -> Iterator[DsdlRecord]:
-        return map(self.extract, self.keys, self.samples)
+        samples = self._whole_samples() if self.undeclared_keys else self.samples
+        return map(self.extract, self.keys, samples)
+
+    def _whole_samples(self) -> Iterator[Any]:
+        for sample, text in zip(self.samples, self.samples.texts(), strict=True):
+            restore_undeclared(sample, text, self.extract.root)
+            yield sample
 
 
 def locate(path: Path, options: ReadOptions) -> Path | None:
@@ -80,7 +89,7 @@ def read(request: Request) -> Source:
     samples = Samples.of(description)
     extract = extractor_for(description, samples.type, request.tasks, request.options)
     roles, void, settings = extract.roles, extract.meaning.void, description.settings
-    records = _Records(samples, _keys(samples, extract), extract)
+    records = _Records(samples, _keys(samples, extract), extract, request.options.undeclared_keys)
     if roles.label_map:
         refuse_binary_masks(void, (record.label_values() for record in records), str(path))
     origin = settings.get("source") or {}
@@ -101,6 +110,7 @@ def read(request: Request) -> Source:
         meta={key: value for key, value in description.meta.items() if key != "dsdlkit"},
         has_instances=roles.has_instances,
         uncarried=(*uncarried, *(["the global info"] if description.global_info_type else [])),
+        inputs=(*description.sources, *samples.files),
     )
 
 

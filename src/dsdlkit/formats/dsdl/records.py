@@ -29,20 +29,31 @@ class Meaning:
     binary: bool
 
     def __call__(self, values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
-        stored = np.where(values[0] == FOREGROUND, 1, values[0]) if self.binary else values[0]
-        is_void = stored == self.void.value
-        if (outside := stored[((stored < 0) | (stored > self.class_count)) & ~is_void]).size:
-            raise DataError(
-                f"the value {outside[0]} is no class: those run from 1 to {self.class_count}",
-                hint="if it marks unlabelled pixels, pass it as --void",
-            )
-        ids = values[1] if len(values) > 1 else np.zeros_like(counts)
+        labels = self._labels(values[0])
+        if len(values) == 1:
+            return labels, np.zeros(len(counts), np.int64)
+        ids = values[1]
         if ids.min(initial=0) < 0:
             raise DataError(f"the instance map beside this label map has the id {ids.min()}")
         border = ids == CUSTOMARY_VOID
-        if self.void.covers_instance(counts[border].sum(), counts[border & is_void].sum()):
+        on_void = border & (labels == VOID)
+        if self.void.covers_instance(counts[border].sum(), counts[on_void].sum()):
             ids = np.where(border, VOID, ids)
-        return np.where(is_void, VOID, stored), ids
+        return labels, ids
+
+    def _labels(self, stored: Column) -> Column:
+        labels = np.where(stored == FOREGROUND, 1, stored) if self.binary else stored
+        outside = (labels < 0) | (labels > self.class_count)
+        if self.void.value is not None:
+            is_void = labels == self.void.value
+            labels, outside = np.where(is_void, VOID, labels), outside & ~is_void
+        if np.count_nonzero(outside):
+            raise DataError(
+                f"the value {labels[outside][0]} is no class: "
+                f"those run from 1 to {self.class_count}",
+                hint="if it marks unlabelled pixels, pass it as --void",
+            )
+        return labels
 
 
 @dataclass(frozen=True, slots=True)

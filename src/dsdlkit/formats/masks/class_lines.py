@@ -7,7 +7,8 @@ from typing import Any
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.model import Attributes, Color
-from dsdlkit.formats.parsing import decode_text, parse_json
+from dsdlkit.formats.parsing import parse_json
+from dsdlkit.storage import decode_text
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,15 +18,16 @@ from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import VOID
 from dsdlkit.text import listing
 
+BLACK = (0, 0, 0)
+
 _NO_CLASS = {
     **dict.fromkeys(("background", "bg", "背景"), 0),
     **dict.fromkeys(("void", "ignore", "ignored", "unlabeled", "unlabelled", "忽略"), VOID),
 }
 _CLASS_FILE = re.compile(
-    r"_?(class(es|_?names|_dict|_list)?|labels?|label_?(map|colors))\.(txt|csv|tsv|json)", re.I
+    r"_?(class(es)?|labels?)(_?(names|dict|list|map|colors))?\.(txt|csv|tsv|json|names)", re.I
 )
 _FILE_NAME = re.compile(r"^[^,]*(/[^,]*|\.[a-z]{3,5})$", re.I)
-_BLACK = (0, 0, 0)
 _LABELME_IGNORE = "__ignore__"
 
 
@@ -73,6 +74,10 @@ class ClassList:
             ]
         )
 
+    def line_of(self, label: int) -> Line | None:
+        pairs = zip(self.lines, self._labels(), strict=True)
+        return next((line for line, each in pairs if each == label), None)
+
     def labels_by_value(self) -> dict[int, int]:
         pairs = zip(self.lines, self._labels(), strict=True)
         return {line.value: label for line, label in pairs if line.value is not None}
@@ -82,7 +87,7 @@ class ClassList:
         pairs = [(x.color, label) for x, label in zip(self.lines, self._labels(), strict=True)]
         labels = {color: label for color, label in pairs if color}
         is_telling = 0 < len(labels) == sum(1 for color, _ in pairs if color)
-        return {_BLACK: 0} | labels if is_telling else {}
+        return {BLACK: 0} | labels if is_telling else {}
 
     def _labels(self) -> list[int]:
         indices = iter(range(1, len(self.lines) + 1))
@@ -131,11 +136,19 @@ def read_class_list(data: bytes) -> ClassList:
 
 
 def lines_for(classes: Sequence[Category], values: Sequence[int]) -> list[Line]:
-    """The lines that list `classes`. One named like the background or void is marked as a class."""
-    return [
-        Line(f"{c.name} (class)" if _no_class(c.name) is not None else c.name, value, c.color)
-        for c, value in zip(classes, values, strict=True)
-    ]
+    return [Line(_listed_name(c), n, c.color) for c, n in zip(classes, values, strict=True)]
+
+
+def changed_names(classes: Sequence[Category]) -> list[str]:
+    """What a writer loses by listing `classes`."""
+    changed = [f"`{_listed_name(c)}`" for c in classes if _listed_name(c) != c.name]
+    return [f"the exact names of {listing(changed)}"] if changed else []
+
+
+def _listed_name(category: Category) -> str:
+    """On one line. A class that is named like the background or void is marked as a class."""
+    name = " ".join(category.name.strip().splitlines())
+    return name if _no_class(name) is None else f"{name} (class)"
 
 
 def _no_class(name: str) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, keys_of
@@ -35,6 +36,7 @@ class Layout:
     pairs: dict[str, tuple[Media, Media]]
     """Each key's image and mask. The image is named even where it is missing."""
     notes: list[str]
+    mask_folder: Path
 
 
 def mask_folders(root: Folder) -> dict[str | None, str]:
@@ -91,7 +93,7 @@ def find_layout(request: Request) -> Layout:
         for key, image, mask in zip(keys, paths, by_image.values(), strict=True)
     }
     left_out = f"left out {plural(len(images), 'image')} with no mask: {listing(list(images))}"
-    return Layout(split, pairs, [left_out] if images else [])
+    return Layout(split, pairs, [left_out] if images else [], mask_root.path / mask_folder)
 
 
 def _image_folder(root: Folder, split: str | None, options: ReadOptions) -> tuple[Folder, str]:

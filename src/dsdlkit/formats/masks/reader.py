@@ -11,10 +11,10 @@ from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.binary import FOREGROUND, refuse_binary_masks
 from dsdlkit.formats.folders import Folder, choose_task
 from dsdlkit.formats.masks.class_lines import Line
-from dsdlkit.formats.masks.class_list import ClassList, find_class_list
+from dsdlkit.formats.masks.class_list import BLACK, ClassList, find_class_list
 from dsdlkit.formats.masks.decoding import read_mask
 from dsdlkit.formats.masks.layout import find_layout, mask_folders
-from dsdlkit.formats.model import Color, Media, Record, Source, void_for
+from dsdlkit.formats.model import Attributes, Color, Media, Record, Source, void_for
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import (
     VOID,
@@ -95,8 +95,22 @@ def read(request: Request) -> Source:
         layout.split,
         void=void_for(len(classes)),
         background=background,
+        attributes=_unusual_lines(listed, options, void_for(len(classes))),
         notes=tuple(layout.notes),
+        inputs=(layout.mask_folder,),
     )
+
+
+def _unusual_lines(listed: ClassList, options: ReadOptions, usual_void: int) -> Attributes:
+    """The value and colour of the background and of void, where the way back must be told them."""
+    stated_void = Line("void", options.void) if isinstance(options.void, int) else None
+    lines = {"background": listed.line_of(0), "void": listed.line_of(VOID) or stated_void}
+    usual = (("background", 0, None), ("background", 0, BLACK), ("void", usual_void, None))
+    return {
+        kind: {"id": line.value, "color": line.color}
+        for kind, line in lines.items()
+        if line and (kind, line.value, line.color) not in usual
+    }
 
 
 def _unlisted(options: ReadOptions, location: str) -> ClassList:

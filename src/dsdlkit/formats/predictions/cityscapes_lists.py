@@ -7,13 +7,12 @@ from posixpath import dirname, isabs, join
 from dsdlkit.errors import DataError
 from dsdlkit.formats.folders import Folder
 from dsdlkit.formats.model import Entry, Media, Record, Source
-from dsdlkit.formats.parsing import decode_text
 from dsdlkit.formats.pixels import Array
 from dsdlkit.formats.predictions.convention import Legend
 from dsdlkit.formats.predictions.map_folder import files_for
 from dsdlkit.formats.predictions.pairing import Predictions
 from dsdlkit.maps import MapError, decode_map, decode_rgb, encode_rle
-from dsdlkit.storage import relative_path
+from dsdlkit.storage import decode_text, relative_path
 
 SUFFIXES = (".txt",)
 

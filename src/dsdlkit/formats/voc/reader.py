@@ -23,14 +23,17 @@ from dsdlkit.formats.model import (
     Task,
 )
 from dsdlkit.formats.options import ReadOptions
-from dsdlkit.formats.parsing import decode_text
 from dsdlkit.formats.pixels import VOID, Column, Maps, look_up
 from dsdlkit.formats.registry import Request
 from dsdlkit.formats.voc.labels import BORDER, CLASSES
 from dsdlkit.formats.voc.xml import as_list, parse_xml
 from dsdlkit.maps import MapError, decode_map
+from dsdlkit.storage import decode_text
 
 SPLIT_LISTS = "ImageSets/Segmentation"
+_ANNOTATION_FOLDERS = ("SegmentationClass", "SegmentationObject", "Annotations", SPLIT_LISTS)
+_UNKNOWN_NAMES = "XML objects named like no class (other classes need --class-list)"
+_UNUSABLE_OBJECTS = "XML objects left out for having neither pixels nor a known class"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +65,7 @@ class VocRecord(Record):
             str(facts["name"]) for facts in objects if isinstance(facts, dict) and "name" in facts
         )
         strangers = sum(name not in self.names for name in named)
-        details.losses["XML objects named like no class (other classes need --class-list)"] = (
-            strangers
-        )
+        details.losses[_UNKNOWN_NAMES] = strangers
         if maps and maps.has_ids:
             details.attributes.pop("object", None)
             drawn = maps.labels_of_ids(maps.table())
@@ -72,9 +73,7 @@ class VocRecord(Record):
                 if segment := self._segment(number, facts, drawn.get(number)):
                     details.segments.append(segment)
                 else:
-                    details.losses[
-                        "XML objects left out for having neither pixels nor a known class"
-                    ] += 1
+                    details.losses[_UNUSABLE_OBJECTS] += 1
         return details
 
     def _segment(self, number: int, facts: Attributes | str, label: int | None) -> Entry | None:
@@ -132,6 +131,7 @@ def read(request: Request) -> Source:
         "voc",
         BORDER,
         has_instances="instance" in offered,
+        inputs=tuple(root.path / folder for folder in _ANNOTATION_FOLDERS),
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from dsdlkit.errors import UsageError
 from dsdlkit.formats.masks.class_lines import Line
-from dsdlkit.formats.masks.class_list import format_class_list, lines_for
+from dsdlkit.formats.masks.class_list import changed_names, format_class_list, lines_for
 from dsdlkit.formats.model import Attributes, Entry
 from dsdlkit.formats.sample import Sample
 from dsdlkit.formats.segments import Segmentation
@@ -96,7 +96,7 @@ class VocWriter(Writer):
             lines = [Line("background", 0), *lines_for(self.source.classes, self.values)]
             self.output.write("classes.txt", format_class_list(lines).encode())
         same_ids = [category.id for category in self.source.classes] == self.values
-        return self.uncarried("color", *["id"] * same_ids)
+        return self.uncarried("color", *["id"] * same_ids) + changed_names(self.source.classes)
 
 
 WRITER = VocWriter
