@@ -21,7 +21,7 @@ def clone(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("command", re.findall(r"^\| `dsdlkit (.*examples/.*?)` \|", README, re.M))
 def test_readme_command(clone, command):
-    finds_something = command.startswith(("validate examples/mistakes", "diff"))
+    finds_something = "examples/mistakes" in command or command.startswith("diff")
     outcome = run(*shlex.split(command))
     assert outcome.status == finds_something, outcome.err
 
