@@ -149,3 +149,77 @@ def test_a_label_of_several_domains_must_name_its_domain(tmp_path):
     samples = [{"x": "Dom::things.car"}, {"x": "things.car"}]
     (found,) = findings(dataset(tmp_path, {"x": "Label[dom=[Dom, Dom]]"}, samples))
     assert (found.code, found.sample) == ("unknown-label", 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A:\n  $def: class_domain\n  classes:\n  - .a\n  - .b", [5, 6]),
+        ("A:\n  $def: domain\n  names: [a]", [3]),
+        ("A:\n  names: [a]\n  classes: [a]", [3]),
+        (
+            "defs:\n  A: {$def: class_domain, classes: [a]}\nA: {$def: struct, $fields: {x: Int}}",
+            [4],
+        ),
+        ("A: {$def: class_domain, classes: [a]}\nA[B]: {$def: class_domain, classes: [a]}", [3]),
+    ],
+)
+def test_a_definition_is_blamed_for_its_own_mistakes_only(tmp_path, text, expected):
+    found = findings(library(tmp_path, text))
+    assert [each.line for each in found if each.severity == "error"] == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "line", "words"),
+    [
+        (["ordered: true", "$type: Lst"], 7, "`Lst`"),
+        (["$type: List", "etype: Nmu"], 7, "`Nmu`"),
+        (["$type: List", "etype:", "  $type: BBox", "  mode: wide"], 9, "`wide`"),
+        (["$type: Label", "cdom: D"], 7, "no parameter `cdom`; it takes `dom`"),
+        (["ordered: true", "$type: List"], 6, "`etype`"),
+    ],
+)
+def test_a_type_as_a_mapping_is_blamed_on_the_line_at_fault(tmp_path, lines, line, words):
+    text = "A:\n  $def: struct\n  $fields:\n    x:\n" + "".join(f"      {each}\n" for each in lines)
+    (found,) = findings(library(tmp_path, text))
+    assert (found.line, words in found.message) == (line, True)
+
+
+def test_a_mistake_in_a_type_names_its_field(tmp_path):
+    (found,) = findings(dataset(tmp_path, {"tags?": "List[Str, ordered=maybe]"}, [{}]))
+    expected = "`tags`: the `ordered` of `List` must be true or false, not the text `maybe`"
+    assert (found.code, found.message) == ("invalid-argument", expected)
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ("{a: 'NEXT[t=[$t, $t, $t, $t]]'}", []),
+        ("{a: 'Box[NEXT[List[$t]]]', b: 'Box[NEXT[Box[$t]]]'}", ["limit-exceeded"]),
+    ],
+)
+def test_arguments_that_multiply_at_each_level_end_soon(tmp_path, fields, expected):
+    text = "".join(struct(name, "{x: Int}", ", $params: [t]") for name in ("Box", "S20"))
+    for n in range(20):
+        text += struct(f"S{n}", fields.replace("NEXT", f"S{n + 1}"), ", $params: [t]")
+    assert codes(library(tmp_path, text + struct("Use", "{x: 'S0[1]'}"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "hint"),
+    [
+        ("things.hores", "did you mean `things.horse`?"),
+        ("things.sky", "did you mean `stuff.sky`?"),
+        ("things_car", "did you mean `things.car`?"),
+        ("things.zebra", None),
+    ],
+)
+def test_a_shared_parent_does_not_make_a_suggestion(tmp_path, label, hint):
+    classes = ["stuff.sky", "things.car", "things.horse"]
+    (found,) = findings(dataset(tmp_path, {"x": "Label[Dom]"}, [{"x": label}], classes=classes))
+    assert found.hint == hint
+
+
+def test_a_huge_label_is_shown_by_its_ends(tmp_path):
+    (found,) = findings(dataset(tmp_path, {"x": "Label[Dom]"}, [{"x": f"a{'-' * 9999}z"}]))
+    assert found.message == f"`x`: `a{'-' * 199}...{'-' * 99}z` is not a class of Dom"

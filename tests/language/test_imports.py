@@ -78,3 +78,10 @@ def test_a_file_that_is_no_dsdl_is_never_quoted(tmp_path, text, secret):
     report = dsdlkit.validate(write(tmp_path, {"set/a.yaml": HEADER + text, "secret.json": secret}))
     assert not report.valid
     assert "hunter2" not in str(report.to_dict())
+
+
+@pytest.mark.parametrize("files", [{}, {"lost.yaml": HEADER + "A: ["}])
+def test_a_failed_import_explains_unknown_names_but_not_misspelled_ones(tmp_path, files):
+    text = importing("lost") + "B: {$def: struct, $fields: {a: A, box: Bbox}}"
+    found = findings(write(tmp_path, {"a.yaml": text, **files}))
+    assert [each.pointer for each in found if each.code == "unknown-type"] == ["/B/$fields/box"]

@@ -10,11 +10,11 @@ from dsdlkit.errors import DataError, UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.language.catalogue import LIBRARY, field_types
 from dsdlkit.language.discovery import entry_file
-from dsdlkit.language.documents import Definition, Document, read_document
+from dsdlkit.language.documents import Definition, read_document
 from dsdlkit.language.domains import Domain, domain_name, read_domain
 from dsdlkit.language.faults import Fault, Place, UnparsableError
 from dsdlkit.language.files import SourceFile
-from dsdlkit.language.imports import with_imports
+from dsdlkit.language.imports import Imports, read_imports
 from dsdlkit.language.locating import as_error
 from dsdlkit.language.resolver import Resolver
 from dsdlkit.language.types import StructType, Type
@@ -33,7 +33,9 @@ class Description:
     sample_type: Type | None = None
     """None for a library."""
     global_info_type: Type | None = None
+    libraries: list[Path] = field(default_factory=list)
     sources: dict[Path, SourceFile] = field(default_factory=dict)
+    """The files that have been parsed so far."""
     faults: list[Fault] = field(default_factory=list)
 
     @property
@@ -70,47 +72,53 @@ def read_description(path: StrPath, import_dirs: Sequence[StrPath] = ()) -> Desc
     except UnparsableError as error:
         faults.append(error.fault)
         return description
-    documents = with_imports(entry, [Path(folder) for folder in import_dirs], faults)
+    imports = read_imports(entry, [Path(folder) for folder in import_dirs], faults)
     description.content = entry.content
-    description.sources = {document.source.path: document.source for document in documents}
-    _resolve(description, documents)
+    description.sources = {each.source.path: each.source for each in imports.documents}
+    description.libraries = [path for path in description.sources if path != description.path]
+    _resolve(description, imports)
     # A struct is checked once unbound and again for each use, which repeats its faults.
     description.faults = list(dict.fromkeys(faults))
     return description
 
 
-def _resolve(description: Description, documents: list[Document]) -> None:
+def _resolve(description: Description, imports: Imports) -> None:
     faults = description.faults
-    definitions = [each for document in documents for each in document.definitions]
-    names: dict[str, Definition | Domain] = {}
-    structs = []
-    for definition in definitions:
-        body = definition.body
-        is_struct = body is not None and body["$def"] == "struct"
-        name = definition.key if is_struct else domain_name(definition.key)
-        faults += _name_faults(name, definition, names.get(name))
-        if body and not is_struct:
-            names[name] = read_domain(definition.key, body, definition.place, faults)
-        else:
-            names[name] = definition
-            structs.append((name, definition))
+    definitions = [each for document in imports.documents for each in document.definitions]
+    names = _names(definitions, faults)
     description.domains = {name: each for name, each in names.items() if isinstance(each, Domain)}
-
-    resolver = Resolver(names, faults)
-    for name, definition in structs:
-        struct = resolver.generic_struct(definition)
-        if isinstance(struct, StructType) and names[name] is definition:
-            description.structs[name] = struct
-    data, place = description.data, Place(description.path, ("data",))
+    resolver = Resolver(names, faults, has_all_names=imports.are_complete)
+    for definition in definitions:
+        if definition.is_struct:
+            struct = resolver.generic_struct(definition)
+            if isinstance(struct, StructType) and names[definition.key] is definition:
+                description.structs[definition.key] = struct
     if "data" in description.content:
-        written = data.get("sample-type")
-        description.sample_type = resolver.written_type(written, place / "sample-type")
+        _resolve_data(description, resolver)
+
+
+def _names(definitions: list[Definition], faults: list[Fault]) -> dict[str, Definition | Domain]:
+    """What each name stands for: the last definition of it."""
+    names: dict[str, Definition | Domain] = {}
+    for definition in definitions:
+        name = definition.key if definition.is_struct else domain_name(definition.key)
+        faults += _name_faults(name, definition, names.get(name))
+        if definition.body is None or definition.is_struct:
+            names[name] = definition
+        else:
+            names[name] = read_domain(definition.key, definition.body, definition.place, faults)
+    return names
+
+
+def _resolve_data(description: Description, resolver: Resolver) -> None:
+    data, place = description.data, Place(description.path, ("data",))
+    description.sample_type = resolver.written_type(data.get("sample-type"), place / "sample-type")
     if (written := data.get("global-info-type")) is not None:
         description.global_info_type = resolver.written_type(written, place / "global-info-type")
     elif "global-info-type" not in data:
         message = "there is no `global-info-type`, so the global information is not checked"
         keys = (key for key in ("global-info", "global-info-path") if key in data)
-        faults += (Fault(Rule.UNDECLARED_KEY, message, (place / key).key) for key in keys)
+        description.faults += (Fault(Rule.UNDECLARED_KEY, message, (place / k).key) for k in keys)
 
 
 def _name_faults(
@@ -120,8 +128,11 @@ def _name_faults(
     if name in field_types():
         message = f"`{name}` is a built-in type, so a definition cannot take that name"
         return [Fault(Rule.RESERVED_NAME, message, place.key)]
-    if earlier is None or earlier.place.file == place.file:
+    if earlier is None:
         return []
+    if earlier.place.file == place.file:
+        message = f"`{name}` is defined twice in this file"
+        return [Fault(Rule.DUPLICATE_KEY, message, place.key, "remove or rename one of them")]
     both_bundled = earlier.place.file.parent == place.file.parent == LIBRARY
     if both_bundled and isinstance(earlier, Definition) and earlier.body == definition.body:
         return []

@@ -1,6 +1,8 @@
 """One DSDL file, checked against its schema and split into definitions, imports and data."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,17 @@ from dsdlkit.language.catalogue import canonical, known_versions
 from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError, blank
 from dsdlkit.language.files import SourceFile, read_source
 from dsdlkit.text import suggest
-from dsdlkit_generated.documents import check_document
+from dsdlkit_generated.documents import (
+    check_class_domain,
+    check_definition,
+    check_document,
+    check_struct,
+)
 from dsdlkit_generated.support import Problem
-from dsdlkit_generator.model import Object, reachable
+from dsdlkit_generator.model import Node, Object, reachable
 
 _TELLTALE_KEYS = ("$def", "$fields", "sample-type", "sample-path", "samples")
+_CHECKS = {"struct": check_struct, "class_domain": check_class_domain}
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,10 @@ class Definition:
     body: dict[str, Any] | None
     """None if it is too broken to use. A field whose type is broken holds None."""
     place: Place
+
+    @property
+    def is_struct(self) -> bool:
+        return self.body is not None and self.body["$def"] == "struct"
 
 
 @dataclass(frozen=True)
@@ -39,36 +51,58 @@ class Document:
 def read_document(path: Path, faults: list[Fault]) -> Document:
     """Raises `DataError` if the file cannot be opened, and `UnparsableError` if it is no DSDL."""
     source = read_source(path, ("data", "samples"))
-    schema = canonical().files["document.json"]
-    assert isinstance(schema, Object)
-    content, place = source.outline(schema), Place(path)
-    sections = {item.name for item in schema.properties}
-    _require_dsdl(path, content, sections)
+    content, place = source.outline(canonical().files["document.json"]), Place(path)
+    _require_dsdl(path, content)
     faults += source.faults
 
-    problems = list(check_document(content))
-    faults += (_fault(problem, place, content, sections) for problem in problems)
+    problems = list(_problems(content))
+    faults += (_fault(problem, place, content) for problem in problems)
     faults += _header_faults(content, place)
     for problem in problems:
         if problem.is_error:
-            blank(content, _unit(problem.path, sections))
-
+            blank(content, _unit(problem.path))
     definitions = [
-        Definition(key, content[key], place / key) for key in content if key not in sections
+        Definition(str(steps[-1]), body, place.below(steps)) for steps, body in _bodies(content)
     ]
-    for key, body in (content.get("defs") or {}).items():
-        definitions.append(Definition(key, body, place / "defs" / key))
-        if key in content.keys() - sections:
-            message = f"`{key}` is defined twice, at the top level and under `defs`"
-            faults.append(Fault(Rule.DUPLICATE_KEY, message, (place / "defs" / key).key))
     return Document(source, content, definitions)
 
 
-def _require_dsdl(path: Path, content: Any, sections: set[str]) -> None:
+@cache
+def _sections() -> dict[str, Node]:
+    """The top-level keys that are not definitions."""
+    schema = canonical().files["document.json"]
+    assert isinstance(schema, Object)
+    return {item.name: item.node for item in schema.properties}
+
+
+def _bodies(content: dict[str, Any]) -> Iterator[tuple[Steps, Any]]:
+    """The definitions in the order of the text, be they at the top level or under `defs`."""
+    for key, value in content.items():
+        if key not in _sections():
+            yield (key,), value
+        elif key == "defs" and isinstance(value, dict):
+            yield from (((key, name), body) for name, body in value.items())
+
+
+def _problems(content: dict[str, Any]) -> Iterator[Problem]:
+    """A definition is judged as what its `$def` says it is, however little it resembles that."""
+    sections = {key: value for key, value in content.items() if key in _sections()}
+    if isinstance(sections.get("defs"), dict):
+        del sections["defs"]
+    yield from check_document(sections)
+    for steps, body in _bodies(content):
+        if check := isinstance(body, dict) and _CHECKS.get(str(body.get("$def"))):
+            yield from check(body, steps)
+        else:
+            at_fault = (steps, (*steps, "$def"))
+            yield from (each for each in check_definition(body, steps) if each.path in at_fault)
+
+
+def _require_dsdl(path: Path, content: Any) -> None:
     """Refuse without quoting, since a stranger's `$import` can name any file on this machine."""
     mapping = content if isinstance(content, dict) else {}
     if any(
-        key in sections - {"meta", "data"}
+        key in _sections().keys() - {"meta", "data"}
         or (isinstance(value, dict) and not value.keys().isdisjoint(_TELLTALE_KEYS))
         for key, value in mapping.items()
     ):
@@ -89,29 +123,36 @@ def unquoted(path: Path) -> Excerpt:
     return Excerpt(str(path), 1, 1, "", "", "")
 
 
-def _fault(problem: Problem, place: Place, content: dict[str, Any], sections: set[str]) -> Fault:
-    last = str(problem.path[-1])
-    if problem.path == ("$dsdl-version",) and last not in content and "data" not in content:
-        return Fault(
-            Rule.UNKNOWN_VERSION, "the library has no `$dsdl-version`", place, _add_version()
-        )
+def _fault(problem: Problem, place: Place, content: dict[str, Any]) -> Fault:
     first = str(problem.path[0])
-    if first not in sections and not _looks_defined(content[first]):
+    if first == "$dsdl-version" and first not in content and "data" not in content:
+        message = "the library has no `$dsdl-version`"
+        return Fault(Rule.UNKNOWN_VERSION, message, place, _add_version())
+    if first not in _sections() and not _looks_defined(content[first]):
         message = f"`{first}` is neither a section nor a definition"
-        advice = suggest(first, sections) or "free information belongs under `meta`"
-        return Fault(Rule.INVALID_VALUE, message, (place / first).key, advice)
-    hint = None
-    if problem.code == Rule.UNDECLARED_KEY.code:
-        hint = suggest(last, _keys_of_the_language())
-    elif problem.path[-2:-1] == ("$fields",) and last in _keys_of_the_language():
-        hint = f"`{last}` is indented under `$fields`; move it out by one level"
-    elif last == "$def" and problem.code == Rule.INVALID_VALUE.code:
-        hint = "a definition is a `struct` or a `class_domain`"
-    elif last == "format_version" and problem.code == Rule.OUT_OF_RANGE.code:
-        hint = "a newer dsdlkit wrote this dataset; upgrade dsdlkit to read it"
-    elif last == "$dsdl-version":
-        hint = _add_version()
-    return Fault.of_problem(problem, place, hint)
+        return Fault(Rule.INVALID_VALUE, message, (place / first).key, _stray_key_hint(first))
+    return Fault.of_problem(problem, place, _hint(problem))
+
+
+def _stray_key_hint(key: str) -> str:
+    if key in _keys_in(_sections()["data"]):
+        return "it belongs under `data`; indent it"
+    return suggest(key, _sections()) or "free information belongs under `meta`"
+
+
+def _hint(problem: Problem) -> str | None:
+    last, rule = str(problem.path[-1]), Rule(problem.code)
+    if rule is Rule.UNDECLARED_KEY:
+        if last in _keys_of_the_language():
+            return "check its indentation, and the `$def` beside it if there is one"
+        return suggest(last, _keys_of_the_language())
+    if problem.path[-2:-1] == ("$fields",) and last in _keys_of_the_language():
+        return f"`{last}` is indented under `$fields`; move it out by one level"
+    if last == "$def":
+        return "a definition is a `struct` or a `class_domain`"
+    if last == "format_version" and rule is Rule.OUT_OF_RANGE:
+        return "a newer dsdlkit wrote this dataset; upgrade dsdlkit to read it"
+    return _add_version() if last == "$dsdl-version" else None
 
 
 def _looks_defined(body: Any) -> bool:
@@ -123,8 +164,13 @@ def _add_version() -> str:
 
 
 def _keys_of_the_language() -> list[str]:
-    nodes = reachable(canonical().files["document.json"])
-    return [item.name for node in nodes if isinstance(node, Object) for item in node.properties]
+    return _keys_in(canonical().files["document.json"])
+
+
+@cache
+def _keys_in(root: Node) -> list[str]:
+    objects = (node for node in reachable(root) if isinstance(node, Object))
+    return [item.name for node in objects for item in node.properties]
 
 
 def _header_faults(content: dict[str, Any], place: Place) -> list[Fault]:
@@ -139,9 +185,9 @@ def _header_faults(content: dict[str, Any], place: Place) -> list[Fault]:
     return faults
 
 
-def _unit(path: Steps, sections: set[str]) -> Steps:
+def _unit(path: Steps) -> Steps:
     """The smallest part around a wrong value that the rest of the file can do without."""
-    if path[0] in sections - {"defs"}:
+    if path[0] in _sections() and path[0] != "defs":
         return path[: 3 if path[:2] == ("data", "sample-path") else 2]
     definition = 2 if path[0] == "defs" else 1
     in_field = path[definition : definition + 1] == ("$fields",) and len(path) > definition + 1

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import Any
 from dsdlkit.findings import Rule
 from dsdlkit.language.catalogue import panoptic_parents
 from dsdlkit.language.faults import Fault, Place
+from dsdlkit.language.spelling import Speller
 from dsdlkit.text import listing
 
 _BRACKETS = re.compile(r"\[([^][]*)\]")
@@ -64,13 +64,38 @@ class Domain:
     @cached_property
     def short_spellings(self) -> dict[str, int]:
         """The last parts that fit one class only, and so are accepted with a warning."""
-        counts, full = Counter(self.last_parts), set(self.classes)
+        full = set(self.classes)
         return {
-            spelling: index
-            for index, part in enumerate(self.last_parts, start=1)
+            spelling: indices[0]
+            for part, indices in self._by_last_part.items()
             for spelling in (part, f"{self.name}::{part}")
-            if counts[part] == 1 and part not in full and spelling not in full
+            if len(indices) == 1 and part not in full and spelling not in full
         }
+
+    def ending_in(self, last_part: str) -> list[str]:
+        return [self.classes[index - 1] for index in self._by_last_part.get(last_part, ())]
+
+    def suggest(self, label: str) -> str | None:
+        """Parents that are alike do not make classes alike, so the last part decides."""
+        last_part = label.rpartition(".")[2]
+        if fitting := self.ending_in(last_part):
+            return f"did you mean `{fitting[0]}`?"
+        of_classes, of_last_parts = self._spellers
+        hint = of_last_parts.suggest(last_part)
+        if hint is None and last_part != label:
+            return None
+        return of_classes.suggest(label) or hint
+
+    @cached_property
+    def _by_last_part(self) -> dict[str, list[int]]:
+        indices: dict[str, list[int]] = {}
+        for index, part in enumerate(self.last_parts, start=1):
+            indices.setdefault(part, []).append(index)
+        return indices
+
+    @cached_property
+    def _spellers(self) -> tuple[Speller, Speller]:
+        return Speller(self.classes), Speller(self.last_parts)
 
 
 def domain_name(key: str) -> str:

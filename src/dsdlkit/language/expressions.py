@@ -1,7 +1,8 @@
 """The syntax of type expressions, such as `List[Entry[cdom=$cdom], ordered=True]`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from dsdlkit.limits import TYPE_DEPTH
@@ -29,6 +30,8 @@ class Expression:
 
     name: str
     arguments: "tuple[tuple[str | None, Value], ...]" = ()
+    keys: frozenset[str] = field(default=frozenset(), compare=False)
+    """Of a type that is written as a mapping, the keys: each has a line of its own."""
 
 
 Value = Expression | Variable | str | float | bool | tuple[Any, ...]
@@ -49,7 +52,7 @@ def _from_data(data: Any, depth: int) -> Value:
     if isinstance(data, dict) and isinstance(data.get("$type"), str):
         head = parse_type(data["$type"])
         given = ((key, _from_data(data[key], depth + 1)) for key in data if key != "$type")
-        return Expression(head.name, (*head.arguments, *given))
+        return Expression(head.name, (*head.arguments, *given), frozenset(data))
     if isinstance(data, str):
         try:
             return _Parser(data, depth).whole()
@@ -60,14 +63,24 @@ def _from_data(data: Any, depth: int) -> Value:
     raise ExpressionError("an argument must be a type, a name, a string, a number or a list")
 
 
+def _tokens(text: str) -> Iterator[str]:
+    for token in _TOKEN.finditer(text.rstrip()):
+        if stray := token.group(2):
+            raise ExpressionError(f"unexpected `{stray}`")
+        yield token.group(1)
+
+
 class _Parser:
+    """It looks two tokens ahead. Past the end of the text, a token is empty."""
+
     def __init__(self, text: str, depth: int) -> None:
         self.depth = depth
-        self.tokens = ["", ""]
-        for token in reversed(list(_TOKEN.finditer(text.rstrip()))):
-            if stray := token.group(2):
-                raise ExpressionError(f"unexpected `{stray}`")
-            self.tokens.append(token.group(1))
+        self.rest = _tokens(text)
+        self.token, self.following = next(self.rest, ""), next(self.rest, "")
+
+    def advance(self) -> str:
+        taken, self.token, self.following = self.token, self.following, next(self.rest, "")
+        return taken
 
     def whole(self) -> Value:
         value = self.value()
@@ -75,9 +88,9 @@ class _Parser:
         return value
 
     def take(self, token: str) -> bool:
-        if self.tokens[-1] != token:
+        if self.token != token:
             return False
-        self.tokens.pop()
+        self.advance()
         return True
 
     def expect(self, token: str, description: str) -> None:
@@ -85,15 +98,15 @@ class _Parser:
             raise self.unexpected(description)
 
     def unexpected(self, description: str) -> ExpressionError:
-        found = f"`{self.tokens[-1]}`" if self.tokens[-1] else "the end"
+        found = f"`{self.token}`" if self.token else "the end"
         return ExpressionError(f"expected {description}, found {found}")
 
     def value(self) -> Value:
         if self.take("["):
             return tuple(value for _, value in self.bracketed(named=False))
-        if self.tokens[-1] in _PUNCTUATION:
+        if self.token in _PUNCTUATION:
             raise self.unexpected("a name or a value")
-        word = self.tokens.pop()
+        word = self.advance()
         if word[0] in "\"'":
             return word[1:-1]
         if word[0] == "$":
@@ -110,9 +123,9 @@ class _Parser:
         items: list[tuple[str | None, Value]] = []
         while not items or self.take(","):
             name = None
-            if named and self.tokens[-2] == "=" and self.tokens[-1] not in _PUNCTUATION:
-                name = self.tokens.pop()
-                self.tokens.pop()
+            if named and self.following == "=" and self.token not in _PUNCTUATION:
+                name = self.advance()
+                self.advance()
             items.append((name, self.value()))
         self.expect("]", "`,` or `]`")
         self.depth -= 1

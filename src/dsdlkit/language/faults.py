@@ -1,5 +1,6 @@
 """A problem and its place in the data. Lines and columns are worked out only if it is shown."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 Steps = tuple[str | int, ...]
 """The keys and indices that lead to a value."""
+
+_LONG_WORD = re.compile(r"([^`]{200})[^`]{100,}([^`]{100})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,11 @@ class Fault:
     hint: str | None = None
     media_file: str | None = None
     """The image or map that the fault is inside, if it is. `place` then names that file."""
+
+    @property
+    def short_message(self) -> str:
+        """The message, without the middle of any name that would fill the screen."""
+        return _LONG_WORD.sub(r"\1...\2", self.message)
 
     @classmethod
     def of_problem(cls, problem: "Problem", start: Place, hint: str | None = None) -> "Fault":

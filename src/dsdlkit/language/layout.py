@@ -1,6 +1,6 @@
 """Which field is which. Fields are found by their types, never by their names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -51,12 +51,11 @@ class Site:
         """The keys that lead here, with None for each element of a list."""
         return (*self.parent.steps, self.key) if self.parent else ()
 
-    @property
+    @cached_property
     def name(self) -> str:
         """`media.image`, `instances[].label`."""
-        return "".join("[]" if step is None else f".{step}" for step in self.steps).removeprefix(
-            "."
-        )
+        parts = ("[]" if step is None else f".{step}" for step in self.steps)
+        return "".join(parts).removeprefix(".")
 
     @property
     def domain(self) -> Domain | None:
@@ -70,6 +69,11 @@ class Site:
         """The list element, or else the sample, that holds at most one value of this site."""
         return self.parent.scope if self.parent and self.key is not None else self
 
+    @cached_property
+    def by_key(self) -> dict[str | None, "Site"]:
+        """The children. The element of a list is under None."""
+        return {child.key: child for child in self.children}
+
     def walk(self) -> Iterator["Site"]:
         yield self
         for child in self.children:
@@ -81,17 +85,35 @@ class Site:
 
     def own(self, kind: str) -> list["Site"]:
         """The sites of a kind that are in this one's scope: not in a further list."""
-        return [site for site in self.find(kind) if site.scope is self.scope]
+        return self._own_by_kind.get(kind, [])
+
+    def siblings(self, kind: str) -> list["Site"]:
+        """The fields of a kind in the same struct."""
+        return self.parent._children_by_kind.get(kind, []) if self.parent else []
 
     def sibling(self, kind: str) -> "Site | None":
         """The one field of a kind in the same struct."""
-        siblings = self.parent.children if self.parent else []
-        return _only([site for site in siblings if site.kind == kind])
+        return _only(self.siblings(kind))
 
     def nearest(self, kind: str) -> "Site | None":
         """The one site of a kind in this scope or, if it has none, in an enclosing one."""
         found = self.scope.own(kind)
         return self.scope.parent.nearest(kind) if not found and self.scope.parent else _only(found)
+
+    @cached_property
+    def _own_by_kind(self) -> dict[str, list["Site"]]:
+        return _by_kind(site for site in self.walk() if site.scope is self.scope)
+
+    @cached_property
+    def _children_by_kind(self) -> dict[str, list["Site"]]:
+        return _by_kind(self.children)
+
+
+def _by_kind(sites: Iterable[Site]) -> dict[str, list[Site]]:
+    groups: dict[str, list[Site]] = {}
+    for site in sites:
+        groups.setdefault(site.kind, []).append(site)
+    return groups
 
 
 def _only(sites: list[Site]) -> Site | None:

@@ -1,6 +1,7 @@
 """Puts what a generated validator found into DSDL's terms, with a suggestion where there is one."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from dsdlkit.findings import Rule
@@ -10,6 +11,8 @@ from dsdlkit.language.layout import Site
 from dsdlkit.language.types import FieldType
 from dsdlkit.text import listing, plural, suggest
 from dsdlkit_generated.support import Problem, is_list, is_number
+
+_STRAY_KEYS_TRIED = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,8 +28,7 @@ class FieldProblem:
     def within(cls, problem: Problem, site: Site, value: Any) -> "FieldProblem":
         path = problem.path[:-1] if problem.code == Rule.MISSING_FIELD.code else problem.path
         for depth, step in enumerate(path):
-            key = step if isinstance(step, str) else None
-            child = next((each for each in site.children if each.key == key), None)
+            child = site.by_key.get(step if isinstance(step, str) else None)
             if child is None:
                 return cls(problem, site, path[:depth], value)
             site, value = child, value[step]
@@ -54,9 +56,7 @@ class FieldProblem:
     def fault(self, start: Place) -> Fault:
         fault, value = Fault.of_problem(self.problem, start), self.value
         if fault.rule is Rule.MISSING_FIELD and self.site.children:
-            missing, declared = str(self.problem.path[-1]), [c.key for c in self.site.children]
-            near = [key for key in value if key not in declared and suggest(key, [missing])]
-            return replace(fault, hint=f"rename `{near[0]}` to `{missing}`" if near else None)
+            return replace(fault, hint=self._rename_hint())
         if self._is_unknown_label and isinstance(self.site.type, FieldType):
             message, hint = _unknown_label(value, self.site.type.domains)
             return replace(fault, message=about(self.steps, message), hint=hint)
@@ -68,6 +68,12 @@ class FieldProblem:
             return replace(fault, message=fault.message.replace(" items,", " points,"))
         return fault
 
+    def _rename_hint(self) -> str | None:
+        missing = str(self.problem.path[-1])
+        strays = (key for key in self.value if key not in self.site.by_key)
+        near = (key for key in islice(strays, _STRAY_KEYS_TRIED) if suggest(key, [missing]))
+        return next((f"rename `{key}` to `{missing}`" for key in near), None)
+
 
 def _has_flat_ring(polygon: Any) -> bool:
     rings = [polygon, *polygon[:1]] if is_list(polygon) else []
@@ -76,10 +82,10 @@ def _has_flat_ring(polygon: Any) -> bool:
 
 def _unknown_label(label: Any, domains: tuple[Domain, ...]) -> tuple[str, str | None]:
     if len(domains) != 1:
-        qualified = (f"{each.name}::{name}" for each in domains for name in each.classes)
-        names = listing([each.name for each in domains])
-        hint = suggest(str(label), qualified) or "write it as `Domain::name`"
-        return f"`{label}` is not a class of {names or 'any domain'}", hint
+        names = listing([each.name for each in domains]) or "any domain"
+        prefix, _, name = str(label).rpartition("::")
+        hints = (each.suggest(name) for each in domains if each.name == prefix)
+        return f"`{label}` is not a class of {names}", next(hints, "write it as `Domain::name`")
     (domain,) = domains
     if not isinstance(label, str):
         message = (
@@ -88,10 +94,9 @@ def _unknown_label(label: Any, domains: tuple[Domain, ...]) -> tuple[str, str | 
         if str(label) in domain.spellings:
             return message, f'to mean the class that is called {label}, write "{label}" in quotes'
         return message, "class indices start at 1" if label == 0 else None
-    parts = zip(domain.classes, domain.last_parts, strict=True)
-    if fitting := [f"`{name}`" for name, last in parts if last == label]:
-        return f"`{label}` could be {listing(fitting)}", "write the full name"
+    if fitting := [f"`{name}`" for name in domain.ending_in(label)]:
+        return f"`{label}` fits several classes: {listing(fitting)}", "write the full name"
     message = f"`{label}` is not a class of {domain.name}"
     if label.isdecimal():
         return message, "a quoted number is a name; write an index without quotes"
-    return message, suggest(label, domain.classes) or suggest(label, domain.last_parts)
+    return message, domain.suggest(label)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from dsdlkit.errors import LimitError
@@ -10,7 +11,16 @@ from dsdlkit.language.catalogue import LIBRARY, canonical, field_types, librarie
 from dsdlkit.language.documents import Definition
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.expressions import Expression, ExpressionError, Value, Variable, parse_type
-from dsdlkit.language.faults import Fault, Place
+from dsdlkit.language.faults import Fault, Place, about
+from dsdlkit.language.parameters import (
+    defaults_of,
+    misfit,
+    modes,
+    required_by,
+    spellings_of,
+    takes_literal,
+)
+from dsdlkit.language.spelling import Speller
 from dsdlkit.language.types import ANY, Field, FieldType, ListType, StructType, Type
 from dsdlkit.limits import TYPE_DEPTH, TYPE_SIZE
 from dsdlkit.text import listing, suggest
@@ -19,14 +29,6 @@ from dsdlkit_generator.model import reachable
 _OLDER_ARGUMENTS = {
     "optional": "list the field under `$optional` instead",
     "is_attr": "it has no effect; remove it",
-}
-_EXPECTED = {
-    "type": "a type",
-    "domain": "a class domain",
-    "domains": "a class domain",
-    "boolean": "true or false",
-    "integer": "an integer",
-    "string": "a string",
 }
 
 
@@ -45,11 +47,20 @@ _Composite = TypeVar("_Composite", ListType, StructType)
 class Resolver:
     """A fault is recorded and what has it becomes `ANY`, so that the rest can still be checked."""
 
-    def __init__(self, names: Mapping[str, Definition | Domain], faults: list[Fault]) -> None:
+    def __init__(
+        self, names: Mapping[str, Definition | Domain], faults: list[Fault], *, has_all_names: bool
+    ) -> None:
+        """Without `has_all_names`, an import failed, which explains a name that is unknown."""
         self._names = names
         self._faults = faults
+        self._has_all_names = has_all_names
         self._instances: dict[tuple[Any, ...], StructType] = {}
         self._open: list[Definition] = []
+        self._fields_bound = 0
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller([*self._names, *field_types()])
 
     def written_type(self, written: Any, place: Place) -> Type:
         """The type that is written outside any struct, such as `sample-type`."""
@@ -74,7 +85,7 @@ class Resolver:
         return ANY
 
     def _fail(self, rule: Rule, message: str, place: Place, hint: str | None = None) -> Type:
-        self._faults.append(Fault(rule, message, place, hint))
+        self._faults.append(Fault(rule, about(place.steps, message), place, hint))
         return ANY
 
     def _field(self, name: str, written: Any, place: Place, bindings: Bindings) -> Field:
@@ -90,23 +101,23 @@ class Resolver:
         return Field(name, resolved, resolved is ANY or ("optional", True) in expression.arguments)
 
     def _type(self, expression: Expression, place: Place, bindings: Bindings) -> Type:
-        name = expression.name
+        name, named_at = expression.name, _place_of(expression, "$type", place)
         if name in field_types():
             return self._built_in(expression, place, bindings)
         definition = self._names.get(name)
         if definition is None:
-            hint = suggest(name, [*self._names, *field_types()]) or _import_hint(name)
+            hint = self._speller.suggest(name) or _import_hint(name)
             message = f"`{name}` is not a type or a class domain"
-            return self._fail(Rule.UNKNOWN_TYPE, message, place, hint)
+            is_news = self._has_all_names or hint
+            return self._fail(Rule.UNKNOWN_TYPE, message, named_at, hint) if is_news else ANY
         if isinstance(definition, Domain):
             message, hint = f"`{name}` is a class domain, not a type", f"write `Label[dom={name}]`"
-            return self._fail(Rule.UNKNOWN_TYPE, message, place, hint)
+            return self._fail(Rule.UNKNOWN_TYPE, message, named_at, hint)
         if definition.body is None:
             return ANY
-        parameters = _parameters(definition)
-        given = self._arguments(expression, {each: each for each in parameters}, place, bindings)
-        self._require(name, parameters, given, place)
-        return self._struct(definition, {each: given[each] for each in parameters}, place)
+        needed = _parameters(definition)
+        given = self._arguments(expression, {key: key for key in needed}, needed, place, bindings)
+        return self._struct(definition, {key: given[key] for key in needed}, named_at)
 
     def _struct(self, definition: Definition, bindings: Bindings, used_at: Place) -> Type:
         body, place = definition.body, definition.place
@@ -118,8 +129,11 @@ class Resolver:
             return self._fail(Rule.RECURSIVE_STRUCT, message, used_at)
         key = (place, *((type(each.value), each.value) for each in bindings.values()))
         if key not in self._instances:
+            # Structs that are only arguments add nothing to a type's size, yet take time to bind.
+            self._fields_bound = len(body["$fields"]) + (self._fields_bound if self._open else 0)
             self._open.append(definition)
             TYPE_DEPTH.check(len(self._open), f"`{self._open[0].key}`")
+            TYPE_SIZE.check(self._fields_bound, f"`{self._open[0].key}`")
             fields = tuple(self._fields(body, place, bindings))
             self._open.pop()
             self._instances[key] = _limited(
@@ -129,11 +143,12 @@ class Resolver:
 
     def _fields(self, body: dict[str, Any], place: Place, bindings: Bindings) -> Iterable[Field]:
         written, optional = body["$fields"], body.get("$optional", [])
-        for position, name in enumerate(optional):
-            if name not in written:
-                message = f"`$optional` lists `{name}`, which is not one of the struct's fields"
+        if unknown := [each for each in enumerate(optional) if each[1] not in written]:
+            speller = Speller(written)
+            for position, name in unknown:
+                message = f"`{name}` is not one of the struct's fields"
                 where = place / "$optional" / position
-                self._fail(Rule.UNKNOWN_OPTIONAL, message, where, suggest(name, written))
+                self._fail(Rule.UNKNOWN_OPTIONAL, message, where, speller.suggest(name))
         listed = set(optional)
         for name, type_written in written.items():
             field = self._field(name, type_written, place / "$fields" / name, bindings)
@@ -141,62 +156,64 @@ class Resolver:
 
     def _built_in(self, expression: Expression, place: Place, bindings: Bindings) -> Type:
         schema = field_types()[expression.name]
-        name, parameters = str(schema.title), parameters_of(expression.name)
+        name = str(schema.title)
         if name != expression.name or schema.deprecated:
             hint = f"write `{name}`" if name != expression.name else "its values are not checked"
-            self._fail(Rule.OLDER_SPELLING, f"`{expression.name}` is an older type", place, hint)
-        spellings = {
-            spelling: key
-            for key, parameter in parameters.items()
-            for spelling in (key, *parameter.get("otherNames", ()))
-        }
-        given = self._arguments(expression, spellings, place, bindings)
-        needed = [
-            key for key in parameters if parameters[key]["takes"] in ("type", "domain", "domains")
-        ]
-        self._require(name, needed, given, place)
-        values = {key: each["default"] for key, each in parameters.items() if "default" in each}
+            message, where = (
+                f"`{expression.name}` is an older type",
+                _place_of(expression, "$type", place),
+            )
+            self._fail(Rule.OLDER_SPELLING, message, where, hint)
+        given = self._arguments(expression, spellings_of(name), required_by(name), place, bindings)
+        values = defaults_of(name)
         for key, argument in given.items():
-            if argument.value is not ANY and self._fits(name, key, argument):
+            if argument.value is ANY:
+                continue
+            if reason := misfit(name, key, argument.value):
+                self._fail(Rule.INVALID_ARGUMENT, reason, argument.place)
+                if parameters_of(name)[key]["takes"] == "choice":
+                    return ANY  # Under an unknown mode, nothing is known of the value.
+            else:
                 values[key] = argument.value
-            elif parameters[key]["takes"] == "choice" and argument.value is not ANY:
-                return ANY  # Under an unknown mode, nothing is known of the value.
         if name == "List":
             return _limited(ListType(values.get("etype", ANY)))
         return FieldType(name, tuple(sorted(values.items())))
 
     def _arguments(
-        self, expression: Expression, names: Mapping[str, str], place: Place, bindings: Bindings
+        self,
+        expression: Expression,
+        spellings: Mapping[str, str],
+        needed: Sequence[str],
+        place: Place,
+        bindings: Bindings,
     ) -> dict[str, _Argument]:
-        """The arguments by parameter. `names` has the parameter for each accepted spelling."""
+        """The arguments by parameter, with `ANY` for one that is needed but left out."""
+        name, has_stray = expression.name, False
         given: dict[str, _Argument] = {}
         for written, value in expression.arguments:
-            key = next(iter(names.values()), None) if written is None else names.get(written)
+            where = _place_of(expression, written, place)
+            key = (
+                next(iter(spellings.values()), None) if written is None else spellings.get(written)
+            )
             if key is None and written in _OLDER_ARGUMENTS:
                 message = f"the argument `{written}` is an older spelling"
-                self._fail(Rule.OLDER_SPELLING, message, place, _OLDER_ARGUMENTS[written])
+                self._fail(Rule.OLDER_SPELLING, message, where, _OLDER_ARGUMENTS[written])
             elif key is None:
-                known = listing([f"`{each}`" for each in dict.fromkeys(names.values())])
-                message = f"`{expression.name}` has no parameter" + f" `{written}`" * bool(written)
-                self._fail(Rule.INVALID_ARGUMENT, message, place, f"it takes {known or 'none'}")
-            elif key in given:
-                message = f"`{expression.name}` is given `{key}` twice"
-                hint = "only the first parameter may go without its name"
-                self._fail(Rule.INVALID_ARGUMENT, message, place, hint)
-            else:
-                as_text = _takes_text(expression.name, key)
-                given[key] = self._evaluate(value, place, bindings, as_text)
-        return given
-
-    def _require(
-        self, name: str, needed: Sequence[str], given: dict[str, _Argument], place: Place
-    ) -> None:
-        for key in needed:
-            if key not in given:
-                message, hint = f"`{name}` needs the argument `{key}`", f"write `{name}[{key}=...]`"
-                given[key] = _Argument(
-                    self._fail(Rule.MISSING_ARGUMENT, message, place, hint), place
+                has_stray = True
+                self._fail(
+                    Rule.INVALID_ARGUMENT, _no_such_parameter(name, written, spellings), where
                 )
+            elif key in given:
+                hint = "only the first parameter may go without its name"
+                self._fail(Rule.INVALID_ARGUMENT, f"`{name}` is given `{key}` twice", where, hint)
+            else:
+                given[key] = self._evaluate(value, where, bindings, takes_literal(name, key))
+        missing = [key for key in needed if key not in given]
+        # A stray argument is most likely the missing one, misspelled.
+        for key in missing[has_stray:]:
+            message, hint = f"`{name}` needs the argument `{key}`", f"write `{name}[{key}=...]`"
+            self._fail(Rule.MISSING_ARGUMENT, message, place, hint)
+        return given | dict.fromkeys(missing, _Argument(ANY, place))
 
     def _evaluate(self, value: Value, place: Place, bindings: Bindings, as_text: bool) -> _Argument:
         result: Any = value
@@ -205,38 +222,36 @@ class Resolver:
                 return bindings[name]
             case Variable(name):
                 hint = suggest(f"${name}", (f"${each}" for each in bindings))
+                if f"${name}" in bindings:
+                    hint = "list it under `$params` without the `$`"
                 message = f"`${name}` is not among the `$params` of an enclosing struct"
                 result = self._fail(Rule.UNBOUND_PARAMETER, message, place, hint)
-            case Expression(name, ()) if as_text or (name in _modes() and name not in self._names):
+            case Expression(name, ()) if as_text or (name in modes() and name not in self._names):
                 result = name
             case Expression(name, ()) if isinstance(self._names.get(name), Domain):
                 result = self._names[name]
             case Expression():
                 result = self._type(value, place, bindings)
             case tuple():
-                items = tuple(self._evaluate(item, place, bindings, False).value for item in value)
-                result = ANY if any(item is ANY for item in items) else items
+                items = [self._evaluate(item, place, bindings, False).value for item in value]
+                # No parameter takes a list of lists, and their content could double at each struct.
+                flat = tuple(() if isinstance(item, tuple) else item for item in items)
+                result = ANY if any(item is ANY for item in items) else flat
         return _Argument(result, place)
 
-    def _fits(self, name: str, key: str, argument: _Argument) -> bool:
-        parameter, value = parameters_of(name)[key], argument.value
-        takes, choices = parameter["takes"], parameter.get("choices", ())
-        domains = value if takes == "domains" and isinstance(value, tuple) else (value,)
-        fits = {
-            "type": isinstance(value, Type),
-            "domain": isinstance(value, Domain),
-            "domains": all(isinstance(each, Domain) for each in domains) and bool(domains),
-            "choice": value in choices,
-            "boolean": isinstance(value, bool),
-            "integer": type(value) is int,
-            "string": isinstance(value, str),
-        }[takes]
-        if not fits:
-            expected = _EXPECTED.get(takes) or " or ".join(f"`{each}`" for each in choices)
-            found = "a list" if isinstance(value, tuple) else f"`{getattr(value, 'name', value)}`"
-            message = f"the `{key}` of `{name}` must be {expected}, not {found}"
-            self._fail(Rule.INVALID_ARGUMENT, message, argument.place)
-        return bool(fits)
+
+def _place_of(expression: Expression, key: str | None, place: Place) -> Place:
+    """Where an argument is written. In a mapping, it is under its own key or else in `$type`."""
+    if not expression.keys:
+        return place
+    return place / (key if key and key in expression.keys else "$type")
+
+
+def _no_such_parameter(name: str, written: str | None, spellings: Mapping[str, str]) -> str:
+    if written is None:
+        return f"`{name}` takes no arguments"
+    known = listing([f"`{each}`" for each in dict.fromkeys(spellings.values())])
+    return f"`{name}` has no parameter `{written}`; it takes {known or 'none'}"
 
 
 def _parameters(definition: Definition) -> list[str]:
@@ -247,18 +262,6 @@ def _limited(composite: _Composite) -> _Composite:
     TYPE_DEPTH.check(composite.depth, "the type")
     TYPE_SIZE.check(composite.size, "the type")
     return composite
-
-
-def _takes_text(type_name: str, key: str) -> bool:
-    """Whether a bare word given for this parameter is just that word."""
-    is_built_in = type_name in field_types()
-    return is_built_in and parameters_of(type_name)[key]["takes"] in ("choice", "string")
-
-
-def _modes() -> set[str]:
-    """A struct may pass a bare mode on to a field, so these words are not unknown names."""
-    parameters = (each for name in field_types() for each in parameters_of(name).values())
-    return {choice for parameter in parameters for choice in parameter.get("choices", ())}
 
 
 def _import_hint(name: str) -> str | None:

@@ -1,7 +1,9 @@
 """Where a dataset's samples and global information are stored."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,12 @@ from dsdlkit.findings import Rule
 from dsdlkit.language.description import Description
 from dsdlkit.language.discovery import files_in
 from dsdlkit.language.documents import unquoted
-from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError
+from dsdlkit.language.faults import Fault, Place, UnparsableError
 from dsdlkit.language.files import SUFFIXES, SourceFile, read_source
 from dsdlkit.language.imports import named_file
 from dsdlkit.language.locating import SAMPLES_KEY
-from dsdlkit.text import suggest
+from dsdlkit.language.spelling import Speller
+from dsdlkit_generated.documents import check_data_samples
 from dsdlkit_generator.model import Node, Object, Property
 
 _IN_PLACE = ("$local", "local")
@@ -31,25 +34,30 @@ class NamedFile:
     named_at: Place
 
     def read_samples(self, faults: list[Fault]) -> SourceFile | None:
-        source = self.read((SAMPLES_KEY,), faults)
+        source = self.read(faults)
         if source is None or source.samples:
             return source
         outline = source.outline(_ANYTHING)
-        if not isinstance(outline, dict) or outline.get(SAMPLES_KEY, False) not in ([], None):
+        if not isinstance(outline, dict) or SAMPLES_KEY not in outline:
             message = f"a file of samples needs a top-level `{SAMPLES_KEY}` list"
             hint = f'write it as {{"{SAMPLES_KEY}": [...]}}'
             faults.append(Fault(Rule.MISSING_FIELD, message, unquoted(self.path), hint))
+        else:
+            problems = check_data_samples(outline[SAMPLES_KEY], (SAMPLES_KEY,))
+            faults += (Fault.of_problem(each, Place(self.path)) for each in problems)
         return source
 
-    def read(self, samples_at: Steps | None, faults: list[Fault]) -> SourceFile | None:
+    def read(self, faults: list[Fault]) -> SourceFile | None:
         actual = Path(anchored(self.path))
         try:
             if os.path.lexists(actual) and self.path.suffix.lower() not in SUFFIXES:
                 raise DataError("this is not a .json or .yaml file", file=self.path)
-            source = read_source(self.path, samples_at)
+            source = read_source(self.path, (SAMPLES_KEY,))
         except DataError as error:
             if not os.path.lexists(actual):
-                error.hint = suggest(actual.name, (each.name for each in files_in(actual.parent)))
+                with suppress(OSError, ValueError):
+                    speller = _speller_of(actual.parent, actual.parent.stat().st_mtime_ns)
+                    error.hint = speller.suggest(actual.name)
             faults.append(Fault.of_error(error, self.named_at))
             return None
         except UnparsableError as error:
@@ -59,10 +67,16 @@ class NamedFile:
         return source
 
 
+@lru_cache(maxsize=1)
+def _speller_of(folder: Path, changed_at: int) -> Speller:
+    """Kept while the folder is unchanged, since thousands of listed files may all be missing."""
+    return Speller(each.name for each in files_in(folder))
+
+
 def sample_files(description: Description, faults: list[Fault]) -> list[NamedFile] | None:
     """The files of samples in order, or None if the samples are in the dataset file itself."""
     written = description.data.get("sample-path", _IN_PLACE[0])
-    if written in _IN_PLACE:
+    if written in (*_IN_PLACE, None):  # None stands for a value that breaks the schema.
         return None
     place = Place(description.path, ("data", "sample-path"))
     if description.sources[description.path].samples:
@@ -73,20 +87,23 @@ def sample_files(description: Description, faults: list[Fault]) -> list[NamedFil
         entries = [(each, place / position) for position, each in enumerate(written)]
     else:
         entries = [(written, place)]
-    own = description.path.resolve()
     files: list[NamedFile] = []
     for name, named_at in entries:
         if name is None:
             continue
         path = named_file(description.path.parent, name)
         if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
-            inside = files_in(path)
-            if path.resolve() == own.parent:
-                inside = [each for each in inside if each.name != own.name]
-            files += (NamedFile(each, named_at) for each in inside)
+            files += (NamedFile(each, named_at) for each in _samples_in(path, description))
         else:
             files.append(NamedFile(path, named_at))
     return files
+
+
+def _samples_in(folder: Path, description: Description) -> list[Path]:
+    """The dataset file and its libraries may share the folder with its samples."""
+    own = (description.path, *description.libraries)
+    taken = {each.name for each in own if each.parent.resolve() == folder.resolve()}
+    return [each for each in files_in(folder) if each.name not in taken]
 
 
 def global_info(
@@ -97,7 +114,7 @@ def global_info(
     source: SourceFile | None = description.sources[description.path]
     if (written := description.data.get("global-info-path", _IN_PLACE[0])) not in _IN_PLACE:
         path = written and named_file(description.path.parent, written)
-        source = NamedFile(path, place / "global-info-path").read(None, faults) if path else None
+        source = NamedFile(path, place / "global-info-path").read(faults) if path else None
         place = Place(path)
     if source is None:
         return None

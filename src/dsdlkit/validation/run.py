@@ -141,7 +141,7 @@ class Run:
         return Finding(
             severity=fault.rule.severity,
             code=fault.rule.code,
-            message=fault.message,
+            message=fault.short_message,
             file=fault.media_file or at.file,
             line=None if fault.media_file else at.line,
             column=None if fault.media_file else at.column,

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dsdlkit.language.faults import Steps
-from dsdlkit.language.files.base import SourceFile, StoredSamples
+from dsdlkit.language.files.base import SourceFile, StoredSamples, is_json
 
 __all__ = ["SUFFIXES", "SourceFile", "StoredSamples", "read_source"]
 
@@ -15,7 +15,7 @@ def read_source(path: Path, samples_at: Steps | None = None) -> SourceFile:
 
     Raises `DataError` if it cannot be opened, and `UnparsableError` if it cannot be parsed.
     """
-    if path.suffix.lower() == ".json":
+    if is_json(path):
         from dsdlkit.language.files.json_file import JsonFile
 
         return JsonFile(path, samples_at)

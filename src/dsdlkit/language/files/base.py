@@ -26,15 +26,19 @@ _BLOCK = 1 << 18
 _MAPPED_FROM = 1 << 23
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _SIGN_OF_DSDL = re.compile(r"\$d(?:sdl|ef\b)|samples|sample-type|global-info")
+_NUMBER = re.compile(r"[^][,\s]+")
 
-_USUAL_CAUSES = [
-    ("```", "remove the Markdown fence around the text"),
-    ("\t", "indent with spaces, not tabs"),
-    (r"-?(?:NaN|Infinity)\b", "JSON has no NaN or Infinity"),
-    (r"//|/\*", "JSON has no comments"),
-    ("[“”‘’，：]", "use plain ASCII quotes, commas and colons"),
-    ("[\u00a0\u3000]", "this is a no-break or full-width space; use a plain one"),
-]
+_USUAL_CAUSES = {
+    "```": "remove the Markdown fence around the text",
+    "[“”‘’，：]": "use plain ASCII quotes, commas and colons",
+    "[\u00a0\u3000]": "this is a no-break or full-width space; use a plain one",
+}
+_USUAL_IN_YAML = {"\t": "indent with spaces, not tabs"}
+_USUAL_IN_JSON = {
+    r"-?(?:NaN|Infinity)\b": "JSON has no NaN or Infinity",
+    r"//|/\*|#": "JSON has no comments",
+    r"'|(?:True|False|None)\b": "this is Python's notation; write the file with `json.dump`",
+}
 
 
 class StoredSamples(ABC):
@@ -99,21 +103,41 @@ class SourceFile(ABC):
         spans: dict[Place, Span] = {}
         for sample, group in groupby(ordered, key=lambda place: place.sample):
             known = self._spans(text, sample)
-            spans |= {place: _nearest(known, place) for place in group}
+            spans |= {place: _nearest(text, known, place) for place in group}
         by_span = excerpts_at(self.path, text, spans.values())
         return {place: by_span[span] for place, span in spans.items()}
 
 
-def _nearest(spans: Spans, place: Place) -> Span:
+def _nearest(text: str | bytes, spans: Spans, place: Place) -> Span:
     """A value that is absent, or that an alias brought in, is shown by what encloses it."""
-    enclosing = ((place.steps[:end], False) for end in range(len(place.steps), -1, -1))
-    candidates = [(place.steps, place.on_key), *enclosing]
-    return next((spans[each] for each in candidates if each in spans), (0, 0))
+    steps = place.steps
+    if (steps, place.on_key) not in spans and steps and isinstance(steps[-1], int):
+        spans |= _numbers_in(text, spans, steps[:-1])
+    enclosing = ((steps[:end], False) for end in range(len(steps), -1, -1))
+    return next((spans[key] for key in [(steps, place.on_key), *enclosing] if key in spans), (0, 0))
+
+
+def _numbers_in(text: str | bytes, spans: Spans, steps: Steps) -> Spans:
+    """The items of a list of numbers that has a span only as a whole."""
+    start, end = spans.get((steps, False), (0, 0))
+    whole = _as_text(text[start:end])
+    if not whole.startswith("[") or ((*steps, 0), False) in spans:
+        return {}
+    return {
+        ((*steps, index), False): (start + item.start(), start + item.end())
+        for index, item in enumerate(_NUMBER.finditer(whole))
+    }
+
+
+def line_break_of(text: AnyStr) -> AnyStr:
+    """A line feed, unless the text has none and so may have bare carriage returns."""
+    feed, carriage_return = ("\n", "\r") if isinstance(text, str) else (b"\n", b"\r")
+    return feed if feed in text else carriage_return
 
 
 def excerpts_at(file: Path, text: AnyStr, spans: Iterable[Span]) -> dict[Span, Excerpt]:
     """One pass serves all spans, since a minified file is a single line of any length."""
-    newline = "\n" if isinstance(text, str) else b"\n"
+    newline = line_break_of(text)
     excerpts, line, column, line_start, done = {}, 1, 1, 0, 0
     for start, end in sorted(set(spans)):
         if breaks := text.count(newline, done, start):
@@ -138,6 +162,11 @@ def _characters(piece: str | bytes) -> int:
 
 def _as_text(piece: str | bytes) -> str:
     return (piece if isinstance(piece, str) else piece.decode(errors="ignore")).rstrip("\r")
+
+
+def is_json(path: Path) -> bool:
+    """Any other file is read as YAML."""
+    return path.suffix.lower() == ".json"
 
 
 def read_utf8(path: Path) -> tuple[memoryview, int]:
@@ -169,7 +198,8 @@ def unparsable(
     span = (offset, offset + 1)
     excerpt = excerpts_at(path, text, [span])[span]
     rest = _as_text(text[offset : offset + _CONTEXT])
-    usual_cause = next((cure for sign, cure in _USUAL_CAUSES if re.match(sign, rest)), None)
+    causes = _USUAL_CAUSES | (_USUAL_IN_JSON if is_json(path) else _USUAL_IN_YAML)
+    usual_cause = next((cure for sign, cure in causes.items() if re.match(sign, rest)), None)
     if not _SIGN_OF_DSDL.search(_as_text(text[:_BLOCK])):
         # A stranger's dataset can name any file on this machine, and findings get shared.
         excerpt = replace(excerpt, before="", marked="", after="")

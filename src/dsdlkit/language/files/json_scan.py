@@ -12,7 +12,9 @@ from dsdlkit.limits import DATA_DEPTH
 
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _STRINGS = re.compile(_STRING)
-_TOKEN = re.compile(rb"(%b)\s*+:|%b|[][{}]|[^][{},\s]+" % (_STRING, _STRING))
+# A row of a map is one token, or a single finding would cost a span for every pixel.
+_MANY_NUMBERS = rb"\[[-+.\deE,\s]{256,}+\]"
+_TOKEN = re.compile(rb"(%b)\s*+:|%b|%b|[][{}]|[^][{},\s]+" % (_STRING, _STRING, _MANY_NUMBERS))
 
 
 def decode_untyped(text: bytes) -> Any:
@@ -21,7 +23,10 @@ def decode_untyped(text: bytes) -> Any:
 
 
 def scan(text: bytes) -> Iterator[tuple[Steps, bool, Span]]:
-    """For each key and value of valid JSON: its steps, whether it is a key, and its span."""
+    """For each key and value of valid JSON: its steps, whether it is a key, and its span.
+
+    The items of a long list of numbers are left out.
+    """
     steps: list[Any] = []
     starts: list[int] = []
     for token in _TOKEN.finditer(text):
@@ -35,7 +40,7 @@ def scan(text: bytes) -> Iterator[tuple[Steps, bool, Span]]:
         else:
             if steps and isinstance(steps[-1], int):
                 steps[-1] += 1
-            if first in b"[{":
+            if first in b"[{" and token.end() == token.start() + 1:
                 steps.append(-1 if first in b"[" else "")
                 starts.append(token.start())
             else:

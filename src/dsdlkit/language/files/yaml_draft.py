@@ -110,9 +110,14 @@ class Drafter:
         self._end = _end_of(event)
         return items
 
-    def _samples(self) -> list[Any]:
+    def _forget_samples(self) -> None:
+        """The last list wins, if the key of the samples is repeated."""
         self.packed.clear()
         del self.sample_bounds[:]
+        self.repeated_keys = [each for each in self.repeated_keys if each[1] is None]
+
+    def _samples(self) -> list[Any]:
+        self._forget_samples()
         while type(event := self._next()) is not SequenceEndEvent:
             self._sample = len(self.packed)
             self._steps.append(self._sample)
@@ -128,6 +133,7 @@ class Drafter:
         for step in steps:
             draft = draft.get(step) if isinstance(draft, dict) else None
         if steps and isinstance(draft, list) and draft:
+            self._forget_samples()
             self.packed = [msgspec.msgpack.encode(sample) for sample in draft]
             whole = self.spans.get((steps, False), (0, 0))
             spans = (self.spans.get(((*steps, i), False), whole) for i in range(len(draft)))
@@ -143,15 +149,20 @@ class Drafter:
                 self._record(event, event.end_mark.index, is_key=True)
             value = self._value(self._next())
             if key == "<<" and type(event) is ScalarEvent and not event.style:
+                if merged:
+                    self._note_repeat()
                 merged = self._merge(value, event) | merged
             else:
                 if key in own:
-                    skipped = 0 if self._sample is None else len(self._samples_at or ()) + 1
-                    self.repeated_keys.append((tuple(self._steps[skipped:]), self._sample))
+                    self._note_repeat()
                 own[key] = value
             self._steps.pop()
         self._end = _end_of(event)
         return merged | own if merged else own
+
+    def _note_repeat(self) -> None:
+        skipped = 0 if self._sample is None else len(self._samples_at or ()) + 1
+        self.repeated_keys.append((tuple(self._steps[skipped:]), self._sample))
 
     def _key(self, event: Any) -> str:
         if type(event) is ScalarEvent and not event.anchor:

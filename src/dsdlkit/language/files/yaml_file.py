@@ -17,13 +17,14 @@ from dsdlkit.language.files.base import (
     SourceFile,
     Spans,
     StoredSamples,
+    line_break_of,
     read_utf8,
     repeated_key,
     unparsable,
 )
 from dsdlkit.language.files.yaml_draft import Drafter
 from dsdlkit.language.files.yaml_scalars import reader_for
-from dsdlkit.limits import DATA_DEPTH
+from dsdlkit.limits import DATA_DEPTH, OUTLINE_SIZE
 from dsdlkit.storage import read_text
 from dsdlkit_generator.model import Node
 
@@ -60,6 +61,9 @@ class YamlFile(SourceFile):
         data = bytes(read_utf8(path)[0])
         drafter = Drafter(data, samples_at)
         try:
+            # The drafter would find the same, but only after parsing as much as the limit allows.
+            start = data.find(str(samples_at[-1]).encode()) if samples_at else -1
+            OUTLINE_SIZE.check(len(data) if start < 0 else start, "the file")
             self._draft = drafter.document()
         except LimitError as error:
             raise unparsable(path, data.decode(), drafter.offset, error) from None
@@ -83,7 +87,8 @@ class YamlFile(SourceFile):
         start, end = self._sample_bounds[2 * sample : 2 * sample + 2]
         piece = text[start:end]
         # The sample's later lines are indented, so its first one must be too.
-        indent = start - text.rfind("\n", 0, start) - 1 if "\n" in piece else 0
+        newline = line_break_of(piece)
+        indent = start - text.rfind(newline, 0, start) - 1 if newline in piece else 0
         spans = Drafter(" " * indent + piece).spans_only()
         shift = start - indent
         found = {key: (first + shift, last + shift) for key, (first, last) in spans.items()}
@@ -100,6 +105,10 @@ def _syntax_error(path: Path, data: bytes, error: yaml.YAMLError) -> UnparsableE
     message, hint = f"this is not valid YAML: {error.problem}", None
     if odd := _ODD_SPACE.search(text, max(0, offset - 200), offset):
         hint = f"just before this is the space U+{ord(odd.group(1)):04X}; use a plain one"
+    elif text.startswith("[", offset) and "flow" in str(error.context):
+        hint = "inside `{...}` or `[...]`, put quotes around a value with brackets"
     elif error.context and error.context_mark:
-        hint = f"this is {error.context} that starts on line {error.context_mark.line + 1}"
+        hint = (
+            f"the parser stopped {error.context} that starts on line {error.context_mark.line + 1}"
+        )
     return unparsable(path, text, offset, message, hint)

@@ -57,10 +57,9 @@ def check_images(
         contents = _read_images(media, column, found, checksums) if media else None
         if site.scope is batch.root and site.nearest("Image") and batch.start.sample is not None:
             seen.listings.append(_listing(batch, column, contents if checksums else None))
-        if site.parent and site.nearest("Image") and site.sibling("Image"):
-            for shape in site.parent.children:
-                if shape.kind == "ImageShape":
-                    sizes.check_stated(batch.columns[shape])
+        if site.nearest("Image") and site.sibling("Image"):
+            for shape in site.siblings("ImageShape"):
+                sizes.check_stated(batch.columns[shape])
             if only := site.sibling("ImageShape"):
                 stated = _pick(_stated_sizes(batch.columns[only]), batch.matching(column, only))
                 np.copyto(found, stated, where=np.isnan(found))

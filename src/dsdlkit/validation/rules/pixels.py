@@ -34,12 +34,20 @@ class Map:
         message: Callable[[int], str],
         hint: str | None = None,
         topic: object = "",
+        *,
+        at_pixel: bool = False,
     ) -> None:
         """One fault for each distinct value. Its message is worked out only if it is kept."""
-        if distinct := sorted(set(values)):
+
+        def fault(value: int) -> Fault:
             place = self.batch.place_of(self.column, self.index)
-            texts = (about(place.steps, message(value)) for value in distinct)
-            faults = (Fault(rule, text, place, hint, self.file) for text in texts)
+            text = about(place.steps, message(value))
+            if at_pixel and self.file is None:
+                place = place.below(first_position(self.pixels, value) or ())
+            return Fault(rule, text, place, hint, self.file)
+
+        if distinct := sorted(set(values)):
+            faults = map(fault, distinct)
             self.batch.tally.add(rule, f"{self.column.site.name} {topic}", len(distinct), faults)
 
 
@@ -71,10 +79,10 @@ def _report_values(found: Map, rule: Rule, wrong: PairTable, reason: str, hint: 
         return f"{message(first)}; so are {listing(list(map(str, counts))[1:])}"
 
     if len(counts) > _VALUES_NAMED:
-        found.report(rule, [min(counts)], summary, hint, topic="many")
+        found.report(rule, [min(counts)], summary, hint, topic="many", at_pixel=True)
     else:
         for value in counts:
-            found.report(rule, [value], message, hint, topic=value)
+            found.report(rule, [value], message, hint, topic=value, at_pixel=True)
 
 
 def check_instances(

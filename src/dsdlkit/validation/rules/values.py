@@ -33,7 +33,7 @@ def _check_labels(batch: Batch, column: Column, domain: Domain, seen: Observatio
     def name(index: int) -> str:
         return domain.classes[indices[column.values[index]] - 1]
 
-    if short := indices.keys() & domain.short_spellings.keys():
+    if short := {label for label in indices if label in domain.short_spellings}:
         batch.report(
             Rule.SHORT_LABEL,
             column,
@@ -41,14 +41,12 @@ def _check_labels(batch: Batch, column: Column, domain: Domain, seen: Observatio
             lambda index: f"`{column.values[index]}` is read as `{name(index)}`",
             hint="write the full name, which stays right when classes are added",
         )
-    on_stuff = {label for label, index in indices.items() if index in domain.stuff}
-    siblings = column.site.parent.children if column.site.parent else []
-    if (
-        on_stuff
-        and any(site.kind == "Polygon" for site in siblings)
-        and column.site.sibling("Label")
-    ):
-        masks = [batch.matching(column, site) for site in siblings if site.kind in ("Polygon", RLE)]
+    site = column.site
+    if site.siblings("Polygon") and site.sibling("Label") and domain.stuff:
+        on_stuff = {label for label, index in indices.items() if index in domain.stuff}
+        masks = [
+            batch.matching(column, each) for each in site.siblings("Polygon") + site.siblings(RLE)
+        ]
         with_mask = (np.max(masks, axis=0) >= 0).nonzero()[0].tolist()
         batch.report(
             Rule.INSTANCE_ON_STUFF,
