@@ -90,7 +90,7 @@ def _scene(random: np.random.Generator, look: Look) -> Scene:
         return int(random.integers(1, look.stuff + 1))
 
     regions = [shape(stuff(), 0, random.uniform(0.05, 0.3, 2)) for _ in range(look.width // 150)]
-    poles = [shape(stuff(), 0, np.array([0.003, 0.12])) for _ in range(look.width // 256)]
+    poles = [shape(stuff(), 0, np.array([0.003, 0.12])) for _ in range(look.width // 150)]
     reach = 0.35 / max(look.instances, 4) ** 0.5
     things = [
         shape(int(label), number, random.uniform(0.2, 1, 2) * reach)

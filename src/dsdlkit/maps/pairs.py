@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -59,13 +59,24 @@ def tally(columns: Sequence[Integers], weights: Integers | None = None) -> PairT
     bins = math.prod(spans)
     if bins > _INT64_MAX:
         return _tally_by_sorting_rows(columns, weights)
-    keys, counts = _sum_by_key(_keys(columns, lows, spans, bins), weights, bins)
+    rows, dtype = len(columns[0]), np.promote_types(np.min_scalar_type(bins), np.uint16)
+    if bins <= rows or bins <= min(16 * rows, _CACHED_BINS):
+        # Indices have to be int64 in the end, so narrowing such columns would be a detour.
+        dtype = columns[0].dtype if columns[0].dtype == np.int64 else dtype
+        keys, counts = _sum_in_bins(_keys(columns, lows, spans, dtype), weights, bins)
+    else:
+        keys, counts = _sum_by_sorting(_keys(columns, lows, spans, dtype), weights, bins)
     values = []
     for low, span in zip(lows[:0:-1], spans[:0:-1], strict=True):
         rest = keys // span
-        values.append(keys - rest * span + low)
+        values.append(_widened(keys - rest * span, low))
         keys = rest
-    return PairTable((keys + lows[0], *values[::-1]), counts)
+    return PairTable((_widened(keys, lows[0]), *values[::-1]), counts)
+
+
+def _widened(values: Integers, low: int) -> Column:
+    column = values.astype(np.int64, copy=False)
+    return column + low if low else column
 
 
 def _merge(tables: list[PairTable]) -> PairTable:
@@ -87,35 +98,37 @@ def _low_and_span(column: Integers) -> tuple[int, int]:
 
 
 def _keys(
-    columns: Sequence[Integers], lows: Sequence[int], spans: Sequence[int], bins: int
+    columns: Sequence[Integers], lows: Sequence[int], spans: Sequence[int], dtype: np.dtype[Any]
 ) -> Integers:
-    """One number below `bins` for each row, which sorts as the rows do."""
-    dtype = np.promote_types(np.min_scalar_type(bins), np.uint16)
-    # Unsigned arithmetic wraps, so the sum is right even where a term does not fit.
-    keys, offset = columns[0].astype(dtype), lows[0]
+    """One number for each row, counted from 0, which sorts as the rows do."""
+    # Arithmetic in `dtype` wraps, so the sum is right even where a term does not fit.
+    keys, offset = columns[0], lows[0]
     for column, low, span in zip(columns[1:], lows[1:], spans[1:], strict=True):
-        keys *= dtype.type(span)
+        keys = np.multiply(keys, dtype.type(span), dtype=dtype, casting="unsafe")
         np.add(keys, column, out=keys, dtype=dtype, casting="unsafe")
         offset = offset * span + low
+    keys = keys.astype(dtype, copy=len(columns) == 1)
     if offset:
-        keys -= dtype.type(offset % 256**dtype.itemsize)
+        keys -= np.array(offset % 2**64, np.uint64).astype(dtype)
     return keys
 
 
-def _sum_by_key(keys: Integers, weights: Integers | None, bins: int) -> tuple[Column, Column]:
-    if bins <= len(keys) or bins <= min(16 * len(keys), _CACHED_BINS):
-        # Unlike bincount, this neither widens the keys nor turns the weights into floats.
-        totals = np.zeros(bins, np.int64)
-        np.add.at(totals, keys, 1 if weights is None else weights)
-        present = (totals != 0).nonzero()[0]
-        return present, totals[present]
+def _sum_in_bins(keys: Integers, weights: Integers | None, bins: int) -> tuple[Integers, Column]:
+    # Unlike bincount, this neither widens the keys nor turns the weights into floats.
+    totals = np.zeros(bins, np.int64)
+    np.add.at(totals, keys, 1 if weights is None else weights)
+    present = (totals != 0).nonzero()[0]
+    return present, totals[present]
+
+
+def _sum_by_sorting(keys: Integers, weights: Integers | None, bins: int) -> tuple[Integers, Column]:
     if weights is None:
         keys.sort()
     else:
         order = _sorting_order(keys, bins)
         keys, weights = keys.take(order), weights.take(order)
     starts, counts = _sum_groups(keys[1:] != keys[:-1], weights)
-    return keys.take(starts).astype(np.int64), counts
+    return keys.take(starts), counts
 
 
 def _sorting_order(keys: Integers, bins: int) -> NDArray[np.intp]:

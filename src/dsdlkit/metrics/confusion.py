@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsdlkit.formats.pixels import VOID
+from dsdlkit.maps import tally
 
 Integers = NDArray[np.int64]
 
 _CELLS_BETWEEN_SUMS = 1 << 16
+_DENSE_ONE_IN = 8
 
 
 class Cells(NamedTuple):
@@ -35,30 +37,35 @@ class Confusion:
         self._size = size
         self._parts = [Cells(*np.zeros((3, 0), np.int64))]
         self._unsummed = 0
+        self._matrix: Integers | None = None
+        """Every cell, once so many are in use that sorting them would be slower."""
 
     def add(self, cells: Cells) -> None:
-        self._parts.append(cells)
         self._unsummed += len(cells.pixels)
+        if self._matrix is None and self._unsummed * _DENSE_ONE_IN >= self._size**2:
+            self._matrix = np.zeros(self._size**2, np.int64)
+        if self._matrix is not None:
+            places = cells.truth * self._size
+            places += cells.predicted
+            places -= VOID * (self._size + 1)
+            np.add.at(self._matrix, places, cells.pixels)
+            return
+        self._parts.append(cells)
         if self._unsummed > _CELLS_BETWEEN_SUMS + len(self._parts[0].pixels):
             self.cells()
 
     def cells(self) -> Cells:
         """Each cell in use once, row by row."""
+        if self._matrix is not None:
+            used = np.flatnonzero(self._matrix)
+            rows, columns = np.divmod(used, self._size)
+            self._parts.append(Cells(rows + VOID, columns + VOID, self._matrix[used]))
         if len(self._parts) > 1:
             truth, predicted, pixels = map(np.concatenate, zip(*self._parts, strict=True))
-            codes = (truth - VOID) * self._size + (predicted - VOID)
-            used, sums = self._summed(codes, pixels)
-            rows, columns = np.divmod(used, self._size)
-            self._parts, self._unsummed = [Cells(rows + VOID, columns + VOID, sums)], 0
+            table = tally([truth, predicted], pixels)
+            self._parts = [Cells(table.values[0], table.values[1], table.counts)]
+        self._matrix, self._unsummed = None, 0
         return self._parts[0]
-
-    def _summed(self, codes: Integers, pixels: Integers) -> tuple[Integers, Integers]:
-        if self._size**2 <= 8 * len(codes):  # Noise fills the matrix, and sorting would be slower.
-            sums = totals(codes, pixels, self._size**2)
-            used = np.flatnonzero(sums)
-            return used, sums[used]
-        used, places = np.unique(codes, return_inverse=True)
-        return used, totals(places, pixels, len(used))
 
     def __getstate__(self) -> dict[str, Any]:
         self.cells()  # A worker sends its sums, not every image's cells.

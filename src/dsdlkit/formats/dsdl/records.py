@@ -43,7 +43,7 @@ class Meaning:
 
     def _labels(self, stored: Column) -> Column:
         labels = np.where(stored == FOREGROUND, 1, stored) if self.binary else stored
-        outside = (labels < 0) | (labels > self.class_count)
+        outside = labels.view(np.uint64) > self.class_count  # As unsigned, negative is huge.
         if self.void.value is not None:
             is_void = labels == self.void.value
             labels, outside = np.where(is_void, VOID, labels), outside & ~is_void
