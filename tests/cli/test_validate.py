@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from dsdlkit.cli.main import COMMANDS
-from tests.datasets import dataset
+from tests.datasets import HEADER, dataset, write
 from tests.support import EXAMPLES, run
 
 MISTAKES = EXAMPLES / "mistakes" / "dataset.yaml"
@@ -78,6 +78,23 @@ def test_a_changed_file_of_samples_leads_to_its_dataset(tmp_path):
     assert run("validate", "--changed", tmp_path / "ci.yaml", tmp_path / "samples.json").status == 1
 
 
+def test_datasets_that_change_together_are_not_compared_as_splits(tmp_path):
+    paths = [dataset(tmp_path / name, {"x": "Image"}, [{"x": "0.png"}]) for name in "ab"]
+    assert run("validate", *paths, "--no-media", "--strict").status == 1
+    assert run("validate", *paths, "--no-media", "--strict", "--changed").status == 0
+
+
+def test_a_file_that_cannot_be_parsed_is_not_called_a_library(tmp_path):
+    path = write(tmp_path, {"a.yaml": "data: ["})
+    assert f"{path}: not readable as DSDL\n" in run("validate", path).out
+
+
+def test_a_folder_does_not_hide_the_split_that_lacks_its_type(tmp_path):
+    dataset(tmp_path / "train", {"x": "Int"}, [{"x": 1}])
+    write(tmp_path, {"val/val.yaml": HEADER + "data: {sample-path: ../train/samples.json}"})
+    assert run("validate", tmp_path, "--format", "json").json["counts"]["missing-field"] == 1
+
+
 def test_project_settings_and_the_options_that_override_them(warns, monkeypatch):
     (warns.parent / "pyproject.toml").write_text('[tool.dsdlkit]\nignore = ["undeclared-key"]')
     assert run("validate", warns, "--strict").status == 1  # The dataset's own file is not read.
@@ -89,10 +106,10 @@ def test_project_settings_and_the_options_that_override_them(warns, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    "text", ["ignore = 'zero-area'", "ignor = []", "select = ['nonsense']", "select = ["]
+    "text", [".ignore = 'zero-area'", ".ignor = []", ".select = ['nonsense']", " = [", " = 3"]
 )
 def test_broken_project_settings_name_their_file(warns, monkeypatch, text):
-    (warns.parent / "pyproject.toml").write_text(f"[tool.dsdlkit]\n{text}")
+    (warns.parent / "pyproject.toml").write_text(f"[tool]\ndsdlkit{text}")
     monkeypatch.chdir(warns.parent)
     outcome = run("validate", warns)
     assert outcome.status == 2

@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from itertools import combinations
 
@@ -88,6 +89,22 @@ def test_only_an_object_with_a_polygon_is_an_instance(tmp_path):
     samples = [{"label": 1}, {"label": 1, "polygon": SQUARE}]
     (found,) = findings(dataset(tmp_path, {"label": "Label[Dom]", "polygon?": "Polygon"}, samples))
     assert (found.code, found.sample) == ("instance-on-stuff", 1)
+
+
+@pytest.mark.parametrize(
+    ("fields", "values", "expected"),
+    [
+        ({"outline": "List[Polygon]"}, {"outline": [SQUARE]}, ["instance-on-stuff"]),
+        ({"pose?": "Label[Pose]"}, {}, ["instance-on-stuff"]),
+        ({"stands_on?": "Label[Dom]"}, {}, []),
+    ],
+)
+def test_stuff_is_found_among_other_fields(tmp_path, fields, values, expected):
+    fields = {"label": "Label[Dom]", "outline": "Polygon", **fields}
+    path = dataset(tmp_path, fields, [{"label": 1, "outline": SQUARE, **values}])
+    entry = json.loads(path.read_text())
+    path.write_text(json.dumps(entry | {"Pose": {"$def": "class_domain", "classes": ["left"]}}))
+    assert codes(path) == expected
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,12 @@ def test_a_second_merge_key_is_a_repeat(tmp_path):
     assert places(write(tmp_path, {"a.yaml": START + text})) == [("duplicate-key", 9, 5)]
 
 
+def test_the_standard_tags_are_fine_in_meta(tmp_path):
+    assert (
+        codes(write(tmp_path, {"a.yaml": HEADER + "meta: {a: !!set {b}, c: !!binary aGk=}"})) == []
+    )
+
+
 def test_samples_that_are_no_list_are_marked(tmp_path):
     path = dataset(tmp_path, {"x": "Int"}, '{\n"samples":\n{"x": 1}}')
     assert places(path) == [("wrong-type", 3, 1)]

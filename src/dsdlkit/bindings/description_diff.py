@@ -12,7 +12,7 @@ from dsdlkit.bindings.shapes import Comparison, type_replaced
 from dsdlkit.language.catalogue import canonical, field_types
 from dsdlkit.language.description import Description
 from dsdlkit.language.domains import Domain
-from dsdlkit.language.layout import Site
+from dsdlkit.language.layout import Site, masks_of
 from dsdlkit.language.translation import translate
 from dsdlkit.language.types import ANY, FieldType, ListType, StructType, Type
 from dsdlkit_generator.bundling import subschemas
@@ -153,8 +153,7 @@ def _new_rule(old: StructType, new: StructType) -> str | None:
 
 
 def _is_instance(struct: Site) -> bool:
-    kinds = [site.kind for site in struct.children]
-    return kinds.count("Label") == 1 and "Polygon" in kinds
+    return any(masks_of(site) for site in struct.children if site.kind == "Label")
 
 
 def _may_be_stuff(struct: Site) -> bool:

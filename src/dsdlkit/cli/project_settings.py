@@ -41,8 +41,10 @@ def _table(text: str) -> dict[str, list[str]] | None:
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"this is not valid TOML: {error}") from None
     table = tools.get("dsdlkit") if isinstance(tools, dict) else None
-    if not isinstance(table, dict):
+    if table is None:
         return None
+    if not isinstance(table, dict):
+        raise UsageError("`tool.dsdlkit` must be a table", hint="start it with [tool.dsdlkit]")
     for key, codes in table.items():
         if key not in _KEYS:
             hint = suggest(key, _KEYS) or "it takes `select` and `ignore`"

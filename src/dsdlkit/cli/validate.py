@@ -6,11 +6,14 @@ from pathlib import Path
 from dsdlkit.cli import options
 from dsdlkit.cli.project_settings import selected_codes
 from dsdlkit.cli.reporters import FORMATS, render
+from dsdlkit.findings import Rule
 
 EXAMPLE = """
 dsdlkit validate set-train/train.yaml --media-root /data/VOC2012
 dsdlkit validate downloaded-folder --no-media --format json
 """
+
+_ACROSS_SPLITS = (Rule.IMAGE_IN_SEVERAL_SPLITS, Rule.DOMAINS_DIFFER)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +54,9 @@ def run(args: argparse.Namespace) -> int:
     if not paths:
         return 0
     select, ignore = selected_codes(args.select, args.ignore)
+    if args.changed:
+        # Datasets that happen to change together need not be splits of one another.
+        ignore = [*ignore, *(rule.code for rule in _ACROSS_SPLITS if rule.code not in select)]
     report = validate(
         paths,
         media=not args.no_media,

@@ -11,7 +11,7 @@ from dsdlkit.language.files import SUFFIXES
 from dsdlkit.storage import local_only, open_file
 from dsdlkit.text import listing
 
-_DATASET = re.compile(rb"""sample-type["']?\s*:""")
+_DATASET = re.compile(rb"""sample-(?:type|path)["']?\s*:""")
 _DEFINITIONS = re.compile(rb"""\$d(?:ef|sdl-version)["']?\s*:""")
 _SAMPLES = re.compile(rb"""(?:samples|global-info)["']?\s*:""")
 _DEEPEST = 3
@@ -47,16 +47,19 @@ def entry_file(path: Path) -> Path:
 
 def affected_files(changed: Iterable[Path]) -> list[Path]:
     """The DSDL files among some changed ones, and the datasets nearby that may use the others."""
-    affected: list[Path] = []
+    affected, folders = [], []
     for path in changed:
         if _contains(path, _DATASET):
             affected.append(path)
-            continue
-        is_library = _contains(path, _DEFINITIONS)
-        affected += [path] * is_library
-        if is_library or _contains(path, _SAMPLES):
-            beside = list(_containing(path.parent, _DATASET, 0))
-            affected += beside or _containing(path.parent.parent, _DATASET, 1)
+        elif _contains(path, _DEFINITIONS):
+            affected.append(path)
+            folders.append(path.parent)
+        elif _contains(path, _SAMPLES):
+            folders.append(path.parent)
+    for folder in dict.fromkeys(folders):
+        affected += list(_containing(folder, _DATASET, 0)) or _containing(
+            folder.parent, _DATASET, 1
+        )
     return affected
 
 

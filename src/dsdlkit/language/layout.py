@@ -120,6 +120,19 @@ def _only(sites: list[Site]) -> Site | None:
     return sites[0] if len(sites) == 1 else None
 
 
+def masks_of(label: Site) -> list[Site]:
+    """The polygons and masks beside a label that make its struct an instance of that class.
+
+    There are none if another label there has the same domain, and so might be the class instead.
+    """
+    lists = [each for each in label.siblings("List") if each.children[0].kind == "Polygon"]
+    polygons = label.siblings("Polygon") + lists
+    rivals = (each for each in label.siblings("Label") if each is not label)
+    if not polygons or any(each.domain is label.domain for each in rivals):
+        return []
+    return polygons + label.siblings(RLE)
+
+
 def label_map_for(site: Site, chosen: str | None = None) -> Site | None:
     """The label map that goes with a site. `chosen` names one, where there are several."""
     candidates = site.scope.own("LabelMap")

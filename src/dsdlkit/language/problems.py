@@ -23,48 +23,36 @@ class FieldProblem:
     site: Site
     steps: Steps
     value: Any
+    rule: Rule
+    topic: str
+    """What tells this kind of mistake from others of the same rule."""
 
     @classmethod
-    def within(cls, problem: Problem, site: Site, value: Any) -> "FieldProblem":
-        path = problem.path[:-1] if problem.code == Rule.MISSING_FIELD.code else problem.path
-        for depth, step in enumerate(path):
-            child = site.by_key.get(step if isinstance(step, str) else None)
-            if child is None:
-                return cls(problem, site, path[:depth], value)
-            site, value = child, value[step]
-        return cls(problem, site, path, value)
-
-    @property
-    def rule(self) -> Rule:
-        return Rule.WRONG_TYPE if self._is_flat_polygon else Rule(self.problem.code)
-
-    @property
-    def _is_flat_polygon(self) -> bool:
-        return self.site.kind == "Polygon" and _has_flat_ring(self.value)
-
-    @property
-    def topic(self) -> str:
-        """What tells this kind of mistake from others of the same code."""
-        if self.problem.code == Rule.MISSING_FIELD.code:
-            return f"{self.site.name} {self.problem.path[-1]}"
-        return f"{self.site.name} {self.value}" if self._is_unknown_label else self.site.name
-
-    @property
-    def _is_unknown_label(self) -> bool:
-        return self.problem.code == Rule.UNKNOWN_LABEL.code and self.site.kind == "Label"
+    def within(cls, problem: Problem, root: Site, sample: Any) -> "FieldProblem":
+        rule = Rule(problem.code)
+        path = problem.path[:-1] if rule is Rule.MISSING_FIELD else problem.path
+        site, steps, value = _deepest_field(root, sample, path)
+        topic = site.name
+        if rule is Rule.MISSING_FIELD:
+            topic += f" {problem.path[-1]}"
+        elif rule is Rule.UNKNOWN_LABEL:
+            topic += f" {value}"
+        elif _is_flat_polygon(site, value):
+            rule = Rule.WRONG_TYPE
+        return cls(problem, site, steps, value, rule, topic)
 
     def fault(self, start: Place) -> Fault:
-        fault, value = Fault.of_problem(self.problem, start), self.value
-        if fault.rule is Rule.MISSING_FIELD and self.site.children:
-            return replace(fault, hint=self._rename_hint())
-        if self._is_unknown_label and isinstance(self.site.type, FieldType):
-            message, hint = _unknown_label(value, self.site.type.domains)
-            return replace(fault, message=about(self.steps, message), hint=hint)
-        if self._is_flat_polygon:
+        if _is_flat_polygon(self.site, self.value):
             message = about(self.steps, "expected points `[x, y]`, found a flat list of numbers")
-            hint = "pair them up: `[[x1, y1], [x2, y2], ...]`"
-            return Fault(self.rule, message, start.below(self.steps), hint)
-        if fault.rule is Rule.TOO_FEW_POINTS:
+            advice = "pair them up: `[[x1, y1], [x2, y2], ...]`"
+            return Fault(self.rule, message, start.below(self.steps), advice)
+        fault = Fault.of_problem(self.problem, start)
+        if self.rule is Rule.MISSING_FIELD and self.site.children:
+            return replace(fault, hint=self._rename_hint())
+        if self.rule is Rule.UNKNOWN_LABEL and isinstance(self.site.type, FieldType):
+            message, hint = _unknown_label(self.value, self.site.type.domains)
+            return replace(fault, message=about(self.steps, message), hint=hint)
+        if self.rule is Rule.TOO_FEW_POINTS:
             return replace(fault, message=fault.message.replace(" items,", " points,"))
         return fault
 
@@ -75,8 +63,18 @@ class FieldProblem:
         return next((f"rename `{key}` to `{missing}`" for key in near), None)
 
 
-def _has_flat_ring(polygon: Any) -> bool:
-    rings = [polygon, *polygon[:1]] if is_list(polygon) else []
+def _deepest_field(site: Site, value: Any, path: Steps) -> tuple[Site, Steps, Any]:
+    """Follow a path as far as the types go, which is not into a box or a polygon."""
+    for depth, step in enumerate(path):
+        child = site.by_key.get(step if isinstance(step, str) else None)
+        if child is None:
+            return site, path[:depth], value
+        site, value = child, value[step]
+    return site, path, value
+
+
+def _is_flat_polygon(site: Site, value: Any) -> bool:
+    rings = [value, *value[:1]] if site.kind == "Polygon" and is_list(value) else []
     return any(is_list(ring) and len(ring) > 3 and all(map(is_number, ring[:4])) for ring in rings)
 
 

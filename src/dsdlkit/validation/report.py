@@ -13,7 +13,7 @@ class Checked:
 
     path: str
     samples: int | None
-    """None for a library."""
+    """None for a library, and for a file that could not be parsed."""
     template: Conformance | None
     notes: tuple[str, ...] = ()
     """What could not be checked, and why."""

@@ -1,23 +1,22 @@
 """The validation of one file: its samples, its global information, then the rules on the whole."""
 
 from collections.abc import Container
-from pathlib import Path
 
 import msgspec
 
-from dsdlkit.findings import Excerpt, Finding, Rule
+from dsdlkit.findings import Finding, Rule
 from dsdlkit.language.catalogue import field_types
 from dsdlkit.language.description import Description
 from dsdlkit.language.domains import undecided_classes
 from dsdlkit.language.faults import Fault, Place
 from dsdlkit.language.layout import Site, label_map_for, require_label_map
-from dsdlkit.language.locating import excerpts_of
 from dsdlkit.language.sample_files import global_info
 from dsdlkit.language.templates import conformance, is_named_panoptic
 from dsdlkit.language.types import ANY, Type
 from dsdlkit.parallel import Workers
 from dsdlkit.validation.checker import Checker, Outcome
 from dsdlkit.validation.context import Context
+from dsdlkit.validation.locating import Numbering, located
 from dsdlkit.validation.report import Checked
 from dsdlkit.validation.rules.dataset import check_usage
 from dsdlkit.validation.rules.repeats import (
@@ -29,8 +28,8 @@ from dsdlkit.validation.rules.repeats import (
 )
 from dsdlkit.validation.tally import Tally
 from dsdlkit.validation.tasks import tasks_of
-from dsdlkit_generated.support import pointer
 
+# A class may seem unused only because one of these kept its samples from being read.
 _HIDE_SAMPLES = {
     Rule.FILE_MISSING,
     Rule.FILE_UNREADABLE,
@@ -47,13 +46,14 @@ class Run:
         self.description, self.context = description, context
         self.tally = Tally(context.most_per_kind)
         self._outcome = Outcome(self.tally)
-        self._first_sample: dict[Path, int] = {}
+        self._numbering = Numbering()
 
     def check(self, earlier: list[Split], workers: Workers) -> Checked:
         """A dataset is compared with the `earlier` ones, and joins them."""
         description = self.description
         if description.sample_type is None:
-            return Checked(str(description.path), None, None)
+            notes = () if description.content else ("its content could not be checked",)
+            return Checked(str(description.path), None, None, notes)
         root = Site.of(description.sample_type)
         if not self._has_errors():
             require_label_map(root, self.context.label_map)
@@ -74,10 +74,8 @@ class Run:
         self.tally.add_each(faults)
         for outcome in workers.map(Checker(root.type, self.context), tasks):
             self._outcome.merge(outcome)
-        samples = 0
-        for file, count in self._outcome.seen.sizes_of_files:
-            self._first_sample.setdefault(file, samples)
-            samples += count
+        self._numbering = Numbering(self._outcome.seen.sizes_of_files)
+        samples = self._numbering.total
         if not samples and not self._has_errors():
             place = Place(self.description.path, ("data",)).key
             self.tally.add_each([Fault(Rule.NO_SAMPLES, "the dataset has no samples", place)])
@@ -87,15 +85,14 @@ class Run:
         seen, tally = self._outcome.seen, self.tally
         labelled = (site for site in root.walk() if site.kind in ("Label", "LabelMap"))
         domains = list(dict.fromkeys(site.domain for site in labelled if site.domain))
-        # A class may seem unused only because the samples that use it could not be read.
-        if not {*tally.counts()}.isdisjoint(_HIDE_SAMPLES):
+        if not _HIDE_SAMPLES.isdisjoint(tally.counts()):
             seen.partly_seen.update(domain.name for domain in domains)
         for domain in domains:
             tally.add_each(check_usage(domain, seen, samples, self.context))
             if is_named_panoptic(root) and len(domains) == 1 and not domain.is_panoptic:
                 tally.add_each(undecided_classes(domain))
         split = Split(self.description.path, domains, Images(seen.listings))
-        check_duplicates(split.images, self._number_of, tally)
+        check_duplicates(split.images, self._numbering.number_of, tally)
         for other in earlier:
             compare_splits(split, other, tally)
         if earlier:
@@ -123,43 +120,11 @@ class Run:
             notes.append("the samples were not checked, since their type is not known")
         return tuple(notes)
 
-    def _number_of(self, place: Place) -> int:
-        return self._first_sample.get(place.file, 0) + (place.sample or 0)
-
     def findings(self, rules: Container[Rule], *, fold: bool) -> list[Finding]:
-        shown = [
-            (fault, repeats)
-            for fault, repeats in self.tally.listed(fold=fold)
-            if fault.rule in rules
-        ]
-        excerpts = excerpts_of([fault for fault, _ in shown], self.description.sources)
-        findings = [self._finding(*each, at) for each, at in zip(shown, excerpts, strict=True)]
-        return sorted(findings, key=_reading_order)
-
-    def _finding(self, fault: Fault, repeats: int, at: Excerpt) -> Finding:
-        place = fault.place if isinstance(fault.place, Place) else None
-        return Finding(
-            severity=fault.rule.severity,
-            code=fault.rule.code,
-            message=fault.short_message,
-            file=fault.media_file or at.file,
-            line=None if fault.media_file else at.line,
-            column=None if fault.media_file else at.column,
-            sample=self._number_of(place) if place and place.sample is not None else None,
-            pointer=pointer(place.steps) if place else None,
-            hint=fault.hint,
-            repeats=repeats,
-            excerpt=at,
-        )
+        listed = [each for each in self.tally.listed(fold=fold) if each[0].rule in rules]
+        return located(listed, self.description.sources, self._numbering)
 
 
 def _names_files(root: Site) -> bool:
     fields = (field_types().get(site.kind) for site in root.walk())
     return any(field.dsdl.get("readAs") in ("image", "map", "file") for field in fields if field)
-
-
-def _reading_order(finding: Finding) -> tuple[int, str, int, int, str]:
-    """Definitions first, since a fault in them explains many in the samples."""
-    at = finding.excerpt
-    sample = -1 if finding.sample is None else finding.sample
-    return (sample, at.file, at.line, at.column, finding.code) if at else (sample, "", 0, 0, "")

@@ -64,7 +64,7 @@ def summary(report: Report) -> Iterator[str]:
 
 def _what_it_is(file: Checked) -> str:
     if file.samples is None:
-        return "no samples; only definitions were checked"
+        return "not readable as DSDL" if file.notes else "a library, so it has no samples"
     samples, template = plural(file.samples, "sample"), file.template
     if template is None:
         return f"{samples}, of no standard segmentation template"

@@ -20,9 +20,11 @@ from dsdlkit.language.faults import Steps
 from dsdlkit.language.files.base import Spans
 from dsdlkit.limits import ALIAS_EXPANSION, DATA_DEPTH, OUTLINE_SIZE
 
-_TEXT_TAGS = {"!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "timestamp"))}
+_TAG = "tag:yaml.org,2002:"
+_TEXT_TAGS = {"!", *(_TAG + name for name in ("str", "timestamp", "binary"))}
 _PLAIN_TAGS = {
-    f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "seq", "map", "merge")
+    _TAG + name
+    for name in ("int", "float", "bool", "null", "seq", "map", "merge", "set", "omap", "pairs")
 }
 _CHARACTERS_PER_VALUE = 32
 
@@ -77,8 +79,8 @@ class Drafter:
         elif kind is AliasEvent:
             draft, self._end = self._expand(event), event.end_mark.index
         else:
-            if event.tag and event.tag not in _PLAIN_TAGS:
-                raise _error(f"the tag `{event.tag}` has no meaning in DSDL", event)
+            if event.tag:
+                _require_plain_tag(event)
             if len(self._steps) >= self._most_depth:
                 raise self._refusal(DATA_DEPTH.exceeded("the data"), event)
             draft = self._mapping() if kind is MappingStartEvent else self._sequence(event)
@@ -213,9 +215,13 @@ def _scalar(event: Any) -> str | bytes:
     text: str = event.value
     if event.tag is None or event.tag in _TEXT_TAGS:
         return text.encode() if event.style or event.tag else text
-    if event.tag not in _PLAIN_TAGS:
-        raise _error(f"the tag `{event.tag}` has no meaning in DSDL", event)
+    _require_plain_tag(event)
     return text
+
+
+def _require_plain_tag(event: Any) -> None:
+    if event.tag not in _PLAIN_TAGS:
+        raise _error(f"the tag `{event.tag.replace(_TAG, '!!')}` has no meaning in DSDL", event)
 
 
 def _end_of(event: Any) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
-from dsdlkit.language.layout import RLE
+from dsdlkit.language.layout import masks_of
 from dsdlkit.validation.columns import Batch, Column, rows_with
 from dsdlkit.validation.observations import Observations
 
@@ -41,12 +41,9 @@ def _check_labels(batch: Batch, column: Column, domain: Domain, seen: Observatio
             lambda index: f"`{column.values[index]}` is read as `{name(index)}`",
             hint="write the full name, which stays right when classes are added",
         )
-    site = column.site
-    if site.siblings("Polygon") and site.sibling("Label") and domain.stuff:
+    if domain.stuff and (sites := masks_of(column.site)):
         on_stuff = {label for label, index in indices.items() if index in domain.stuff}
-        masks = [
-            batch.matching(column, each) for each in site.siblings("Polygon") + site.siblings(RLE)
-        ]
+        masks = [batch.matching(column, site) for site in sites]
         with_mask = (np.max(masks, axis=0) >= 0).nonzero()[0].tolist()
         batch.report(
             Rule.INSTANCE_ON_STUFF,
