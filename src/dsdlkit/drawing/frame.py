@@ -36,18 +36,22 @@ class Frame:
         """A map of the wrong size keeps its scale, so that the mistake can be seen."""
         rows, columns = (at[at < end] for at, end in zip(self.centres(), plane.shape, strict=True))
         shown = np.zeros(self.shown, np.int64)
-        shown[: len(rows), : len(columns)] = plane[np.ix_(rows, columns)]
+        shown[: len(rows), : len(columns)] = plane.take(rows, 0).take(columns, 1)
         return shown
 
     def sample_maps(self, maps: Maps) -> tuple[Array, Array]:
         """The labels and ids of maps that have the image's size."""
         runs, (rows, columns) = maps.runs().table, self.centres()
-        chosen = runs.counts.cumsum().searchsorted(rows[:, None] * self.size[1] + columns, "right")
-        return runs.labels[chosen], runs.ids[chosen]
+        places = (rows[:, None] * self.size[1] + columns).ravel()
+        shown = np.diff(places.searchsorted(runs.counts.cumsum()), prepend=0)
+        labels, ids = (each.repeat(shown).reshape(self.shown) for each in (runs.labels, runs.ids))
+        return labels, ids
 
     def peaks(self, plane: Array) -> Array:
         """Like `sample`, but each shown pixel takes the highest value, so that none is missed."""
         plane = plane[: self.size[0], : self.size[1]]
+        if not plane.any():
+            return np.zeros(self.shown, np.int64)
         for axis, (whole, shown) in enumerate(zip(self.size, self.shown, strict=True)):
             starts = np.arange(shown) * whole // shown
             plane = np.maximum.reduceat(plane, starts[starts < plane.shape[axis]], axis)

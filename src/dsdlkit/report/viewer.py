@@ -1,17 +1,17 @@
 """The script that hands one sample to the page's viewer."""
 
 import json
-import zlib
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
+from isal import isal_zlib
 
 from dsdlkit.findings import Finding
 from dsdlkit.formats.model import Entry
+from dsdlkit.formats.pixels import distinct_values
 from dsdlkit.maps import regions
 from dsdlkit.report.highlights import RULES
 from dsdlkit.report.reading import Listed
@@ -72,7 +72,7 @@ def sample_script(
         "photo": f"samples/{index}.jpg" if has["image"] else None,
         "layers": [layer for layer in has if has[layer]],
         "planes": {
-            name: b64encode(zlib.compress(plane.astype("<i4").tobytes(), 4)).decode()
+            name: b64encode(isal_zlib.compress(plane.astype("<i4").tobytes())).decode()
             for name, plane in planes.items()
         },
         "objects": objects,
@@ -108,7 +108,7 @@ def _legend(scene: Scene) -> list[dict[str, Any]]:
         if label:
             amounts.setdefault(label, plural(count, "object"))
     if "prediction" in scene.planes:
-        for label in np.unique(scene.planes["prediction"]).tolist():
+        for label in distinct_values(scene.planes["prediction"]):
             if label not in (0, SHOWN_VOID):
                 amounts.setdefault(label, "only predicted")
     rows = [{"label": label, "amount": amount} for label, amount in amounts.items()]
