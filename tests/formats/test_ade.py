@@ -84,6 +84,21 @@ def test_without_instance_files_outlines_find_their_objects(root, tmp_path):
     assert samples(tmp_path / "out")[0]["segments"][0]["attributes"]["blue"] == 80
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"instance_mask": []}, {"polygon": None}, {"parts": []}, {"name": []}, {"name_ndx": 312.0}],
+)
+def test_matlab_may_write_any_field_in_another_type(root, tmp_path, change):
+    file = next(root.rglob("a.json"))
+    document = json.loads(file.read_text("latin-1"))
+    document["annotation"]["object"][0] |= change
+    write(file, document)
+    options = ("--from", "ade20k", "--split", "training", "--task", "instance")
+    assert converted(root, tmp_path / "out", *options) == ""
+    first = samples(tmp_path / "out")[0]["segments"][0]
+    assert (first["label"], first["attributes"]["blue"]) == ("building, edifice", 80)
+
+
 def test_a_class_that_no_file_names_is_refused(root, tmp_path):
     save(next(root.rglob("a_seg.png")), [[(250, 0, 1)] * 5])
     options = ("--from", "ade20k", "--split", "training", "--task", "semantic")

@@ -89,6 +89,7 @@ def test_numbers_and_commas_can_be_part_of_names(names):
         ("id,name\n1,road\n,car", "`car` has no value"),
         ("id,name\nx,road", "not a whole number"),
         ("id,name\n1,building, edifice", "more cells"),
+        ("id,name,color\n", "names no class"),
         ("road 300 0 0\ncar 0 0 0", "from 0 to 255"),
     ],
 )

@@ -213,3 +213,14 @@ def test_a_segment_missing_from_the_list_is_refused(tmp_path):
     message = refused(write(path, document), tmp_path / "out", "--from", "coco-panoptic", status=1)
     assert "segment id 300" in message
     assert "a.png" in message
+
+
+def test_a_stale_panoptic_area_is_corrected_and_reported(tmp_path):
+    file = support.coco_panoptic(tmp_path / "in") / "annotations/panoptic_val.json"
+    document = read_json(file)
+    document["annotations"][0]["segments_info"][0]["area"] = 99
+    options = ("--from", "coco-panoptic", "--to", "coco-panoptic")
+    warnings = converted(write(file, document), tmp_path / "out", *options)
+    assert "stored areas replaced by the number of pixels: 1, in a" in warnings
+    (annotation,) = read_json(tmp_path / "out/annotations/panoptic_val.json")["annotations"]
+    assert annotation["segments_info"][0]["area"] == 4

@@ -206,3 +206,22 @@ def test_keys_added_to_a_converted_segment_become_its_attributes(tmp_path):
 def test_an_image_that_is_named_twice_keeps_its_key(tmp_path):
     path = dsdl(tmp_path, SEMANTIC, [{"image": "x/a.jpg", "map": [[1]]}] * 2)
     assert [record.key for record in open_source(path).records] == ["a", "a"]
+
+
+def test_other_labels_are_kept_by_name(tmp_path):
+    fields = SEMANTIC | {"scene": "Label[dom=Scenes]", "tags": "List[Label[dom=Scenes]]"}
+    rows = [{"image": "a", "map": [[1]], "scene": 2, "tags": ["day", 2]}]
+    scenes = "Scenes: {$def: class_domain, classes: [day, night]}"
+    path = dsdl(tmp_path / "in", fields, rows, more=scenes)
+    converted(path, tmp_path / "out", "--images", "none")
+    assert samples(tmp_path / "out")[0]["attributes"] == {
+        "scene": "night",
+        "tags": ["day", "night"],
+    }
+
+
+def test_the_semantic_task_does_not_take_polygons_for_attributes(tmp_path):
+    options = ("--from", "coco-panoptic", "--form", "polygon")
+    converted(coco_panoptic(tmp_path / "in"), tmp_path / "polygons", *options)
+    converted(tmp_path / "polygons", tmp_path / "out", "--task", "semantic")
+    assert "attributes" not in samples(tmp_path / "out")[0]

@@ -48,3 +48,15 @@ def test_a_folder_inside_a_dataset_points_at_its_root(tmp_path):
     root = support.cityscapes(tmp_path / "in")
     message = refused(root / "gtFine/val", tmp_path / "out", "--from", "cityscapes", status=2)
     assert f"pass {root}\n" in message
+
+
+def test_the_folder_of_masks_stands_for_its_dataset(tmp_path):
+    root = support.masks(tmp_path / "in", "background\nroad", [[0, 1]])
+    converted(root / "masks", tmp_path / "out", "--from", "masks")
+    assert support.names_of(tmp_path / "out") == {"0": [["", "road"]]}
+
+
+def test_an_empty_split_list_is_named(tmp_path):
+    file = write(support.voc(tmp_path / "in") / "ImageSets/Segmentation/val.txt", "\n")
+    options = ("--from", "voc", "--split", "val")
+    assert str(file) in refused(tmp_path / "in", tmp_path / "out", *options, status=1)

@@ -1,7 +1,7 @@
 """Convert one split from any format to any that has a writer."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields, replace
@@ -97,6 +97,7 @@ def convert(
         # Closing stops the workers, which must not outlive the folder that they write to.
         with closing(tally.results(workers or Workers(), job, _batches(records))) as results:
             uncarried = writer.finish(results)
+            deque(results, maxlen=0)
     if opened.has_instances and opened.task == "semantic" and not task:
         uncarried.insert(0, "the instances")
     uncarried += opened.uncarried

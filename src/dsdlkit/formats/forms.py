@@ -53,7 +53,8 @@ def rle_of(entry: Entry, size: Size, record: Record) -> Rle:
     rle = _checked(record, entry, size)
     if tuple(rle["size"]) != size:
         height, width = rle["size"]
-        raise record.error(f"an RLE is {width}x{height}, but the image is {size[1]}x{size[0]}")
+        sizes = f"an RLE is {width}x{height}, but the image is {size[1]}x{size[0]}"
+        raise entry_error(record, entry, sizes)
     return rle
 
 
@@ -61,8 +62,12 @@ def _checked(record: Record, entry: Entry, size: Size) -> Rle:
     try:
         return check_rle(entry.rle) if entry.rle else polygons_to_rle(entry.polygon or [], *size)
     except DataError as error:
-        which = "" if entry.source_id is None else f"annotation {entry.source_id}: "
-        raise record.error(which + error.message, error.hint) from None
+        raise entry_error(record, entry, error.message, error.hint) from None
+
+
+def entry_error(record: Record, entry: Entry, message: str, hint: str | None = None) -> DataError:
+    which = "" if entry.source_id is None else f"annotation {entry.source_id}: "
+    return record.error(which + message, hint)
 
 
 def paint(canvas: Array, rle: Rle, value: int) -> None:

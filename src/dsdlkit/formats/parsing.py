@@ -24,10 +24,10 @@ def ends_of(path: Path) -> bytes:
         return start + file.read()
 
 
-def parse_json(data: bytes | msgspec.Raw, shape: type[Shape]) -> Shape:
+def parse_json(data: bytes | msgspec.Raw, shape: type[Shape], *, strict: bool = True) -> Shape:
     data = data.removeprefix(BOM_UTF8) if isinstance(data, bytes) else data
     try:
-        return msgspec.json.decode(data, type=shape)
+        return msgspec.json.decode(data, type=shape, strict=strict)
     except msgspec.ValidationError as error:
         raise DataError(f"unexpected JSON: {error}") from None
     except RecursionError:

@@ -110,8 +110,8 @@ def _reader(format: str) -> ModuleType:
 def _what_it_seems(path: Path, format: str) -> str:
     if guess := guess_format(path):
         return f"it seems to be `{guess}`: pass --from {guess}"
-    # Any folder passes for DSDL if one below it holds a dataset.
-    for parent in [] if format == "dsdl" else path.resolve().parents[:_INNER_LEVELS]:
+    # These two would take any folder that has a dataset below it.
+    for parent in [] if format in ("dsdl", "masks") else path.resolve().parents[:_INNER_LEVELS]:
         with suppress(UsageError, OSError):
             if _reader(format).locate(parent, ReadOptions()) == parent:
                 return f"it lies inside one: pass {parent}"

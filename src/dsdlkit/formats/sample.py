@@ -8,7 +8,7 @@ from math import isfinite
 from posixpath import basename, splitext
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.forms import flatten, rle_of, size_of
+from dsdlkit.formats.forms import entry_error, flatten, rle_of, size_of
 from dsdlkit.formats.model import Category, Details, Entry, Form, Record, Size
 from dsdlkit.formats.output import safe_path
 from dsdlkit.formats.pixels import VOID, Maps
@@ -107,12 +107,12 @@ class Sample:
         """Check an entry's mask, and give it a box."""
         rings = entry.polygon or []
         if any(len(ring) % 2 for ring in rings):
-            raise self.record.error("a polygon has an odd number of coordinates")
+            raise entry_error(self.record, entry, "a polygon has an odd number of coordinates")
         if not isfinite(sum(map(sum, (*rings, entry.bbox or [], [entry.area or 0])))):
-            raise self.record.error("a coordinate or an area is not finite")
+            raise entry_error(self.record, entry, "a coordinate or an area is not finite")
         if any(max(map(abs, ring), default=0) > COORDINATE.value for ring in rings):
             error = COORDINATE.exceeded("a polygon's coordinate")
-            raise self.record.error(error.message, error.hint)
+            raise entry_error(self.record, entry, error.message, error.hint)
         if entry.rle or entry.bbox is None:
             rle = rle_of(entry, self.size, self.record)
             entry.rle = entry.rle and rle

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, ClassVar
 
 from dsdlkit.formats.model import Entry, Form, Source, Task
@@ -48,7 +49,10 @@ class Writer(ABC):
 
     @abstractmethod
     def finish(self, results: Iterator[Any]) -> list[str]:
-        """Write the remaining files. Gives what the format could not keep of the whole."""
+        """Write the remaining files. Gives what the format could not keep of the whole.
+
+        The samples are written as `results` is read. What it leaves unread is written afterwards.
+        """
 
     @property
     def origin(self) -> str:
@@ -90,11 +94,11 @@ def note_losses(sample: Sample, entries: Iterable[Entry], *kept: str) -> None:
 
 def assign_numbers(preferred: Iterable[int | None], allowed: range) -> list[int]:
     """Each preferred number that is allowed and still free, and else the lowest one unused."""
-    taken: set[int] = set()
-    numbers: list[int | None] = []
-    for number in preferred:
-        usable = number is not None and number in allowed and number not in taken
-        numbers.append(number if usable else None)
-        taken.add(number if usable and number is not None else allowed.start - 1)
-    free = (number for number in range(allowed.start, 2**63) if number not in taken)
-    return [next(free) if number is None else number for number in numbers]
+    wishes = [each if each is not None and each in allowed else None for each in preferred]
+    unclaimed, wished = set(wishes), set(wishes)
+    free = (number for number in count(allowed.start) if number not in wished)
+    numbers = []
+    for wish in wishes:
+        numbers.append(wish if wish is not None and wish in unclaimed else next(free))
+        unclaimed.discard(wish)
+    return numbers

@@ -9,12 +9,14 @@ from dsdlkit.formats.parsing import parse_json, split_known
 
 Item = TypeVar("Item")
 Numbers = list[int | float] | int | float
-_LAST_CLASS = 25 * 256 + 255
+_Nothing = Annotated[list[Any], msgspec.Meta(max_length=0)] | None
+"""MATLAB writes `[]` for an empty value of any type."""
+_ClassIndex = Annotated[int, msgspec.Meta(ge=0, le=25 * 256 + 255)]
 
 
 class _Named(msgspec.Struct, gc=False):
-    name: str
-    name_ndx: Annotated[int, msgspec.Meta(ge=0, le=_LAST_CLASS)]
+    name: str | _Nothing = None
+    name_ndx: _ClassIndex | _Nothing = 0
 
 
 class _Names(msgspec.Struct):
@@ -34,16 +36,17 @@ class _Polygon(msgspec.Struct):
     y: Numbers = []
 
 
-class _Object(_Named):
+class _Object(msgspec.Struct):
     id: int
+    name: str = ""
+    name_ndx: _ClassIndex = 0
     instance_mask: str | None = None
-    polygon: Attributes | list[Any] = []
+    polygon: Attributes = {}
 
 
 class AdeObject(msgspec.Struct):
     """An object or a part, not yet tied to pixels."""
 
-    name: str
     entry: Entry
     outline: Outline
     is_part: bool
@@ -52,8 +55,9 @@ class AdeObject(msgspec.Struct):
 
 def read_names(data: bytes) -> dict[int, str]:
     """The name of each `name_ndx` in a file."""
-    named = _several(parse_json(_as_utf8(data), _NamesFile).annotation.object)
-    return {item.name_ndx: item.name for item in named if item.name_ndx}
+    named = _several(parse_json(_as_utf8(data), _NamesFile, strict=False).annotation.object)
+    pairs = ((item.name_ndx, item.name) for item in named if item.name_ndx)
+    return {n: name for n, name in pairs if isinstance(n, int) and isinstance(name, str)}
 
 
 def read_annotation(data: bytes) -> Attributes:
@@ -64,9 +68,11 @@ def take_objects(annotation: Attributes) -> list[AdeObject]:
     return [_object(value) for value in _several(annotation.pop("object", []))]
 
 
-def _object(value: Any) -> AdeObject:
-    known, facts = split_known(value, _Object, "an object")
-    points, drawing = split_known(known.polygon or {}, _Polygon, f"object {known.id}")
+def _object(value: Attributes) -> AdeObject:
+    own = _Object.__struct_fields__
+    stated = {key: item for key, item in value.items() if key not in own or item not in ([], None)}
+    known, facts = split_known(stated, _Object, "an object")
+    points, drawing = split_known(known.polygon, _Polygon, f"object {known.id}")
     polygon = [[x, y] for x, y in zip(_several(points.x), _several(points.y), strict=False)]
     entry = Entry(known.name_ndx, source_id=known.id, attributes=facts)
     if facts.get("occluded") in ("yes", "no"):
@@ -75,9 +81,7 @@ def _object(value: Any) -> AdeObject:
     wholes = [whole for whole in _several(family.get("ispartof")) if isinstance(whole, int)]
     entry.part_of = wholes[0] if wholes else None
     outline = Outline(known.name, polygon, known.id, drawing)
-    return AdeObject(
-        known.name, entry, outline, bool(family.get("part_level")), known.instance_mask
-    )
+    return AdeObject(entry, outline, bool(family.get("part_level")), known.instance_mask)
 
 
 def _several(value: list[Item] | Item) -> list[Item]:

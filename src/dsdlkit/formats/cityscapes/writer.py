@@ -84,8 +84,6 @@ class CityscapesWriter(Writer):
         return found.paint([numbers[position] for position in range(len(found.segments))])
 
     def finish(self, results: Iterator[str]) -> list[str]:
-        for _ in results:
-            pass
         own = ("id", "thing", "supercategory", "color", "scored")
         return self.uncarried(*(own if self.origin == "cityscapes" else ()))
 

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import TypedDict
 
 import msgspec
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.coco.document import Box, Id, Length
+from dsdlkit.formats.coco.document import Box, Id
 from dsdlkit.formats.model import Attributes, Entry
+from dsdlkit.maps.rle_format import RleSize
 
 
-class _Rle(msgspec.Struct, gc=False):
-    size: tuple[Length, Length]
+class StoredRle(TypedDict):
+    size: RleSize
     counts: str | list[int]
 
 
@@ -21,7 +23,7 @@ class Annotation(msgspec.Struct, gc=False):
     category_id: int
     id: Id | None = None
     image_id: Id | None = None
-    segmentation: list[list[float]] | _Rle | None = None
+    segmentation: list[list[float]] | StoredRle | None = None
     bbox: Box | None = None
     area: int | float | None = None
     iscrowd: int | bool | None = None
@@ -35,10 +37,10 @@ def entry_from(annotation: Annotation, facts: Attributes, labels: Mapping[int, i
     box, mask = annotation.bbox or None, annotation.segmentation
     if box and (len(box) < 4 or min(box[2:]) < 0):
         raise DataError(f"the bbox {box} is not [x, y, width, height]")
-    entry = Entry(label, 0, None, None, box, bool(annotation.iscrowd), annotation.area)
+    entry = Entry(label, bbox=box, crowd=bool(annotation.iscrowd), area=annotation.area)
     entry.score, entry.attributes = annotation.score, facts
-    if isinstance(mask, _Rle):
-        entry.rle = {"size": list(mask.size), "counts": mask.counts}
+    if isinstance(mask, dict):
+        entry.rle = mask
     else:
         entry.polygon = mask
     if isinstance(annotation.id, str):

@@ -13,7 +13,7 @@ import msgspec
 from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import distinct
 from dsdlkit.formats.folders import Folder, choose_split, find_folder, keys_of
-from dsdlkit.formats.model import Attributes, Category, Color, Media, Size
+from dsdlkit.formats.model import Attributes, Category, Color, Media, Record, Size
 from dsdlkit.formats.parsing import ends_of, parse_json, split_known
 from dsdlkit.formats.registry import Request
 from dsdlkit.storage import MediaRoot
@@ -48,6 +48,17 @@ class Image(NamedTuple):
     id: Id
     size: Size | None
     attributes: Attributes
+
+
+@dataclass(frozen=True, slots=True)
+class CocoRecord(Record):
+    attributes: Attributes
+    labels: dict[int, int]
+    """Each category id's class."""
+    file: str
+
+    def error(self, message: str, hint: str | None = None) -> DataError:
+        return DataError(f"image {self.image_id}: {message}", file=self.file, hint=hint)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,13 +9,14 @@ from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import indices_by_id
 from dsdlkit.formats.coco.annotations import Annotation, entry_from
 from dsdlkit.formats.coco.document import (
+    CocoRecord,
     annotations_by_image,
     is_panoptic,
     locate_files,
     read_document,
 )
 from dsdlkit.formats.folders import choose_task
-from dsdlkit.formats.model import Attributes, Details, Entry, Record, Source, void_for
+from dsdlkit.formats.model import Attributes, Details, Entry, Source, void_for
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.pixels import Maps
@@ -32,11 +33,8 @@ _decode_official = msgspec.json.Decoder(_Official).decode
 
 
 @dataclass(frozen=True, slots=True)
-class InstancesRecord(Record):
-    attributes: Attributes
+class InstancesRecord(CocoRecord):
     annotations: list[msgspec.Raw]
-    labels: dict[int, int]
-    file: str
 
     def read_entries(self) -> list[Entry]:
         return [self._entry(raw) for raw in self.annotations]
@@ -59,9 +57,6 @@ class InstancesRecord(Record):
     def read_details(self, maps: Maps | None) -> Details:
         return Details(dict(self.attributes))
 
-    def error(self, message: str, hint: str | None = None) -> DataError:
-        return DataError(f"image {self.image_id}: {message}", file=self.file, hint=hint)
-
 
 def locate(path: Path, options: ReadOptions) -> Path | None:
     found = locate_files(path, PREFIX)
@@ -79,7 +74,7 @@ def read(request: Request) -> Source:
         task,
         "polygon",
         document.classes,
-        [InstancesRecord(*image, grouped[image.id], labels, file) for image in document.images],
+        [InstancesRecord(*image, labels, file, grouped[image.id]) for image in document.images],
         document.split,
         protocol="coco",
         void=void_for(len(document.classes)),

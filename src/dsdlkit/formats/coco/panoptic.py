@@ -11,6 +11,7 @@ from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import indices_by_id
 from dsdlkit.formats.coco.annotations import Annotation, entry_from
 from dsdlkit.formats.coco.document import (
+    CocoRecord,
     Id,
     annotations_by_image,
     is_panoptic,
@@ -18,7 +19,7 @@ from dsdlkit.formats.coco.document import (
     read_document,
 )
 from dsdlkit.formats.folders import Folder, choose_task
-from dsdlkit.formats.model import Attributes, Details, Entry, Record, Source, void_for
+from dsdlkit.formats.model import Attributes, Details, Entry, Source, void_for
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.pixels import VOID, Column, Maps, decode_packed, look_up
@@ -35,11 +36,8 @@ class _ImageAnnotation(msgspec.Struct):
 
 
 @dataclass(frozen=True, slots=True)
-class PanopticRecord(Record):
-    attributes: Attributes
+class PanopticRecord(CocoRecord):
     annotation: msgspec.Raw
-    labels: dict[int, int]
-    file: str
     root: Folder
     map_folder: str
 
@@ -73,9 +71,6 @@ class PanopticRecord(Record):
         except DataError as error:
             raise self.error(error.message) from None
 
-    def error(self, message: str, hint: str | None = None) -> DataError:
-        return DataError(f"image {self.image_id}: {message}", file=self.file, hint=hint)
-
 
 def _decode(
     labels: dict[int, int], values: tuple[Column, ...], counts: Column
@@ -108,7 +103,7 @@ def read(request: Request) -> Source:
         "map",
         document.classes,
         [
-            PanopticRecord(*image, grouped[image.id][0], labels, file, document.root, map_folder)
+            PanopticRecord(*image, labels, file, grouped[image.id][0], document.root, map_folder)
             for image in document.images
         ],
         document.split,

@@ -39,6 +39,8 @@ class PanopticWriter(CocoWriter):
         return image, [{"file_name": f"{sample.name}.png", "segments_info": segments}]
 
     def _segment(self, sample: Sample, segment: Entry, number: int, drawn: Region) -> Attributes:
+        is_stale = segment.area not in (None, drawn.area)
+        sample.losses["stored areas replaced by the number of pixels"] += is_stale
         own = {
             "id": number,
             "category_id": self.category_ids[segment.label - 1],

@@ -77,7 +77,7 @@ class CocoWriter(Writer):
 
     def _category(self, position: int) -> Attributes:
         category = self.source.classes[position]
-        is_thing = category.thing is not False if self.prefix == "panoptic_" else category.thing
+        is_thing = category.thing is not False if "panoptic" in self.tasks else category.thing
         optional = {
             "supercategory": category.supercategory,
             "isthing": None if is_thing is None else int(is_thing),

@@ -1,6 +1,7 @@
 """Turns a dataset's plain samples into records."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,7 @@ from dsdlkit.formats.dsdl.fields import (
 )
 from dsdlkit.formats.dsdl.records import DsdlRecord, Meaning, StoredMap
 from dsdlkit.formats.dsdl.roles import Roles, find_roles
-from dsdlkit.formats.model import Media, Task
+from dsdlkit.formats.model import Entry, Media, Task
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.language import Description, Site
 from dsdlkit.language.types import Type
@@ -32,7 +33,7 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 @dataclass(frozen=True)
 class Extractor:
-    """Turns plain samples into records."""
+    """Takes each sample apart in place, so a sample serves only once."""
 
     file: str
     root: Site
@@ -42,6 +43,7 @@ class Extractor:
     follow_links: bool
 
     def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which holds closures."""
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @property
@@ -60,7 +62,7 @@ class Extractor:
         )
 
     @cached_property
-    def _object_readers(self) -> list[Any]:
+    def _object_readers(self) -> list[Callable[[Any], list[Entry]]]:
         return [object_reader(label, self.roles.domain) for label in self.roles.labels]
 
     def __call__(self, key: str, sample: Any) -> DsdlRecord:
@@ -80,8 +82,8 @@ class Extractor:
         object_maps = [m for site in roles.object_maps for m in values_at(sample, site.steps)]
         if roles.task == "semantic":
             details.segments, details.parts = [], []
-            for site in self.root.own("InstanceMap"):
-                take(sample, site)
+        for site in roles.unread:
+            take(sample, site)
         if self.root.kind == "Struct":
             attributes = leftovers(sample, self.root) | attributes
         return DsdlRecord(

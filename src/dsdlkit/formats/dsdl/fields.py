@@ -65,19 +65,30 @@ def named(scope: Site, names: Sequence[str], kinds: Sequence[str]) -> Site | Non
 
 
 def leftovers(value: Any, site: Site) -> Any:
-    """`value` without the structs, and the lists of them, that taking it apart has emptied."""
-    if not (value and site.find("Struct")):
+    """`value` without the structs that taking it apart has emptied.
+
+    A label is given by name, since its domain is left behind.
+    """
+    if not value:
         return value
+    if site.kind == "Label" and site.domain and (index := site.domain.index_of(value)):
+        return site.domain.classes[index - 1]
     if site.kind == "List":
         items = [leftovers(item, site.children[0]) for item in value]
-        return items if any(items) else []
+        return [] if _is_of_structs(site) and not any(items) else items
+    if site.kind != "Struct":
+        return value
     kept = dict(value)
     for field in site.children:
         if field.key in kept:
             rest = kept[field.key] = leftovers(kept[field.key], field)
-            if rest is None or (not rest and field.find("Struct")):
+            if rest is None or (not rest and _is_of_structs(field)):
                 del kept[field.key]
     return kept
+
+
+def _is_of_structs(site: Site) -> bool:
+    return _is_of_structs(site.children[0]) if site.kind == "List" else site.kind == "Struct"
 
 
 def object_reader(label: Site, domain: Domain) -> Callable[[Any], list[Entry]]:

@@ -29,6 +29,8 @@ class Roles:
     extensions: list[str]
     """Those of `EXTENSION_LISTS` that the sample has."""
     has_instances: bool
+    unread: list[Site]
+    """The fields that tell instances apart, where the task has no use for them."""
     other_files: list[Site]
 
 
@@ -54,7 +56,10 @@ def find_roles(root: Site, wanted: tuple[Task, ...], chosen: str | None, path: P
         if label_map and label_map.domain and label_map.domain.is_panoptic:
             own = "panoptic"
     task = choose_task(offered, wanted, path, own)
+    unread = []
     if task == "semantic" and label_map:
+        lists = (label.scope.parent for label in labels)
+        unread = [*root.own("InstanceMap"), *(s for s in lists if s and s.scope is root)]
         instance_map, labels = None, []
     elif not one_domain:
         label_map = None
@@ -71,6 +76,7 @@ def find_roles(root: Site, wanted: tuple[Task, ...], chosen: str | None, path: P
         object_maps,
         extensions,
         has_instances,
+        unread,
         [site for site in root.walk() if site.kind in _FILE_KINDS and site not in known],
     )
 

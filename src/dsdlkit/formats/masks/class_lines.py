@@ -57,6 +57,8 @@ def parse_lines(data: bytes) -> list[Line]:
     if re.match(r'\s*(\{\s*"|\[\s*["{])', text):
         return _from_json(parse_json(data, object))
     lines = [line for line in re.split(r"\r\n?|\n", text) if _says_something(line)]
+    if len(lines) == 1 and _is_header(re.split(_GAP, lines[0])):
+        return []
     if len(lines) == 1 and (len(lines[0]) > _LONGEST_LINE or not _by_layout(lines)):
         lines = [name for name in re.split("[,;，]", lines[0]) if name.strip()]
     if lines and _heading(lines[0]) in _LONE_HEADINGS:
@@ -102,10 +104,15 @@ def _by_headings(lines: list[str]) -> list[Line]:
         delimiter = max("\t;,", key=line.count)
         delimiter = delimiter if delimiter in line else " "
         header, *rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-        columns = _columns(header)
-        if "name" in columns and len(columns) > 1:
+        if _is_header(header):
+            columns = _columns(header)
             return [_row(header, row, columns) for row in rows]
     return []
+
+
+def _is_header(cells: list[str]) -> bool:
+    columns = _columns(cells)
+    return "name" in columns and len(columns) > 1
 
 
 def _columns(header: list[str]) -> dict[str, str]:

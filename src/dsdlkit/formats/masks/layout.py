@@ -23,6 +23,7 @@ _MASK_FOLDERS = (
     "gt",
     "seg",
     "segmentationclass",
+    "segmentationclasspng",
 )
 _IMAGE_FOLDERS = ("images", "image", "imgs", "img", "img_dir", "jpegimages", "photos")
 _MASK_ENDING = re.compile(r"([_.-](mask|label|labels|seg|gt|l|m)|\.(jpe?g|png|bmp|tiff?))$", re.I)
@@ -39,7 +40,17 @@ class Layout:
     mask_folder: Path
 
 
-def mask_folders(root: Folder) -> dict[str | None, str]:
+def root_of(path: Path) -> Path | None:
+    """The dataset's root, given either that or its folder of masks."""
+    if _mask_folders(Folder(path)):
+        return path
+    real = path.resolve()
+    if real.name.casefold() not in _MASK_FOLDERS:
+        return None
+    return real.parent if _named(Folder(real.parent), "", _MASK_FOLDERS) == real.name else None
+
+
+def _mask_folders(root: Folder) -> dict[str | None, str]:
     """The folder of each split, or the only one under None."""
     if folder := _named(root, "", _MASK_FOLDERS):
         return _splits_in(root, folder)
@@ -71,7 +82,7 @@ def find_layout(request: Request) -> Layout:
         mask_root = Folder(local_only(options.masks), options.follow_links)
         folders = _splits_in(mask_root, "")
     else:
-        folders = mask_folders(root)
+        folders = _mask_folders(root)
     names = [name for name in folders if name]
     split = choose_split(names, request.split, root.path) if names else request.split
     mask_folder = folders[split if names else None]

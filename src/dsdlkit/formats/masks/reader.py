@@ -13,7 +13,7 @@ from dsdlkit.formats.folders import Folder, choose_task
 from dsdlkit.formats.masks.class_lines import Line
 from dsdlkit.formats.masks.class_list import BLACK, ClassList, find_class_list
 from dsdlkit.formats.masks.decoding import read_mask
-from dsdlkit.formats.masks.layout import find_layout, mask_folders
+from dsdlkit.formats.masks.layout import find_layout, root_of
 from dsdlkit.formats.model import Attributes, Color, Media, Record, Source, void_for
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import (
@@ -48,8 +48,9 @@ class MaskRecord(Record):
 
 
 def locate(path: Path, options: ReadOptions) -> Path | None:
-    fits = path.is_dir() and (options.masks is not None or mask_folders(Folder(path)))
-    return path if fits else None
+    if not path.is_dir():
+        return None
+    return root_of(path) if options.masks is None else path
 
 
 def read(request: Request) -> Source:

@@ -73,8 +73,6 @@ class MasksWriter(Writer):
         return sample.name
 
     def finish(self, results: Iterator[str]) -> list[str]:
-        for _ in results:
-            pass
         listed = self.lines if self.source.background else self.lines[1:]
         text = format_class_list(sorted(listed, key=lambda line: line.value or 0))
         self.output.write("classes.txt", text.encode())

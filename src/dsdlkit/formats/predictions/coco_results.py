@@ -141,9 +141,9 @@ def read_segments(path: Path, truth: Source, legend: Legend) -> Predictions:
             owners[n],
             None,
             {},
-            results.annotations[n],
             labels,
             str(path),
+            results.annotations[n],
             root,
             path.stem,
         )

@@ -94,6 +94,8 @@ def locate(path: Path, options: ReadOptions) -> Path | None:
 def read(request: Request) -> Source:
     root = Folder(request.path, request.options.follow_links)
     class_masks = root.by_stem("SegmentationClass", (".png",))
+    if not class_masks:
+        raise DataError("no PNG mask is in here", file=root.path / "SegmentationClass")
     object_masks = root.by_stem("SegmentationObject", (".png",))
     photos = root.by_stem("JPEGImages", IMAGE_SUFFIXES)
     xmls = root.by_stem("Annotations", (".xml",))
@@ -140,6 +142,8 @@ def _listed_ids(known: Container[str], data: bytes) -> list[str]:
     lines = [line.strip() for line in decode_text(data).splitlines()]
     names = [line for line in lines if line and not line.startswith("#")]
     ids = [splitext(n)[0] if n not in known and splitext(n)[0] in known else n for n in names]
+    if not ids:
+        raise DataError("this list names no image")
     for key, count in Counter(ids).most_common(1):
         if count > 1:
             raise DataError(f"the image `{key}` is listed {count} times", hint="list it once")
