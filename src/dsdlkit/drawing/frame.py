@@ -42,10 +42,8 @@ class Frame:
     def sample_maps(self, maps: Maps) -> tuple[Array, Array]:
         """The labels and ids of maps that have the image's size."""
         runs, (rows, columns) = maps.runs().table, self.centres()
-        places = (rows[:, None] * self.size[1] + columns).ravel()
-        shown = np.diff(places.searchsorted(runs.counts.cumsum()), prepend=0)
-        labels, ids = (each.repeat(shown).reshape(self.shown) for each in (runs.labels, runs.ids))
-        return labels, ids
+        chosen = runs.counts.cumsum().searchsorted(rows[:, None] * self.size[1] + columns, "right")
+        return runs.labels[chosen], runs.ids[chosen]
 
     def peaks(self, plane: Array) -> Array:
         """Like `sample`, but each shown pixel takes the highest value, so that none is missed."""
