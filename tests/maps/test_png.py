@@ -16,6 +16,7 @@ from dsdlkit.maps import (
     image_size,
     pair_table,
     png,
+    png_filters,
     png_pixels,
     png_rows,
 )
@@ -172,6 +173,15 @@ def test_wide_sparse_rows_equal_pillow_whatever_their_residue(kind, first, other
     assert np.array_equal(read(file), files.pillow_pixels(file))
 
 
+@given(pngs(MAP_KINDS + PHOTO_KINDS))
+def test_without_kornia_the_pixels_are_the_same(case):
+    samples, _, _, file = case
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(png_filters, "HAS_KORNIA", False)
+        assert np.array_equal(png_pixels.read_samples(file, png.read_header(file)), samples)
+
+
+@pytest.mark.skipif(not png_filters.HAS_KORNIA, reason="Pillow takes a row of any length")
 def test_a_row_too_long_for_the_unfiltering_library_is_a_clear_error():
     width = 70_000_000
     with pytest.raises(MapError, match="cannot be unfiltered"):

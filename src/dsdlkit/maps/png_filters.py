@@ -1,5 +1,7 @@
 """Undoing PNG's row filters, which is nearly all the cost of a map that another program wrote."""
 
+from importlib.util import find_spec
+
 import deflate
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,9 @@ from dsdlkit.maps import png
 from dsdlkit.maps.arrays import PACKED_RGB, Bytes, Integers
 from dsdlkit.maps.errors import unsupported
 from dsdlkit.maps.runs import find_edges, flags, repeat, true_positions
+
+# It is the faster decoder, but has no build for Python 3.15.
+HAS_KORNIA = find_spec("kornia_rs") is not None
 
 _SUB, _AVERAGE, _PAETH = 1, 3, 4
 # Filters know only how many bytes a pixel has, so one colour type stands for each number.
@@ -70,29 +75,52 @@ def _unfilter_sub(rows: Bytes) -> Bytes:
     # A row's filter byte starts a run too, at which the sum must be back at 0.
     firsts = edges.searchsorted(np.arange(0, rows.size + 1, rows.shape[1]))
     values -= values.take(firsts[:-1]).repeat(firsts[1:] - firsts[:-1])
-    return values.repeat(edges[1:] - edges[:-1]).reshape(rows.shape)[:, 1:]
+    lengths = edges[1:] - edges[:-1]
+    lengths[firsts[:-1]] -= 1
+    return values.repeat(lengths).reshape(len(rows), -1)
 
 
 def _unfilter_whole(
     rows: Bytes, pixel_bytes: int, above: Bytes | None, stream: bytes | None = None
 ) -> Bytes:
-    """Have kornia decode a PNG of just these rows, in which it meets no palette or metadata."""
-    import kornia_rs
-
     count = len(rows)
     if above is not None:
         rows = np.concatenate([np.append(np.uint8(0), above)[None], rows])
+    try:
+        if HAS_KORNIA:
+            return _with_kornia(rows, pixel_bytes, stream)[-count:]
+        return _with_pillow(rows, pixel_bytes)[-count:]
+    except MemoryError:
+        raise
+    except Exception as error:  # kornia raises no narrower type.
+        raise unsupported(f"a PNG whose rows cannot be unfiltered ({error})") from error
+
+
+def _with_kornia(rows: Bytes, pixel_bytes: int, stream: bytes | None) -> Bytes:
+    """It decodes a PNG of just these rows, in which it meets no palette or metadata."""
+    import kornia_rs
+
     depth, colour, mode = _STAND_INS[pixel_bytes]
     height, width = len(rows), (rows.shape[1] - 1) // pixel_bytes
     header = png.Header(width, height, depth, colour)
     file = png.assemble(header, stream or deflate.zlib_compress(rows.data, 0))
     decode = kornia_rs.io.decode_image_png_u8 if depth == 8 else kornia_rs.io.decode_image_png_u16
-    try:
-        pixels = decode(file, (height, width), mode)
-    except Exception as error:  # It raises no narrower type.
-        raise unsupported(f"a PNG whose rows cannot be unfiltered ({error})") from error
+    pixels = decode(file, (height, width), mode)
     pixels = pixels.astype(pixels.dtype.newbyteorder(">"), copy=False)
-    plain: Bytes = pixels.reshape(height, -1).view(np.uint8)[-count:]
+    plain: Bytes = pixels.reshape(height, -1).view(np.uint8)
+    return plain
+
+
+def _with_pillow(rows: Bytes, pixel_bytes: int) -> Bytes:
+    """Filters treat each byte of a pixel apart, so each is decoded as a grey image."""
+    from PIL import Image
+
+    plain = np.empty_like(rows[:, 1:], order="C")
+    size = plain.shape[1] // pixel_bytes, len(rows)
+    for byte in range(pixel_bytes):
+        grey = np.concatenate([rows[:, :1], rows[:, 1 + byte :: pixel_bytes]], axis=1)
+        stream = deflate.zlib_compress(grey.tobytes(), 0)
+        plain[:, byte::pixel_bytes] = Image.frombytes("L", size, stream, "zip", "L")
     return plain
 
 

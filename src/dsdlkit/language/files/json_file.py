@@ -81,7 +81,7 @@ class JsonFile(SourceFile):
             self._outline_text = b"".join((data[: self._cut[0]], data[self._cut[1] :]))
             self._outline = decode_untyped(self._outline_text)
             repeats = repeated_keys(self._outline_text, self._outline)
-        except (ValueError, LimitError, RecursionError) as error:
+        except (msgspec.DecodeError, ValueError, LimitError, RecursionError) as error:
             raise _refusal(path, data, error) from None
         self.faults = [repeated_key(Place(path, steps)) for steps in repeats]
         absolute = Path(anchored(path)).absolute()
