@@ -15,15 +15,16 @@ from dsdlkit.formats.binary import FOREGROUND
 from dsdlkit.formats.dsdl.records import DsdlRecord, StoredMap
 from dsdlkit.formats.forms import rle_of, size_of
 from dsdlkit.formats.model import Entry, Media, Size
-from dsdlkit.formats.pixels import VOID, Array, Table
+from dsdlkit.formats.pixels import VOID, Array
 from dsdlkit.language import Domain
 from dsdlkit.language.void import CUSTOMARY_VOID
 from dsdlkit.limits import COORDINATE, MAP_PIXELS
-from dsdlkit.maps import decode_image, decode_map, image_size, pair_table
+from dsdlkit.maps import PairTable, decode_image, decode_map, image_size, pair_table
 from dsdlkit.maps.rle import empty_rle
 from dsdlkit.report import highlights
 from dsdlkit.report.scoring import Compared, confident
 from dsdlkit.storage import OutsideRootError
+from dsdlkit.validation.rules.pixel_rows import InstanceRows
 
 LONGEST_SIDE = 1400
 SHOWN_VOID = -(2**31)
@@ -138,13 +139,13 @@ def _add_maps(
         planes = [labels, ids] if ids is not None and ids.shape == labels.shape else [labels]
         pairs = pair_table(*planes)
         stored_ids = pairs.values[1] if len(planes) > 1 else np.zeros_like(pairs.counts)
-        table = Table(pairs.values[0], stored_ids, pairs.counts)
+        table = PairTable((pairs.values[0], stored_ids), pairs.counts)
         faults.append(highlights.broken_pixels(frame, planes, table, domain, void))
-        if highlights.is_border(table, void):
+        if InstanceRows.of(table, domain, void).has_border:
             scene.planes["ids"][scene.planes["ids"] == CUSTOMARY_VOID] = 0
         shown = frame.sample(labels)
         scene.planes["labels"] = np.where(shown == void.value, SHOWN_VOID, shown)
-        for label, pixels in zip(table.labels.tolist(), table.counts.tolist(), strict=True):
+        for label, pixels in zip(table.values[0].tolist(), table.counts.tolist(), strict=True):
             scene.pixels[SHOWN_VOID if label == void.value else label] += pixels
     if any(each.any() for each in faults):
         scene.planes["faults"] = np.maximum.reduce(faults)

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault, about
-from dsdlkit.language.void import CUSTOMARY_VOID, Void
+from dsdlkit.language.void import Void
 from dsdlkit.maps import PairTable, first_position, tally
 from dsdlkit.text import listing, plural
 from dsdlkit.validation.columns import Batch, Column
+from dsdlkit.validation.rules.pixel_rows import InstanceRows, Rows, outside_domain
 
 _VALUES_NAMED = 5
 
@@ -53,7 +53,7 @@ class Map:
 
 def check_classes(labels: Map, table: PairTable, domain: Domain, void: Void) -> None:
     (values,) = table.values
-    outside = ((values < 0) | (values > len(domain))) & (values != void.value)
+    outside = outside_domain(values, domain, void)
     if outside.any():
         wrong = PairTable((values[outside],), table.counts[outside])
         reason = f"outside {domain.name}, which ends at {len(domain)}"
@@ -89,13 +89,9 @@ def check_instances(
     labels: Map, instances: Map, table: PairTable, domain: Domain, void: Void
 ) -> None:
     (classes, ids), counts = table.values, table.counts
-    is_void, is_border, is_instance = classes == void.value, ids == CUSTOMARY_VOID, ids > 0
-    if void.covers_instance(int(counts[is_border].sum()), int(counts[is_border & is_void].sum())):
-        is_instance &= ~is_border
-    is_labelled = is_instance & (classes != 0) & ~is_void
-    has_class = is_labelled & (classes > 0) & (classes <= len(domain))
+    found = InstanceRows.of(table, domain, void)
 
-    def classes_under(number: int, rows: NDArray[np.bool_]) -> str:
+    def classes_under(number: int, rows: Rows) -> str:
         """The largest share first. The smallest is the likely mistake, so it gets a position."""
         rows = rows & (ids == number)
         *larger, (count, index) = sorted(
@@ -109,23 +105,21 @@ def check_instances(
         extent = _extent(int(counts[ids == number].sum()), instances.pixels, number)
         return f"instance {number} ({extent}) lies only on 0 or void, so it has no class"
 
-    ordered = np.sort(ids[has_class])
     instances.report(
         Rule.INSTANCE_SPANS_CLASSES,
-        ordered[1:][ordered[1:] == ordered[:-1]].tolist(),
-        lambda number: f"instance {number} spans classes: {classes_under(number, has_class)}",
+        found.ids_spanning_classes(),
+        lambda number: f"instance {number} spans classes: {classes_under(number, found.has_class)}",
         "give each object an id of its own, also across classes",
     )
     if domain.stuff:
-        on_stuff = has_class & np.array([index in domain.stuff for index in classes.tolist()], bool)
+        on_stuff = found.on_stuff(domain)
         instances.report(
             Rule.INSTANCE_ON_STUFF,
             ids[on_stuff].tolist(),
             lambda number: f"instance {number} lies on stuff: {classes_under(number, on_stuff)}",
             "only things have instances; set the instance map to 0 there",
         )
-    without_class = set(ids[is_instance].tolist()).difference(ids[is_labelled].tolist())
-    instances.report(Rule.INSTANCE_WITHOUT_CLASS, without_class, unlabelled)
+    instances.report(Rule.INSTANCE_WITHOUT_CLASS, found.ids_without_class(), unlabelled)
 
 
 def _extent(count: int, *maps_and_values: Any) -> str:
