@@ -73,6 +73,34 @@ def staged_folder(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
+def own_folder(target: Path, command: str) -> Iterator[Path]:
+    """Like `staged_folder`, but replaces what `command` wrote there before, and nothing else."""
+    manifest = f".dsdlkit-{command}"
+
+    def refuse_foreign_files() -> None:
+        listed = target / manifest
+        ours = listed.read_bytes().split(b"\n") if listed.is_file() else []
+        known = {manifest, *map(os.fsdecode, ours)}
+        if foreign := next((name for name in _files_below(target) if name not in known), None):
+            message = f"this folder holds `{foreign}`, which `dsdlkit {command}` did not write"
+            raise UsageError(message, file=target, hint="name a new or empty folder")
+
+    with staged_folder(target, overwrite=True) as scratch:
+        refuse_foreign_files()
+        yield scratch
+        names = sorted(map(os.fsencode, _files_below(scratch)))
+        (scratch / manifest).write_bytes(b"\n".join(names))
+        refuse_foreign_files()
+
+
+def _files_below(folder: Path) -> Iterator[str]:
+    """The files and links at any depth, from `folder`, less what a file browser leaves there."""
+    for path in folder.rglob("*"):
+        if (path.is_symlink() or not path.is_dir()) and path.name not in (".DS_Store", "Thumbs.db"):
+            yield path.relative_to(folder).as_posix()
+
+
+@contextmanager
 def _scratch_for(target: Path) -> Iterator[Path]:
     """A name to build `target` under. A failure leaves nothing, not even new parent folders."""
     scratch = scratch_beside(target)

@@ -45,7 +45,7 @@ def test_the_statistics_cover_all_and_the_gallery_has_findings_and_rare_classes(
     assert "leaves out 465, none of them with findings" in page_of(out)
     assert [row["value"] for row in data_of(out)["charts"]["pixels"]["rows"]] == [939, 1]
 
-    run("report", path, "--output", out, "--gallery", 4, "--overwrite")
+    run("report", path, "--output", out, "--gallery", 4)
     assert "leaves out 496, 27 of them with findings" in page_of(out)
     assert len(list(out.glob("samples/*.js"))) == 4
 
@@ -125,13 +125,17 @@ def test_binary_masks_get_no_statistics_until_their_meaning_is_given(tmp_path):
     assert sample_of(tmp_path / "b", 0)["planes"]["labels"].tolist() == [[0, 1]]
 
 
-def test_only_an_earlier_report_is_replaced_and_only_on_request(tmp_path):
+def test_an_earlier_report_is_replaced_but_no_file_of_anyone_else(tmp_path):
     path, out = dataset(tmp_path / "in", MAPS, [{"labels": [[1]]}]), tmp_path / "out"
-    assert run("report", path, "-o", path.parent, "--overwrite").status == 2
+    assert run("report", path, "-o", path.parent).status == 2
+    out.mkdir()
     assert run("report", path, "-o", out).status == 0
-    assert "--overwrite" in run("report", path, "-o", out).err
+    (out / ".DS_Store").touch()
+    assert run("report", path, "-o", out).status == 0
     inside = dataset(out / "data", MAPS, [])
-    assert run("report", inside, "-o", out, "--overwrite").status == 2
+    refused = run("report", inside, "-o", out)
+    assert refused.status == 2
+    assert "which `dsdlkit report` did not write" in refused.err
     assert path.exists() and inside.exists()
 
 

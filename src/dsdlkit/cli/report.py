@@ -14,16 +14,20 @@ from dsdlkit.text import plural, printable
 
 EXAMPLE = """
 dsdlkit report examples/mistakes/dataset.yaml --output report
-dsdlkit report val.yaml --predictions predictions/ --output report --overwrite
+dsdlkit report val.yaml --predictions predictions/ --output report
 """
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("dataset", type=Path, metavar="DATASET", help="a DSDL file, or its folder")
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write"
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="a new or empty folder, or an earlier report to replace",
     )
-    parser.add_argument("--overwrite", action="store_true", help="replace an earlier report")
     parser.add_argument(
         "--predictions",
         type=Path,
@@ -75,7 +79,6 @@ def run(args: argparse.Namespace) -> int:
         options=read_options_from(args),
         gallery=args.gallery,
         follow_links=args.follow_links,
-        overwrite=args.overwrite,
         workers=workers_from(args),
     )
     for omission in written.omissions:

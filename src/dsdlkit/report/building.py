@@ -15,7 +15,7 @@ from dsdlkit.formats.options import ReadOptions
 from dsdlkit.language import Description, read_description
 from dsdlkit.language.description import StrPath
 from dsdlkit.language.types import ANY
-from dsdlkit.outputs import staged_folder
+from dsdlkit.outputs import own_folder
 from dsdlkit.parallel import Workers
 from dsdlkit.report import GALLERY_SIZE
 from dsdlkit.report.contents import Contents
@@ -49,14 +49,14 @@ def write_report(
     options: ReadOptions | None = None,
     gallery: int = GALLERY_SIZE,
     follow_links: bool = False,
-    overwrite: bool = False,
     workers: Workers | None = None,
 ) -> Written:
     """Write the report of a DSDL dataset, however broken it is, into the folder `output`."""
     options, workers = options or ReadOptions(), workers or Workers()
     description = read_description(dataset, options.import_dirs)
-    _check_paths(Path(output), description.path, options, predictions)
-    with staged_folder(Path(output), overwrite=overwrite) as folder:
+    if predictions and not Path(predictions.path).exists():
+        raise UsageError("no such file or folder", file=predictions.path)
+    with own_folder(Path(output), "report") as folder:
         contents = Contents(description, _validation(description.path, options, gallery, workers))
         if records := _open_records(contents, replace(options, follow_links=True)):
             _count(contents, records, workers)
@@ -74,24 +74,6 @@ def write_report(
     lacks_scores = predictions is not None and contents.scored is None
     is_complete = not (lacks_scores or any(card.has_unfollowed_link for card in contents.cards))
     return Written(Path(output, "index.html"), contents.validation, contents.omissions, is_complete)
-
-
-def _check_paths(
-    output: Path, dataset: Path, options: ReadOptions, predictions: Predictions | None
-) -> None:
-    """Before the long work: a mistyped path, and an output that is no report to replace."""
-    if predictions and not Path(predictions.path).exists():
-        raise UsageError("no such file or folder", file=predictions.path)
-    holds_files = output.is_dir() and any(output.iterdir())
-    if holds_files and not (output / "assets" / "viewer.js").is_file():
-        raise UsageError(
-            "this folder holds other files than a report", file=output, hint="name a new folder"
-        )
-    for given in (dataset, options.media_root, predictions and predictions.path):
-        if given and Path(given).resolve().is_relative_to(output.resolve()):
-            raise UsageError(
-                "the report would replace its own input", file=output, hint="name a new folder"
-            )
 
 
 def _validation(path: Path, options: ReadOptions, gallery: int, workers: Workers) -> Report:

@@ -10,49 +10,24 @@ from typing import Any
 
 import yaml
 
-from dsdlkit.errors import DsdlkitError, UsageError
-from dsdlkit.outputs import staged_folder
+from dsdlkit.errors import DsdlkitError
+from dsdlkit.outputs import own_folder
 from dsdlkit.site.sources import Sources, theme_text
 
 _THEME = Path(__file__).with_name("theme")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_MANIFEST = ".dsdlkit-site"
 # Both need to know the address that the site will have.
 _UNUSABLE = ("404.html", "sitemap.xml", "sitemap.xml.gz")
 
 
 def build_site(sources: Sources, output: Path) -> int:
     """Create the site, or replace an earlier one. Returns the number of pages."""
-    _refuse_foreign_files(output)
-    with staged_folder(output, overwrite=True) as staged, TemporaryDirectory() as scratch:
+    with own_folder(output, "docs") as staged, TemporaryDirectory() as scratch:
         built = _run_engine(sources, Path(scratch))
         shutil.copytree(
             built, staged, ignore=shutil.ignore_patterns(*_UNUSABLE), dirs_exist_ok=True
         )
-        names = sorted(_files_in(staged))
-        (staged / _MANIFEST).write_text("\n".join(names) + "\n", encoding="utf-8")
-        _refuse_foreign_files(output)
-    return sum(name.endswith(".html") for name in names)
-
-
-def _files_in(folder: Path) -> set[str]:
-    files = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-    return {path.relative_to(folder).as_posix() for path in files if path.name != ".DS_Store"}
-
-
-def _refuse_foreign_files(output: Path) -> None:
-    manifest = output / _MANIFEST
-    if manifest.is_file():
-        ours = manifest.read_text(encoding="utf-8", errors="replace").split("\n")
-        foreign = min(_files_in(output) - {_MANIFEST, *ours}, default=None)
-    else:
-        foreign = next((path.name for path in output.glob("*")), None)
-    if foreign is not None:
-        raise UsageError(
-            f"this folder holds `{foreign}`, which `dsdlkit docs` did not write",
-            file=output,
-            hint="name a new or empty folder",
-        )
+        return len(list(staged.rglob("*.html")))
 
 
 def _run_engine(sources: Sources, project: Path) -> Path:
