@@ -182,6 +182,12 @@ class Model:
     definitions: tuple[Node, ...]
     """Every named node, each after those that it refers to."""
 
+    def import_names(self, root: Node) -> list[str]:
+        """Each name that imports a file's struct, its own first. Only a struct has any."""
+        others = self.files["document.json"].dsdl.get("otherImports", {})
+        name = root.library_name
+        return [name, *others.get(name, ())] if root.kind == "struct" else []
+
     def of_kind(self, kind: str) -> list[Node]:
         return [node for node in self.definitions if node.kind == kind]
 

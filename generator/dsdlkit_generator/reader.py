@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 from urllib.parse import unquote
 
@@ -42,6 +43,13 @@ _KEYWORDS_OF_TYPE: dict[str, set[str]] = {
     "object": {"properties", "required", "additionalProperties", "minProperties"},
 }
 _SUPPORTED = {"type", "enum", "const", "anyOf", "$ref"}.union(*_KEYWORDS_OF_TYPE.values())
+_INSTEAD = {
+    "oneOf": "`anyOf`",
+    "allOf": "`$ref`, with any bounds beside it",
+    "format": "`pattern`, or a `$ref` to a field type such as `field-date.json`",
+    "definitions": "`$defs`",
+    "nullable": 'a list of types that includes "null"',
+}
 
 BOUNDS = frozenset(
     {"enum", "const", "minItems", "maxItems", "minProperties"}
@@ -96,7 +104,7 @@ class _Reader:
         schema = _as_mapping(value, file, path)
         keywords = schema.keys() - ANNOTATIONS
         for keyword in sorted(keywords - _SUPPORTED):
-            message = f"the keyword `{keyword}` is not supported"
+            message = f"the keyword `{keyword}` is not supported{_advice(keyword)}"
             raise SchemaError(message, file, (*path, keyword), on_key=True)
         notes = _notes(schema, file, path, name)
 
@@ -211,6 +219,13 @@ class _Reader:
             return node if node.name is None else replace(node, file=place[0], path=notes["path"])
         except SchemaError as error:
             raise SchemaError(error.message, *place) from None
+
+
+def _advice(keyword: str) -> str:
+    if keyword in _INSTEAD:
+        return f"; use {_INSTEAD[keyword]}"
+    close = get_close_matches(keyword, sorted(_SUPPORTED | ANNOTATIONS), 1, cutoff=0.8)
+    return f"; did you mean `{close[0]}`?" if close else ""
 
 
 def _as_mapping(value: Any, file: str, path: Path) -> Schema:

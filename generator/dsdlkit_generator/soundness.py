@@ -39,7 +39,7 @@ _FACTS = {
         "kind": {"enum": ["field", "struct", "part", "language", "settings"]},
         "parameters": {"type": "object", "additionalProperties": _PARAMETER},
         "olderNames": _NAMES,
-        "otherNames": _NAMES,
+        "otherImports": {"type": "object", "additionalProperties": _NAMES},
         "readAs": {"enum": [*READ_AS, *NORMALISERS]},
         "code": {"type": "string"},
         "itemsPerClass": {"type": "integer", "minimum": 1},
@@ -90,15 +90,20 @@ def _check_file(file: str, schema: Any) -> None:
     if not isinstance(schema, dict):
         raise SchemaError("a schema file holds one JSON object", file)
     if error := best_match(_METASCHEMA.iter_errors(schema)):
-        raise SchemaError(error.message, file, tuple(error.absolute_path))
+        # The first alternative of `type` says which names there are.
+        cause = error.context[0] if error.context else error
+        raise SchemaError(cause.message, file, tuple(error.absolute_path))
     if schema.get("$schema", DIALECT).rstrip("#") != DIALECT:
         raise SchemaError(f"the only dialect supported is {DIALECT}", file, ("$schema",))
-    if schema.get("$id", file) != file:
-        raise SchemaError(f"`$id` must be the file's name, `{file}`", file, ("$id",))
 
 
 def _completed(file: str, schema: dict[str, Any]) -> dict[str, Any]:
-    """The schema with a kind and, if it is a struct, a title that DSDL can use as its name."""
+    """The schema with a kind and, if it is a struct, a title that DSDL can use as its name.
+
+    Schemas refer to each other by file name, so that replaces an `$id` left over from a copy.
+    """
+    if "$id" in schema:
+        schema = {**schema, "$id": file}
     kind = "field" if file.startswith("field-") else "struct" if "properties" in schema else "part"
     facts = {"kind": kind, **schema.get("x-dsdl", {})}
     title = schema.get("title", "")
@@ -111,8 +116,7 @@ def _completed(file: str, schema: dict[str, Any]) -> dict[str, Any]:
 def _check_library_names(model: Model) -> None:
     owners: dict[str, str] = {}
     for root in model.files.values():
-        names = [root.library_name, *root.dsdl.get("otherNames", ())]
-        for name in names if root.kind == "struct" else ():
+        for name in model.import_names(root):
             # Some file systems ignore case.
             if (owner := owners.setdefault(name.casefold(), root.file)) != root.file:
                 raise root.error(f"`{name}` already imports {owner}")

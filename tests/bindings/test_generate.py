@@ -84,6 +84,17 @@ def test_it_restores_a_package_that_cannot_be_imported_byte_for_byte(project, se
     assert contents(package) == contents(COMMITTED)
 
 
+def test_a_plain_copy_of_a_template_is_a_new_template(project):
+    shutil.copy("schemas/template-semantic-map.json", "schemas/template-depth.json")
+    outcome = run("generate")
+    assert outcome.status == 0
+    assert "1 change, 0 breaking" in outcome.out
+    package = project / "generated" / COMMITTED.name
+    assert "semantic_map: LabelMap" in (package / "library" / "depth.yaml").read_text()
+    schemas = json.loads((package / "schemas.json").read_bytes())
+    assert schemas["template-depth.json"]["$id"] == "template-depth.json"
+
+
 def test_schemas_saved_on_windows_or_a_mac_give_the_same_output(project):
     for path in Path("schemas").iterdir():
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
@@ -96,13 +107,13 @@ def test_schemas_saved_on_windows_or_a_mac_give_the_same_output(project):
     [
         ('"type": "string",}', 18, "not valid JSON"),
         ('"title": "Again"}', 1, "given twice"),
-        ('"oneOf": [{}]}', 1, "`oneOf` is not supported"),
+        ('"oneOf": [{}]}', 1, "`oneOf` is not supported; use `anyOf`"),
         ('"$ref": "field-nope.json"}', 9, "no schema file"),
-        ('"type": "strng"}', 9, "strng"),
+        ('"type": "strng"}', 9, "'strng' is not one of ['array',"),
         ('"type": "array", "minItems": -1}', 30, "minimum of 0"),
         ('"x-dsdl": {"code": "wrong-lenght"}}', 20, "did you mean `wrong-length`?"),
         ('"x-dsdl": {"knd": "field"}}', 11, "knd"),
-        ('"$id": "other.json"}', 8, "must be the file's name"),
+        ('"descripton": "A thing."}', 1, "did you mean `description`?"),
         ('"type": "object", "properties": {"x": {}}}', 39, "DSDL has no type"),
     ],
 )

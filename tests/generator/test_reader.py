@@ -21,7 +21,7 @@ def refusal(schema):
 @pytest.mark.parametrize("keyword", sorted({*Draft202012Validator.VALIDATORS, "tpye"} - SUPPORTED))
 def test_any_other_keyword_is_an_error_at_any_depth(keyword):
     error = refusal({"type": "array", "items": {"anyOf": [{keyword: {}}]}})
-    assert error.message == f"the keyword `{keyword}` is not supported"
+    assert error.message.partition(";")[0] == f"the keyword `{keyword}` is not supported"
     assert error.path == ("items", "anyOf", 0, keyword)
 
 

@@ -95,7 +95,7 @@ class CanonicalPages:
         if root.kind == "struct":
             names = root.library_name, root.name or ""
             yield self.words["import"].format(*map(markdown.code, names))
-        yield from self._other_names(root.dsdl)
+        yield from self._other_names({**root.dsdl, "otherNames": self.model.import_names(root)[1:]})
 
     def _other_names(self, facts: Mapping[str, Any]) -> Iterator[str]:
         for key, phrase in ("otherNames", "other names"), ("olderNames", "older names"):

@@ -36,6 +36,9 @@ def _fact_changes(
         name = f"{owner}.{key}"
         if key == "parameters":
             yield from _parameter_changes(old.get(key, {}), new.get(key, {}), where)
+        elif key == "otherImports":
+            was, is_now = (_pairs(each.get(key, {})) for each in (old, new))
+            yield from _name_changes(was, is_now, where, name)
         elif key in _LISTS_OF_NAMES:
             yield from _name_changes(old.get(key, []), new.get(key, []), where, name)
         elif old.get(key) != new.get(key) and key in _WORDING:
@@ -43,6 +46,10 @@ def _fact_changes(
         elif old.get(key) != new.get(key):
             message = f"`{name}` changed from {old.get(key, 'none')} to {new.get(key, 'none')}"
             yield breaking("meaning-changed", where, message, "the same data is read differently")
+
+
+def _pairs(other_imports: Mapping[str, list[str]]) -> list[str]:
+    return [f"{other} for {name}" for name, others in other_imports.items() for other in others]
 
 
 def _name_changes(old: list[str], new: list[str], where: str, name: str) -> Iterator[Change]:

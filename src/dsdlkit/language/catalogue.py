@@ -37,12 +37,8 @@ def parameters_of(type_name: str) -> Mapping[str, Mapping[str, Any]]:
 @cache
 def libraries() -> dict[str, Node]:
     """The bundled structs, under each name that imports them."""
-    return {
-        name: root
-        for root in canonical().files.values()
-        if root.kind == "struct"
-        for name in (root.library_name, *root.dsdl.get("otherNames", ()))
-    }
+    model = canonical()
+    return {name: root for root in model.files.values() for name in model.import_names(root)}
 
 
 def known_versions() -> list[str]:
