@@ -234,8 +234,10 @@ def test_the_text_form(tmp_path):
     new = write(tmp_path / "new.json", one_field("Label[Dom]", ["a", "\x1b[2J", "b"], optional="x"))
     assert run("diff", old, new).out.splitlines() == [
         "breaking[class-inserted] Dom: inserted `\\x1b[2J`, from index 2",
+        f"  --> {new}:1",
         "  every stored index and pixel from there on changes meaning",
         "compatible[field-optional] Sample.x: the field is now optional",
+        f"  --> {new}:1",
         "  data that has it stays valid",
         "",
         "2 changes, 1 breaking.",
@@ -246,7 +248,7 @@ def test_the_text_form(tmp_path):
 def test_what_cannot_be_compared_is_not_called_a_breaking_change(tmp_path):
     sound = write(tmp_path / "sound.json", one_field("Int"))
     broken = write(tmp_path / "broken.json", one_field("Nope"))
-    for other, words in (broken, f"{broken}:1:"), (tmp_path, "one of each"), ("none", "no such"):
+    for other, words in (broken, f"{broken}:1:"), (tmp_path, "several"), ("none", "no such"):
         outcome = run("diff", sound, other)
         assert (outcome.status, words in outcome.err) == (2, True)
 

@@ -156,4 +156,4 @@ def test_after_a_compatible_edit_every_clean_value_is_still_valid(schema, data):
 def test_a_folder_of_data_is_not_taken_for_schemas():
     outcome = run("diff", SCHEMAS, EXAMPLES / "instance-polygon")
     assert outcome.status == 2
-    assert "give their DSDL files" in outcome.err
+    assert "not a folder of schemas" in outcome.err

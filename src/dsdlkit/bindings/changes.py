@@ -1,9 +1,12 @@
 """One difference between two versions of a definition, with its verdict."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
+from dsdlkit.language.faults import Place
+from dsdlkit.language.files import SourceFile
 from dsdlkit.text import listing
 
 
@@ -16,10 +19,19 @@ class Change:
     where: str
     message: str
     reason: str
+    place: Place | None = field(default=None, compare=False)
+    """In the new version. What was removed has the place of what held it, if anything did."""
+    line: int | None = field(default=None, compare=False)
 
     @property
     def verdict(self) -> str:
         return "breaking" if self.breaking else "compatible"
+
+    def to_dict(self) -> dict[str, Any]:
+        facts = {
+            key: getattr(self, key) for key in ("breaking", "code", "where", "message", "reason")
+        }
+        return facts | {"file": self.place and str(self.place.file), "line": self.line}
 
 
 def breaking(code: str, where: str, message: str, reason: str) -> Change:
@@ -28,6 +40,20 @@ def breaking(code: str, where: str, message: str, reason: str) -> Change:
 
 def compatible(code: str, where: str, message: str, reason: str) -> Change:
     return Change(False, code, where, message, reason)
+
+
+def at(place: Place, changes: Iterable[Change]) -> Iterator[Change]:
+    """Give a place to the changes that have no closer one."""
+    return (change if change.place else replace(change, place=place) for change in changes)
+
+
+def with_lines(changes: list[Change], source_of: Callable[[Path], SourceFile]) -> list[Change]:
+    places = [change.place for change in changes if change.place]
+    lines: dict[Place | None, int] = {}
+    for file in {place.file for place in places}:
+        found = source_of(file).excerpts(place for place in places if place.file == file)
+        lines |= {place: excerpt.line for place, excerpt in found.items()}
+    return [replace(change, line=lines.get(change.place)) for change in changes]
 
 
 def in_order(changes: Iterable[Change]) -> list[Change]:
@@ -39,19 +65,26 @@ def quoted(names: Iterable[Any]) -> str:
     return listing([f"`{name}`" for name in names])
 
 
-def field_changes(where: str, old: Mapping[str, bool], new: Mapping[str, bool]) -> Iterator[Change]:
+def field_changes(
+    where: str, fields: Place, old: Mapping[str, bool], new: Mapping[str, bool]
+) -> Iterator[Change]:
     """What became of a struct's fields. Each mapping says whether a field is required."""
     for name in {**old, **new}:
-        place, was, is_now = f"{where}.{name}", old.get(name), new.get(name)
-        if is_now is None:
-            reason = "its values are no longer read or checked, and code that uses it fails"
-            yield breaking("field-removed", place, "the field was removed", reason)
-        elif is_now and not was:
-            message = "a required field was added" if was is None else "the field is now required"
-            yield breaking("field-required", place, message, "data without it becomes invalid")
-        elif was is None:
-            reason = "data may leave it out"
-            yield compatible("field-added", place, "an optional field was added", reason)
-        elif was and not is_now:
-            reason = "data that has it stays valid"
-            yield compatible("field-optional", place, "the field is now optional", reason)
+        changes = _field_change(f"{where}.{name}", old.get(name), new.get(name))
+        yield from at((fields / name).key, changes)
+
+
+def _field_change(where: str, was: bool | None, is_now: bool | None) -> Iterator[Change]:
+    if is_now is None:
+        reason = "its values are no longer read or checked, and code that uses it fails"
+        yield breaking("field-removed", where, "the field was removed", reason)
+    elif is_now and not was:
+        message = "a required field was added" if was is None else "the field is now required"
+        yield breaking("field-required", where, message, "data without it becomes invalid")
+    elif was is None:
+        yield compatible(
+            "field-added", where, "an optional field was added", "data may leave it out"
+        )
+    elif was and not is_now:
+        reason = "data that has it stays valid"
+        yield compatible("field-optional", where, "the field is now optional", reason)

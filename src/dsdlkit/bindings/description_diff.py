@@ -3,15 +3,25 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from dsdlkit.bindings.changes import Change, breaking, compatible, field_changes, in_order, quoted
+from dsdlkit.bindings.changes import (
+    Change,
+    at,
+    breaking,
+    compatible,
+    field_changes,
+    in_order,
+    quoted,
+)
 from dsdlkit.bindings.domain_diff import domain_changes
 from dsdlkit.bindings.meta_diff import meta_changes
 from dsdlkit.bindings.shapes import Comparison, type_replaced
 from dsdlkit.language.catalogue import canonical, field_types
 from dsdlkit.language.description import Description
 from dsdlkit.language.domains import Domain
+from dsdlkit.language.faults import Place
 from dsdlkit.language.layout import Site, masks_of
 from dsdlkit.language.translation import translate
 from dsdlkit.language.types import ANY, FieldType, ListType, StructType, Type
@@ -29,17 +39,23 @@ def description_changes(old: Description, new: Description) -> list[Change]:
 class _Diff:
     def __init__(self, old: Description, new: Description) -> None:
         self.old, self.new = old, new
+        self.old_text, _ = _as_written(old)
+        self.new_text, self.places = _as_written(new)
         self.is_library = old.sample_type is None
         self.structs: set[tuple[StructType, StructType]] = set()
         self.uses: dict[tuple[Domain, Domain], set[str]] = defaultdict(set)
 
     def changes(self) -> Iterator[Change]:
         old, new = self.old, self.new
-        yield from self.root("sample-type", old.sample_type, new.sample_type)
-        yield from self.root("global-info-type", old.global_info_type, new.global_info_type)
+        for key, before, after in [
+            ("sample-type", old.sample_type, new.sample_type),
+            ("global-info-type", old.global_info_type, new.global_info_type),
+        ]:
+            yield from at(Place(new.path, ("data", key)), self.root(key, before, after))
         yield from self.by_name()
         for (was, is_now), uses in self.uses.items():
-            yield from domain_changes(was, is_now, uses, old.settings)
+            changes = domain_changes(was, is_now, uses, old.settings)
+            yield from at(_first_difference(was, is_now), changes)
         map_classes = {len(was) for (was, _), uses in self.uses.items() if "LabelMap" in uses}
         yield from meta_changes(old, new, map_classes)
 
@@ -54,7 +70,6 @@ class _Diff:
     def by_name(self) -> Iterator[Change]:
         """The definitions that were not met in the data's types, which in a library is all."""
         old, new = ({**each.domains, **each.structs} for each in (self.old, self.new))
-        old_text, new_text = _as_written(self.old), _as_written(self.new)
         pairs: list[tuple[Any, Any]] = [*self.structs, *self.uses]
         met_old, met_new = ({pair[side].name for pair in pairs} for side in (0, 1))
         for name, was in old.items():
@@ -65,21 +80,25 @@ class _Diff:
                 # Whoever imports a domain may use it in any way.
                 self.uses[was, is_now] |= {"Label", "LabelMap", "Keypoint" * bool(was.skeleton)}
             elif isinstance(was, StructType) and isinstance(is_now, StructType):
-                yield from _parameter_changes(name, old_text[name], new_text[name])
+                changes = _parameter_changes(name, self.old_text[name], self.new_text[name])
+                yield from at(self.places[name], changes)
                 yield from self.types(was, is_now, name)
             else:
                 reason = "files that import it fail" if self.is_library else "no sample uses it"
                 yield Change(self.is_library, "definition-removed", name, "it was removed", reason)
-        for name in new:
+        for name, is_now in new.items():
             if name not in old and name not in met_new:
-                yield compatible("definition-added", name, "it is new", "no earlier data uses it")
+                added = compatible("definition-added", name, "it is new", "no earlier data uses it")
+                yield from at(
+                    is_now.place if isinstance(is_now, Domain) else self.places[name], [added]
+                )
 
     def types(self, old: Type, new: Type, where: str) -> Iterator[Change]:
         match old, new:
             case StructType(), StructType():
                 if (old, new) not in self.structs:
                     self.structs.add((old, new))
-                    yield from self.struct(old, new, where)
+                    yield from at(self.places[new.name], self.struct(old, new, where))
             case ListType(), ListType():
                 yield from self.types(old.element, new.element, f"{where}[]")
             case FieldType(), FieldType() if old.name == new.name:
@@ -94,11 +113,13 @@ class _Diff:
             reason = "samples do not name their struct, but regenerated classes take the new name"
             yield compatible("renamed", where, f"`{old.name}` is now `{new.name}`", reason)
         required = ({item.name: not item.optional for item in each.fields} for each in (old, new))
-        yield from field_changes(new.name, *required)
+        fields = self.places[new.name] / "$fields"
+        yield from field_changes(new.name, fields, *required)
         was = {item.name: item.type for item in old.fields}
         for item in new.fields:
             if item.name in was:
-                yield from self.types(was[item.name], item.type, f"{new.name}.{item.name}")
+                changes = self.types(was[item.name], item.type, f"{new.name}.{item.name}")
+                yield from at(fields / item.name, changes)
         if rule := _new_rule(old, new):
             yield breaking("meaning-changed", new.name, "a further rule now applies", rule)
 
@@ -128,6 +149,13 @@ class _Diff:
             yield type_replaced(where, old, new)
 
 
+def _first_difference(old: Domain, new: Domain) -> Place:
+    if old.classes == new.classes:
+        return new.place.key
+    pairs = enumerate(zip(old.classes, new.classes, strict=False))
+    return new.place / "classes" / next((i for i, (a, b) in pairs if a != b), len(old))
+
+
 def _retyped(old: FieldType, new: FieldType, where: str) -> Change:
     """Such as `Int` to `Num`. The canonical schemas say which types are wider."""
     was, is_now = (translate(each).root for each in (old, new))
@@ -135,7 +163,8 @@ def _retyped(old: FieldType, new: FieldType, where: str) -> Change:
         "dom" in field_types()[each.name].dsdl.get("parameters", ()) for each in (old, new)
     )
     changes = [] if has_domain else list(Comparison().values(was, is_now, where))
-    return changes[0] if len(changes) == 1 else type_replaced(where, old, new)
+    # The change is in the DSDL file, not in the schemas that explain it.
+    return replace(changes[0], place=None) if len(changes) == 1 else type_replaced(where, old, new)
 
 
 def _new_rule(old: StructType, new: StructType) -> str | None:
@@ -161,14 +190,17 @@ def _may_be_stuff(struct: Site) -> bool:
     return any(not site.domain or site.domain.stuff for site in labels)
 
 
-def _as_written(description: Description) -> dict[str, Any]:
-    """Each definition's text, by name. The last file that defines one wins."""
+def _as_written(description: Description) -> tuple[dict[str, Any], dict[str, Place]]:
+    """Each definition's text and place, by name. The last file that defines one wins."""
     document = canonical().files["document.json"]
     written: dict[str, Any] = {}
-    for source in description.sources.values():
+    places: dict[str, Place] = {}
+    for path, source in description.sources.items():
         outline = source.outline(document)
-        written |= outline | (outline.get("defs") or {})
-    return written
+        for steps, section in ((), outline), (("defs",), outline.get("defs") or {}):
+            written |= section
+            places |= {name: Place(path, (*steps, name)).key for name in section}
+    return written, places
 
 
 def _parameter_changes(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:

@@ -1,14 +1,15 @@
-"""Compares two DSDL files, or two folders of schemas."""
+"""Compares two DSDL files or their folders, or two folders of schemas."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from dsdlkit.bindings.changes import Change
+from dsdlkit.bindings.changes import Change, with_lines
 from dsdlkit.bindings.description_diff import description_changes
 from dsdlkit.bindings.schema_diff import schema_changes
 from dsdlkit.bindings.schemas import read_schemas
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.language.description import read_description
+from dsdlkit.language.files import read_source
 
 
 def diff(old: Path, new: Path, import_dirs: Sequence[Path] = ()) -> list[Change]:
@@ -16,15 +17,14 @@ def diff(old: Path, new: Path, import_dirs: Sequence[Path] = ()) -> list[Change]
     for path in old, new:
         if not path.exists():
             raise UsageError("there is no such file or folder", file=path)
-    if old.is_dir() != new.is_dir():
-        raise UsageError("give two DSDL files or two folders of schemas, not one of each")
-    for path in old, new:
-        if path.is_dir() and not (path / "document.json").exists():
-            hint = "to compare datasets, give their DSDL files"
-            raise UsageError("this is not a folder of schemas", file=path, hint=hint)
+    if _holds_schemas(old) != _holds_schemas(new):
+        schemas, other = (old, new) if _holds_schemas(old) else (new, old)
+        hint = f"{schemas} is one, since it holds `document.json`; compare like with like"
+        raise UsageError("this is not a folder of schemas", file=other, hint=hint)
     try:
-        if old.is_dir():
-            return schema_changes(read_schemas(old), read_schemas(new))
+        if _holds_schemas(new):
+            changes = schema_changes(read_schemas(old), read_schemas(new), new)
+            return with_lines(changes, read_source)
         before, after = (read_description(path, import_dirs) for path in (old, new))
         before.require_sound()
         after.require_sound()
@@ -32,4 +32,8 @@ def diff(old: Path, new: Path, import_dirs: Sequence[Path] = ()) -> list[Change]
         # Exit status 1 is kept for a breaking change.
         place = {key: getattr(error, key) for key in ("file", "line", "column", "hint")}
         raise UsageError(error.message, **place) from None
-    return description_changes(before, after)
+    return with_lines(description_changes(before, after), after.sources.__getitem__)
+
+
+def _holds_schemas(path: Path) -> bool:
+    return (path / "document.json").is_file()

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dsdlkit.bindings.changes import Change, breaking, compatible, quoted
+from dsdlkit.bindings.changes import Change, at, compatible, quoted
 from dsdlkit.language.description import Description
+from dsdlkit.language.faults import Place
 from dsdlkit.language.void import Void
 
 _Steps = tuple[str, ...]
@@ -18,17 +19,21 @@ _NOT_READ = "it does not affect how samples are read"
 
 def meta_changes(old: Description, new: Description, map_classes: set[int]) -> Iterator[Change]:
     """`map_classes` has the old size of each domain that label maps use."""
-    for where, was, is_now in [
-        ("$dsdl-version", old.content.get("$dsdl-version"), new.content.get("$dsdl-version")),
-        *((key, old.data.get(key), new.data.get(key)) for key in _DATA_PATHS),
+    top = Place(new.path)
+    for place, key, was, is_now in [
+        (top, "$dsdl-version", old.content, new.content),
+        *((top / "data", key, old.data, new.data) for key in _DATA_PATHS),
     ]:
-        if was != is_now:
-            yield compatible("meta-changed", where, _from_to(was, is_now), _NOT_READ)
+        if was.get(key) != is_now.get(key):
+            message = _from_to(was.get(key), is_now.get(key))
+            yield from at(place / key, [compatible("meta-changed", key, message, _NOT_READ)])
     keys = [key for key in {**old.meta, **new.meta} if key != "dsdlkit"]
     if changed := [key for key in keys if _shown(old.meta.get(key)) != _shown(new.meta.get(key))]:
-        yield compatible("meta-changed", "meta", f"{quoted(changed)} changed", _NOT_READ)
-    yield from _void_changes(old.settings, new.settings, map_classes)
-    yield from _setting_changes(old, new)
+        change = compatible("meta-changed", "meta", f"{quoted(changed)} changed", _NOT_READ)
+        yield from at(top / "meta" / changed[0], [change])
+    settings = top / "meta" / "dsdlkit"
+    yield from at(settings / "void", _void_changes(old.settings, new.settings, map_classes))
+    yield from _setting_changes(old, new, settings)
 
 
 def _void_changes(
@@ -55,7 +60,7 @@ def _harm(old: Void, new: Void, classes: int) -> str | None:
     return None
 
 
-def _setting_changes(old: Description, new: Description) -> Iterator[Change]:
+def _setting_changes(old: Description, new: Description, settings: Place) -> Iterator[Change]:
     was, is_now = _flat(old.settings), _flat(new.settings)
     old_classes = {name for domain in old.domains.values() for name in domain.classes}
     for steps in {**was, **is_now}:
@@ -64,12 +69,12 @@ def _setting_changes(old: Description, new: Description) -> Iterator[Change]:
             continue
         where, message = ".".join(["meta.dsdlkit", *steps]), _from_to(before, after)
         if steps[0] == "classes" and steps[1] not in old_classes:
-            yield compatible("setting-changed", where, message, "no earlier class is concerned")
+            breaks, reason = False, "no earlier class is concerned"
         elif steps[-1] in _DESCRIPTIVE:
-            yield compatible("setting-changed", where, message, _NOT_READ)
+            breaks, reason = False, _NOT_READ
         else:
-            reason = "the same samples may be scored or converted differently"
-            yield breaking("setting-changed", where, message, reason)
+            breaks, reason = True, "the same samples may be scored or converted differently"
+        yield Change(breaks, "setting-changed", where, message, reason, settings.below(steps))
 
 
 def _flat(settings: Mapping[str, Any]) -> dict[_Steps, Any]:

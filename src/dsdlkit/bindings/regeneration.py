@@ -4,11 +4,12 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsdlkit.bindings.changes import Change
+from dsdlkit.bindings.changes import Change, with_lines
 from dsdlkit.bindings.package import Update
 from dsdlkit.bindings.schema_diff import schema_changes
 from dsdlkit.bindings.schemas import located_in, read_schemas
 from dsdlkit.errors import DataError
+from dsdlkit.language.files import read_source
 from dsdlkit.storage import read_file
 from dsdlkit_generator.model import Model, SchemaError
 from dsdlkit_generator.outputs import PACKAGE, SCHEMAS_FILE, generated_package
@@ -30,7 +31,8 @@ def plan_regeneration(schemas: Path, output: Path) -> Regeneration:
     if SCHEMAS_FILE not in update.written:
         return Regeneration(update, [])
     previous = _previous_model(update.folder / SCHEMAS_FILE)
-    return Regeneration(update, schema_changes(previous, model) if previous else [])
+    changes = schema_changes(previous, model, schemas) if previous else []
+    return Regeneration(update, with_lines(changes, read_source))
 
 
 def _previous_model(path: Path) -> Model | None:

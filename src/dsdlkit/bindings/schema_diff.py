@@ -1,24 +1,26 @@
 """The changes between two sets of canonical schemas."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
-from dsdlkit.bindings.changes import Change, breaking, compatible, in_order
+from dsdlkit.bindings.changes import Change, at, breaking, compatible, in_order
 from dsdlkit.bindings.shapes import Comparison
 from dsdlkit_generator.model import Model, Node
 
 
-def schema_changes(old: Model, new: Model) -> list[Change]:
-    return in_order(_changes(old, new))
+def schema_changes(old: Model, new: Model, folder: Path = Path()) -> list[Change]:
+    """`folder` is where the new schemas lie."""
+    return in_order(_changes(old, new, Comparison(folder)))
 
 
-def _changes(old: Model, new: Model) -> Iterator[Change]:
-    comparison = Comparison()
+def _changes(old: Model, new: Model, comparison: Comparison) -> Iterator[Change]:
     for file in sorted({*old.files, *new.files}):
         if file not in new.files:
             yield _removal(old.files[file])
         elif file not in old.files:
             reason = "nothing has to use it"
-            yield compatible("definition-added", file, f"`{new.files[file].name}` is new", reason)
+            added = compatible("definition-added", file, f"`{new.files[file].name}` is new", reason)
+            yield from at(comparison.place_of(new.files[file]), [added])
         else:
             yield from comparison.definitions(old.files[file], new.files[file])
             was, is_now = _modes(old, file), _modes(new, file)
@@ -26,7 +28,8 @@ def _changes(old: Model, new: Model) -> Iterator[Change]:
                 if was[mode].path == is_now[mode].path:
                     yield from comparison.definitions(was[mode], is_now[mode])
                 else:
-                    yield from comparison.contents(was[mode], is_now[mode], f"{file}: {mode}")
+                    changes = comparison.contents(was[mode], is_now[mode], f"{file}: {mode}")
+                    yield from at(comparison.place_of(is_now[mode]), changes)
 
 
 def _removal(root: Node) -> Change:

@@ -6,9 +6,11 @@ A change is compatible only where that can be shown; two different patterns, say
 import re
 from collections.abc import Iterator, Sequence
 from math import inf
+from pathlib import Path
 
-from dsdlkit.bindings.changes import Change, breaking, compatible, field_changes, quoted
+from dsdlkit.bindings.changes import Change, at, breaking, compatible, field_changes, quoted
 from dsdlkit.bindings.facts import annotation_changes
+from dsdlkit.language.faults import Place
 from dsdlkit_generator.model import (
     Array,
     Choice,
@@ -30,14 +32,18 @@ _MAY_NOT_FIT = "values that were valid may no longer be"
 class Comparison:
     """A definition is compared once, however many schemas refer to it."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path = Path()) -> None:
+        self._folder = folder
         self._definitions: dict[tuple[Node, Node], list[Change]] = {}
+
+    def place_of(self, new: Node) -> Place:
+        return Place(self._folder / new.file, new.path)
 
     def definitions(self, old: Node, new: Node) -> list[Change]:
         if (old, new) not in self._definitions:
             where = f"{new.file}: {new.name}"
             changes = [*annotation_changes(old, new, where), *self.contents(old, new, where)]
-            self._definitions[old, new] = changes
+            self._definitions[old, new] = list(at(self.place_of(new), changes))
         return self._definitions[old, new]
 
     def values(self, old: Node, new: Node, where: str) -> Iterator[Change]:
@@ -109,14 +115,14 @@ class Comparison:
     def _objects(self, old: Object, new: Object, where: str) -> Iterator[Change]:
         was, is_now = ({item.name: item for item in each.properties} for each in (old, new))
         required = ({name: each[name].required for name in each} for each in (was, is_now))
-        yield from field_changes(where, *required)
+        fields = self.place_of(new) / "properties"
+        yield from field_changes(where, fields, *required)
         others = old.others or _ANYTHING
         for name, item in is_now.items():
-            if name in was:
-                yield from self.values(was[name].node, item.node, f"{where}.{name}")
-            elif not old.is_record and not old.closed:
-                # The key was free to use, with no warning.
-                yield from self.values(others, item.node, f"{where}.{name}")
+            # A key that was free to use, with no warning, may already be in use.
+            if name in was or not (old.is_record or old.closed):
+                before = was[name].node if name in was else others
+                yield from at(fields / name, self.values(before, item.node, f"{where}.{name}"))
         if old.min_length != new.min_length:
             tighter = new.min_length > old.min_length
             yield _bound(tighter, where, "minProperties", old.min_length, new.min_length)
