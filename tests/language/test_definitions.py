@@ -83,6 +83,7 @@ def test_one_run_reports_every_definition_and_the_samples_too(tmp_path):
         ("A: {$def: struct}", "missing-field", "$fields"),
         ("A: {$def: class_domain, classes: []}", "wrong-length", "classes"),
         ("A: {$def: class_domain, classes: [.a]}", "invalid-value", ".a"),
+        ("A: {$def: class_domain, classes: [{a: b}]}", "wrong-type", "quote"),
         ("A: {$def: struct, $fields: {x: Int}, $optinal: [x]}", "undeclared-key", "`$optional`?"),
         ("$imports: [a]", "invalid-value", "`$import`?"),
         ("meta: {dsdlkit: {format_version: 99}}", "out-of-range", "upgrade"),

@@ -82,6 +82,7 @@ def test_one_of_many_sample_files_may_hold_the_global_information(tmp_path):
         ("a.json", '{"$dsdl-version": None}', "Python"),
         ("a.json", '{"$dsdl-version": "\t"}', None),
         ("a.yaml", HEADER + "S: {$fields: {x: List[Int]}}", "put quotes"),
+        ("a.yaml", HEADER + "meta:\n  name:\u00a0test", "plain space"),
         ("a.yaml", START + "samples: []", "belongs under `data`"),
     ],
 )

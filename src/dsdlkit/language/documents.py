@@ -148,6 +148,8 @@ def _hint(problem: Problem) -> str | None:
         return suggest(last, _keys_of_the_language())
     if problem.path[-2:-1] == ("$fields",) and last in _keys_of_the_language():
         return f"`{last}` is indented under `$fields`; move it out by one level"
+    if problem.path[-2:-1] == ("classes",):
+        return "a class is a name that does not start with a dot; quote one that has `: ` in it"
     if last == "$def":
         return "a definition is a `struct` or a `class_domain`"
     if last == "format_version" and rule is Rule.OUT_OF_RANGE:

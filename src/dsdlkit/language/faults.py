@@ -16,6 +16,7 @@ Steps = tuple[str | int, ...]
 """The keys and indices that lead to a value."""
 
 _LONG_WORD = re.compile(r"([^`]{200})[^`]{100,}([^`]{100})")
+_FALSE_COLON = re.compile(":[\u00a0\u3000]|：")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,8 @@ class Fault:
         rule, place = Rule(problem.code), start.below(problem.path)
         if rule in (Rule.MISSING_FIELD, Rule.UNDECLARED_KEY):
             return cls(rule, problem.message, place.key, hint)
+        if rule is Rule.WRONG_TYPE and _FALSE_COLON.search(problem.message):
+            hint = "a key needs a plain colon and a plain space, not no-break or full-width ones"
         return cls(rule, about(place.steps, problem.message), place, hint)
 
     @classmethod
