@@ -107,9 +107,10 @@ def test_malformed_sizes_are_refused(size):
         m.decode_rle({"size": size, "counts": "<"})
 
 
-def test_the_faulty_one_of_many_is_named():
+@pytest.mark.parametrize("size", [[5, 5], [5, "5"], [5]])
+def test_the_faulty_one_of_many_is_named(size):
     rles = [m.encode_rle(scene() > 99)] * 2000
-    rles[1777] = {**rles[0], "size": [5, 5]}
+    rles[1777] = {**rles[0], "size": size}
     with pytest.raises(m.RleError) as caught:
         m.check_rles(rles)
     assert caught.value.index == 1777
@@ -131,15 +132,14 @@ def test_limits(monkeypatch):
 def test_unions_and_intersections(shape, rows, columns, density):
     stack = np.random.default_rng(rows).random((rows + columns, *shape)) < density**3
     rles, flat = [official(mask) for mask in stack], stack.reshape(len(stack), -1).astype(int)
-    assert np.array_equal(
-        m.rle_intersections(rles[:rows], rles[rows:]), flat[:rows] @ flat[rows:].T
-    )
+    shared = m.rle_shares(rles[:rows], rles[rows:]) * flat[:rows].sum(axis=1, keepdims=True)
+    assert np.array_equal(shared.round(), flat[:rows] @ flat[rows:].T)
     assert m.merge_rles(rles) == official(stack.any(axis=0))
 
 
-def test_masks_of_different_sizes_are_not_compared():
+def test_masks_of_different_sizes_are_not_merged():
     with pytest.raises(DataError, match="differ in size"):
-        m.rle_intersections([official(np.ones((2, 3)))], [official(np.ones((3, 2)))])
+        m.merge_rles([official(np.ones((2, 3))), official(np.ones((3, 2)))])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="threads are counted in /proc")
@@ -149,7 +149,7 @@ import os
 from dsdlkit import maps
 before = len(os.listdir("/proc/self/task"))
 rles, _ = maps.check_rles([{"size": [3, 4], "counts": "022O22"}] * 5000)
-maps.rle_intersections(rles[:200], rles[:200]), maps.merge_rles(rles)
+maps.rle_shares(rles[:200], rles[:200]), maps.merge_rles(rles)
 print(len(os.listdir("/proc/self/task")) - before)
 """
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"0"

@@ -1,6 +1,5 @@
 """Detections and segments, as COCO, Cityscapes and DSDL write them."""
 
-
 import numpy as np
 import pytest
 
@@ -149,3 +148,20 @@ data:
     truth = dsdl(tmp_path / "truth", ["cat"], dict.fromkeys("ab", ("1 1 / 1 1", "1 1 / 1 1")))
     error = refused("instance", truth, tmp_path / "found.yaml")
     assert message in error.lower() and "found.yaml" in error
+
+
+def test_a_benchmark_is_itself_though_a_conversion_lies_inside_it(tmp_path):
+    root, mask = tmp_path / "coco", box(0, 3, 0, 3)
+    for split, true in (("train", ~mask), ("val", mask)):
+        files.coco(root / f"annotations/instances_{split}.json", [{"segmentation": rle(true)}])
+    options = "--from", "coco", "--split"
+    files.converted(root, root / "dsdl", *options, "train", "--images", "none")
+    found = write_json(tmp_path / "found.json", [detection(mask)])
+    assert scored("instance", root, found, *options, "val")["metrics"]["AP"] == 1
+    assert scored("instance", root / "dsdl", found, "--from", "coco")["metrics"]["AP"] == 0
+
+
+def test_a_folder_of_maps_is_itself_though_a_dataset_lies_inside_it(tmp_path):
+    truth = dsdl(tmp_path / "truth", ["cat"], {"a": "1 0"})
+    found = folder(tmp_path, a="1 1")
+    assert scored("semantic", truth, found)["classes"]["cat"]["IoU"] == 0.5

@@ -103,6 +103,12 @@ def open_source(
     return source
 
 
+def locate(path: Path, format: str) -> Path | None:
+    """The file or folder at or below `path` that has the layout of `format`."""
+    found: Path | None = _reader(format).locate(path, ReadOptions())
+    return found
+
+
 def _reader(format: str) -> ModuleType:
     return import_module(f"dsdlkit.formats.{format_named(format).reader}")
 
@@ -113,7 +119,7 @@ def _what_it_seems(path: Path, format: str) -> str:
     # These two would take any folder that has a dataset below it.
     for parent in [] if format in ("dsdl", "masks") else path.resolve().parents[:_INNER_LEVELS]:
         with suppress(UsageError, OSError):
-            if _reader(format).locate(parent, ReadOptions()) == parent:
+            if locate(parent, format) == parent:
                 return f"it lies inside one: pass {parent}"
     return f"nor does it look like any other of {listing(list(FORMATS), len(FORMATS))}"
 
@@ -128,7 +134,7 @@ def guess_format(path: Path) -> str | None:
     """The first format whose layout `path` has."""
     for name in FORMATS:
         try:
-            if _reader(name).locate(path, ReadOptions()):
+            if locate(path, name):
                 return name
         except UsageError:  # It holds several datasets of this format.
             return name

@@ -27,7 +27,12 @@ from dsdlkit.maps.encodings import (
 )
 from dsdlkit.maps.errors import MapError
 from dsdlkit.maps.pairs import PairTable, pair_table, tally
-from dsdlkit.maps.polygons import decode_polygons, encode_polygons, polygons_to_rle
+from dsdlkit.maps.polygons import (
+    decode_polygons,
+    encode_polygons,
+    polygons_to_rle,
+    polygons_to_rles,
+)
 from dsdlkit.maps.positions import Region, first_position, regions
 from dsdlkit.maps.rle import (
     check_rle,
@@ -39,7 +44,6 @@ from dsdlkit.maps.rle import (
     rle_area,
     rle_box,
     rle_counts,
-    rle_intersections,
     rle_shares,
 )
 from dsdlkit.maps.rle_format import Rle, RleError
@@ -85,11 +89,11 @@ __all__ = [
     "pack_rgb",
     "pair_table",
     "polygons_to_rle",
+    "polygons_to_rles",
     "regions",
     "rle_area",
     "rle_box",
     "rle_counts",
-    "rle_intersections",
     "rle_shares",
     "row_runs",
     "tally",

@@ -21,15 +21,25 @@ def polygons_to_rle(rings: Iterable[ArrayLike], height: int, width: int) -> Rle:
 
     A ring of under three points adds nothing.
     """
+    return polygons_to_rles([rings], height, width)[0]
+
+
+def polygons_to_rles(objects: Iterable[Iterable[ArrayLike]], height: int, width: int) -> list[Rle]:
+    """`polygons_to_rle` for each object of an image."""
     require_mask_size(height, width)
-    outlines = [flat for ring in rings if len(flat := _coordinates(ring)) >= 6]
-    # Each column that an edge crosses becomes a run, and no edge crosses more than `width`.
-    if sum(map(len, outlines)) // 2 * width > RLE_LENGTH.value:
-        columns = [np.clip(flat[::2], 0, width) for flat in outlines]
-        crossings = sum(np.abs(x - np.roll(x, 1)).sum() for x in columns)
-        RLE_LENGTH.check(crossings, "the polygon's outline")
-    parts = [from_hotcoco(coco.fr_poly(flat, height, width)) for flat in outlines]
-    return merge_rles(parts) if parts else empty_rle(height, width)
+    farthest, most_runs = COORDINATE.value, RLE_LENGTH.value
+    rles = []
+    for rings in objects:
+        outlines = [flat for ring in rings if len(flat := _coordinates(ring, farthest)) >= 6]
+        # Each column that an edge crosses becomes a run, and no edge crosses more than `width`.
+        if sum(map(len, outlines)) // 2 * width > most_runs:
+            RLE_LENGTH.check(_crossings(outlines, width), "the polygon's outline")
+        if len(outlines) == 1:
+            rles.append(from_hotcoco(coco.fr_poly(outlines[0], height, width)))
+        else:
+            parts = [from_hotcoco(coco.fr_poly(flat, height, width)) for flat in outlines]
+            rles.append(merge_rles(parts) if parts else empty_rle(height, width))
+    return rles
 
 
 def decode_polygons(rings: Iterable[ArrayLike], height: int, width: int) -> Mask:
@@ -71,10 +81,15 @@ def encode_polygons(mask: ArrayLike, origin: tuple[int, int] = (0, 0)) -> list[l
     return rings
 
 
-def _coordinates(ring: Any) -> list[float]:
+def _crossings(outlines: list[list[float]], width: int) -> float:
+    columns = (np.clip(flat[::2], 0, width) for flat in outlines)
+    return float(sum(np.abs(x - np.roll(x, 1)).sum() for x in columns))
+
+
+def _coordinates(ring: Any, farthest: float) -> list[float]:
     """A flat list as JSON gives it is cleared by its norm, ten times faster than by numpy."""
     try:
-        if type(ring) is list and len(ring) % 2 == 0 and hypot(*ring) <= COORDINATE.value:
+        if type(ring) is list and len(ring) % 2 == 0 and hypot(*ring) <= farthest:
             return ring
     except (TypeError, OverflowError):
         pass

@@ -6,6 +6,7 @@ only ever given one mask, or few pairs, at a time.
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -16,18 +17,18 @@ from dsdlkit.errors import DataError
 from dsdlkit.limits import RLE_LENGTH
 from dsdlkit.maps.arrays import Mask, Size, as_map, as_mask
 from dsdlkit.maps.rle_format import (
+    GivenRle,
     Rle,
     listed_counts,
     parse_counts,
     require_mask_size,
-    size_of,
     sum_between,
+    with_checked_sizes,
 )
 from dsdlkit.maps.runs import find_edges, flags, row_runs, true_positions
 
 _BATCH_CHARACTERS = 1 << 16
 _SERIAL_PAIRS = 1023
-_BLOCK_WIDTH = 32
 
 
 def check_rles(rles: Iterable[Mapping[str, Any]]) -> tuple[list[Rle], NDArray[np.int64]]:
@@ -35,15 +36,19 @@ def check_rles(rles: Iterable[Mapping[str, Any]]) -> tuple[list[Rle], NDArray[np
 
     Checking many in one call is much faster than one by one. `RleError.index` says which failed.
     """
-    checked = [_compressed(rle, index) for index, rle in enumerate(rles)]
+    checked = with_checked_sizes(list(rles))
+    sizes = [rle["size"] for rle in checked]
+    for height, width in set(map(tuple, sizes)):
+        require_mask_size(height, width)
+    for index, rle in enumerate(checked):
+        if type(rle["counts"]) is not str:
+            rle["counts"] = _compressed(rle, index)
     texts = [rle["counts"] for rle in checked]
-    RLE_LENGTH.check(max(map(len, texts), default=0), "the RLE")
-    sizes = [(rle["size"][0], rle["size"][1]) for rle in checked]
-    for size in set(sizes):
-        require_mask_size(*size)
-    pixels = [height * width for height, width in sizes]
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    RLE_LENGTH.check(lengths.max(initial=0), "the RLE")
+    pixels = np.array([height * width for height, width in sizes], np.int64)
     areas = np.empty(len(checked), np.int64)
-    batches = np.cumsum([len(text) for text in texts]) // _BATCH_CHARACTERS
+    batches = lengths.cumsum() // _BATCH_CHARACTERS
     for start, stop in pairwise([*np.diff(batches, prepend=-1).nonzero()[0].tolist(), len(texts)]):
         runs, edges = parse_counts(texts[start:stop], pixels[start:stop], start)
         # The mask is every second run, counted from each RLE's own first.
@@ -61,7 +66,7 @@ def rle_counts(rle: Mapping[str, Any]) -> list[int]:
     """The run lengths, as the plain form lists them."""
     checked = check_rle(rle)
     height, width = checked["size"]
-    counts: list[int] = parse_counts([checked["counts"]], [height * width])[0].tolist()
+    counts: list[int] = parse_counts([checked["counts"]], np.array([height * width]))[0].tolist()
     return counts
 
 
@@ -117,38 +122,29 @@ def rle_box(rle: Rle) -> tuple[int, int, int, int]:
 
 def merge_rles(rles: Sequence[Rle]) -> Rle:
     """The union of one or more checked RLEs of one size."""
-    _require_one_size(rles)
+    for rle in rles:
+        if rle["size"] != rles[0]["size"]:
+            raise DataError(f"the masks differ in size: {rles[0]['size']} and {rle['size']}")
     # Halving keeps an object of many parts from taking quadratic time.
     if len(rles) > 8:
         rles = [merge_rles(rles[: len(rles) // 2]), merge_rles(rles[len(rles) // 2 :])]
     return rles[0] if len(rles) == 1 else from_hotcoco(coco.merge([dict(rle) for rle in rles]))
 
 
-def rle_intersections(first: Sequence[Rle], second: Sequence[Rle]) -> NDArray[np.int64]:
-    """The pixels that each checked RLE of `first` shares with each of `second`."""
-    _require_one_size([*first, *second])
-    shared = np.zeros((len(first), len(second)), np.int64)
-    for row, column, share in rle_shares(first, second):
-        shared[row, column] = round(share * rle_area(first[row]))
-    return shared
+def rle_shares(first: Sequence[Any], second: Sequence[Any]) -> list[list[float]]:
+    """For each checked RLE of `first`, the share of it that each of `second` covers.
 
-
-def rle_shares(first: Sequence[Any], second: Sequence[Any]) -> list[tuple[int, int, float]]:
-    """Each two checked RLEs of one size that meet, and how much of the first is covered."""
-    down = _SERIAL_PAIRS // min(len(second) or 1, _BLOCK_WIDTH)
-    shares = []
-    for left in range(0, len(second), _BLOCK_WIDTH):
-        block = second[left : left + _BLOCK_WIDTH]
-        for top in range(0, len(first), down):
-            # Against a crowd, IoU is the share of the first mask that is covered.
-            covered = coco.iou(first[top : top + down], block, [True] * len(block)).tolist()
-            shares += [
-                (row, column, share)
-                for row, values in enumerate(covered, top)
-                for column, share in enumerate(values, left)
-                if share
-            ]
-    return shares
+    All must have one size.
+    """
+    if len(first) * len(second) <= _SERIAL_PAIRS:
+        # Against a crowd, IoU is the share of the first mask that is covered.
+        shares: list[list[float]] = coco.iou(first, second, [True] * len(second)).tolist()
+        return shares
+    if len(first) > len(second):
+        half = len(first) // 2
+        return rle_shares(first[:half], second) + rle_shares(first[half:], second)
+    half = len(second) // 2
+    return list(map(add, rle_shares(first, second[:half]), rle_shares(first, second[half:])))
 
 
 def from_hotcoco(rle: Mapping[str, Any]) -> Rle:
@@ -159,21 +155,13 @@ def _from_counts(counts: list[int], size: Size) -> Rle:
     return from_hotcoco(coco.frPyObjects({"size": list(size), "counts": counts}, *size))
 
 
-def _compressed(rle: Mapping[str, Any], index: int) -> Rle:
-    height, width = size_of(rle, index)
-    counts = rle["counts"]
+def _compressed(rle: GivenRle, index: int) -> str:
+    (height, width), counts = rle["size"], rle["counts"]
     if isinstance(counts, bytes):
-        counts = counts.decode("latin-1")
+        return counts.decode("latin-1")
     if isinstance(counts, str):
-        return {"size": [height, width], "counts": counts}
-    require_mask_size(height, width)
-    return _from_counts(listed_counts(counts, height * width, index), (height, width))
-
-
-def _require_one_size(rles: Sequence[Rle]) -> None:
-    for rle in rles:
-        if rle["size"] != rles[0]["size"]:
-            raise DataError(f"the masks differ in size: {rles[0]['size']} and {rle['size']}")
+        return str(counts)
+    return _from_counts(listed_counts(counts, height * width, index), (height, width))["counts"]
 
 
 def _column_run_starts(array: NDArray[Any]) -> NDArray[np.intp]:

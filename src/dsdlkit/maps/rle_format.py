@@ -1,19 +1,24 @@
 """The run lengths of COCO RLEs, checked. Mask libraries accept runs that stop short."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from dsdlkit.errors import DataError
 from dsdlkit.limits import MAP_PIXELS, RLE_LENGTH
-from dsdlkit.maps.arrays import Size
 
 _FIRST_CHARACTER = ord("0")
 _MORE, _SIGN, _DIGIT_BITS = 0x20, 0x10, 5
 _MAX_DIGITS = 7
 _MAX_PIXELS = 2**32 - 1
+
+RleSize = Annotated[
+    list[Annotated[int, msgspec.Meta(ge=0)]], msgspec.Meta(min_length=2, max_length=2)
+]
+"""Height and width."""
 
 
 class Rle(TypedDict):
@@ -21,6 +26,16 @@ class Rle(TypedDict):
 
     size: list[int]
     counts: str
+
+
+class GivenRle(TypedDict):
+    """An RLE whose counts are yet to be checked."""
+
+    size: RleSize
+    counts: Any
+
+
+_GIVEN_RLES = list[GivenRle]
 
 
 class RleError(DataError):
@@ -39,14 +54,14 @@ def require_mask_size(height: int, width: int) -> None:
         raise DataError(f"a mask of {width}x{height} is past the 32-bit counts of a COCO RLE")
 
 
-def size_of(rle: Any, index: int = 0) -> Size:
+def with_checked_sizes(rles: list[Any]) -> list[GivenRle]:
+    """A copy of each RLE, once it is known to have counts and a size."""
     try:
-        (height, width), _ = rle["size"], rle["counts"]
-        if isinstance(height, int) and isinstance(width, int) and height >= 0 <= width:
-            return height, width
-    except (KeyError, IndexError, TypeError, ValueError):
-        pass
-    raise RleError("it needs `counts`, and a `size` of two whole numbers, height first", index)
+        return msgspec.convert(rles, _GIVEN_RLES)
+    except msgspec.ValidationError as error:
+        index = int(str(error).rpartition("$[")[2].partition("]")[0])
+        cause = "it needs `counts`, and a `size` of two whole numbers, height first"
+        raise RleError(cause, index) from None
 
 
 def listed_counts(counts: Any, pixels: int, index: int = 0) -> list[int]:
@@ -63,7 +78,7 @@ def listed_counts(counts: Any, pixels: int, index: int = 0) -> list[int]:
 
 
 def parse_counts(
-    texts: Sequence[str], pixels: Sequence[int], first_index: int = 0
+    texts: Sequence[str], pixels: NDArray[np.int64], first_index: int = 0
 ) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
     """Check many compressed RLEs at once. Gives all their runs, and where each one's begin and end.
 
@@ -98,7 +113,7 @@ def parse_counts(
     totals = sum_between(runs, edges)
     if len(wrong := (totals != pixels).nonzero()[0]):
         index = int(wrong[0])
-        raise _wrong_total(int(totals[index]), pixels[index], first_index + index)
+        raise _wrong_total(int(totals[index]), int(pixels[index]), first_index + index)
     return runs, edges
 
 

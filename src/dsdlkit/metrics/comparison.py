@@ -12,6 +12,7 @@ from dsdlkit.formats.pixels import Maps
 from dsdlkit.formats.predictions import Convention, is_dsdl, open_predictions
 from dsdlkit.formats.registry import TASKS, open_source
 from dsdlkit.metrics.pairs import Pair
+from dsdlkit.parallel import collector_paused
 from dsdlkit.text import listing
 
 Location = str | os.PathLike[str]
@@ -35,6 +36,7 @@ class Comparison:
         return self.pairs[image].maps()
 
 
+@collector_paused()
 def compare(
     task: str,
     truth: Location,
@@ -51,7 +53,7 @@ def compare(
     if task not in TASKS:
         raise UsageError(f"there is no task `{task}`", hint=f"the tasks are {listing(TASKS)}")
     options = options or ReadOptions()
-    own_format = "dsdl" if is_dsdl(Path(truth)) else format
+    own_format = "dsdl" if is_dsdl(Path(truth), format) else format
     source = open_source(truth, own_format, task, split, options)
     if not source.records:
         raise DataError("the truth has no images", file=source.location)

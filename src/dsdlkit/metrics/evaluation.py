@@ -16,7 +16,7 @@ from dsdlkit.metrics.panoptic import PanopticMetric
 from dsdlkit.metrics.result import Result
 from dsdlkit.metrics.semantic import SemanticMetric
 from dsdlkit.metrics.shift import train_id_notes
-from dsdlkit.parallel import Workers, batched
+from dsdlkit.parallel import Workers, batched, collector_paused
 
 AnyMetric = TypeVar("AnyMetric", bound=Metric)
 
@@ -116,6 +116,7 @@ def score(
     return result
 
 
+@collector_paused()
 def _score_chunk(blank: AnyMetric, chunk: Sequence[Pair]) -> AnyMetric:
     metric, pairs = blank.empty(), reading_ahead(chunk, Pair.files)
     if isinstance(metric, InstanceMetric):

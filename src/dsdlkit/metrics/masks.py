@@ -9,7 +9,7 @@ from dsdlkit.errors import DataError
 from dsdlkit.formats.forms import rle_of
 from dsdlkit.formats.model import Entry, Record, Size
 from dsdlkit.formats.pixels import Maps
-from dsdlkit.maps import Rle, check_rles, encode_rles, rle_area, rle_shares
+from dsdlkit.maps import Rle, check_rles, encode_rles, polygons_to_rles, rle_area, rle_shares
 from dsdlkit.metrics.overlaps import Flags, objects
 from dsdlkit.metrics.segments import NO_SCORE, Overlaps, Segment
 
@@ -38,26 +38,30 @@ def checked_masks(images: Sequence[Listed | Masks]) -> list[Masks]:
     """Takes many images, because checking their RLEs together is many times faster."""
     listed = [image for image in images if isinstance(image, Listed)]
     try:
-        rles, areas = check_rles(e.rle for image in listed for e in image.entries if e.rle)
+        rles, areas = check_rles([e.rle for image in listed for e in image.entries if e.rle])
+        checked = zip(rles, areas.tolist(), strict=True)
+        return [_masks(image, checked) if isinstance(image, Listed) else image for image in images]
     except DataError:
         for image in listed:  # One by one, the error says where.
             for entry in image.entries:
                 rle_of(entry, image.size, image.record)
         raise
-    checked = zip(rles, areas.tolist(), strict=True)
-    return [_masks(image, checked) if isinstance(image, Listed) else image for image in images]
 
 
 def _masks(image: Listed, checked: Iterator[tuple[Rle, int]]) -> Masks:
+    """`checked` gives each of the image's RLEs with its area, and then goes on to the next."""
+    polygons = [entry.polygon or [] for entry in image.entries if not entry.rle]
+    rasters = polygons_to_rles(polygons, *image.size) if polygons else []
+    drawn = zip(rasters, map(rle_area, rasters), strict=True)
     masks, size = image.rest or Masks([], []), list(image.size)
+    segments, rles = masks.segments, masks.rles
     for entry in image.entries:
-        rle, area = next(checked) if entry.rle else (None, 0)
-        if rle is None or rle["size"] != size:
-            rle = rle_of(entry, image.size, image.record)
-            area = rle_area(rle)
+        rle, area = next(checked if entry.rle else drawn)
+        if rle["size"] != size:
+            raise DataError("an RLE is not of its image's size")
         score = NO_SCORE if entry.score is None else entry.score
-        masks.segments.append(Segment(entry.label, area, entry.crowd, score, entry.area))
-        masks.rles.append(rle)
+        segments.append(Segment(entry.label, area, entry.crowd, score, entry.area))
+        rles.append(rle)
     return masks
 
 
@@ -73,21 +77,24 @@ def masks_of_maps(maps: Maps, is_thing: Flags, is_void: Flags, *, numbered: bool
 
 def mask_overlaps(truth: Masks, predicted: Masks) -> Overlaps:
     found, shared = predicted.segments, []
-    true_by_class = _by_class(truth.segments)
-    for label, rows in _by_class(found).items():
-        if columns := true_by_class.get(label):
-            meeting = rle_shares(
-                [predicted.rles[p] for p in rows], [truth.rles[t] for t in columns]
-            )
-            shared += [(rows[r], columns[c], round(s * found[rows[r]].area)) for r, c, s in meeting]
+    for rows, columns in _by_class(found, truth.segments):
+        shares = rle_shares([predicted.rles[p] for p in rows], [truth.rles[t] for t in columns])
+        for p, row in zip(rows, shares, strict=True):
+            for column, share in enumerate(row):
+                if share:
+                    shared.append((p, columns[column], round(share * found[p].area)))
     if truth.void:
-        for p, _, share in rle_shares(predicted.rles, [truth.void]):
-            found[p].on_void = round(share * found[p].area)
+        for segment, (share,) in zip(found, rle_shares(predicted.rles, [truth.void]), strict=True):
+            segment.on_void = round(share * segment.area)
     return Overlaps(truth.segments, found, shared)
 
 
-def _by_class(segments: list[Segment]) -> dict[int, list[int]]:
-    positions: dict[int, list[int]] = {}
-    for position, segment in enumerate(segments):
-        positions.setdefault(segment.label, []).append(position)
-    return positions
+def _by_class(found: list[Segment], truth: list[Segment]) -> list[tuple[list[int], list[int]]]:
+    """For each class on both sides, the positions of its predicted and of its true segments."""
+    groups: dict[int, tuple[list[int], list[int]]] = {true.label: ([], []) for true in truth}
+    for t, true in enumerate(truth):
+        groups[true.label][1].append(t)
+    for p, segment in enumerate(found):
+        if segment.label in groups:
+            groups[segment.label][0].append(p)
+    return [group for group in groups.values() if group[0]]

@@ -1,8 +1,6 @@
 """The work that is done in workers: one task's samples, through every per-sample rule."""
 
-import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,6 +9,7 @@ from dsdlkit.language.faults import Fault, Place
 from dsdlkit.language.files import StoredSamples
 from dsdlkit.language.sample_files import NamedFile
 from dsdlkit.language.types import Type
+from dsdlkit.parallel import collector_paused
 from dsdlkit.validation.context import Context
 from dsdlkit.validation.observations import Observations
 from dsdlkit.validation.rules.geometry import check_geometry
@@ -52,7 +51,7 @@ class Checker:
 
     def __call__(self, task: Task) -> Outcome:
         outcome = Outcome(Tally(self.context.most_per_kind))
-        with _collector_paused():
+        with collector_paused():
             for run in _runs(task, outcome.tally):
                 outcome.seen.sizes_of_files.append((run.file, len(run)))
                 for part in run.split(_BATCH_BYTES, _BATCH_SAMPLES):
@@ -92,16 +91,3 @@ def _runs(task: Task, tally: Tally) -> Iterator[StoredSamples]:
         tally.add_each(faults)
         if source and source.samples:
             yield source.samples
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Samples are trees of many small objects, which the cycle collector would walk in vain."""
-    was_enabled = gc.isenabled()
-    if was_enabled:
-        gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -221,13 +221,15 @@ def _refuse_repeats(ids: list[Id] | list[int | None], section: str) -> None:
             raise DataError(f"{count} {section} have the id {repeated!r}")
 
 
-class _Owned(msgspec.Struct, gc=False):
+class Owned(msgspec.Struct, gc=False):
+    """Enough of an annotation or a result to tell its image. Read leniently, 42.0 is 42."""
+
     image_id: Id
 
 
 def annotations_by_image(document: Document) -> dict[Id, list[msgspec.Raw]]:
     grouped: dict[Id, list[msgspec.Raw]] = {image.id: [] for image in document.images}
-    decode = msgspec.json.Decoder(_Owned, strict=False).decode
+    decode = msgspec.json.Decoder(Owned, strict=False).decode
     for position, raw in enumerate(document.annotations):
         try:
             grouped[decode(raw).image_id].append(raw)

@@ -53,7 +53,7 @@ class ListRecord(Record):
             raise DataError(f"the labelId {class_id} is not a whole number")
         # Label 0 is a class of Cityscapes, `unlabeled`, which is as unscored as several others.
         is_unlabeled = self.legend.labels.get(int(number)) == 0
-        label = 0 if is_unlabeled else self.legend.of_object(int(number))
+        label = 0 if is_unlabeled else self.legend.of_objects([int(number)])[0]
         mask = relative_path(path if isabs(path) else join(dirname(self.file.path), path))
         return mask, Entry(label, score=score)
 

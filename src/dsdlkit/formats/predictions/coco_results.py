@@ -1,5 +1,6 @@
 """COCO's result files: a list of detections, or panoptic annotations beside a folder of PNGs."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +11,8 @@ import msgspec
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import distinct
-from dsdlkit.formats.coco.document import Id, Length
+from dsdlkit.formats.coco.annotations import StoredRle
+from dsdlkit.formats.coco.document import Id, Owned
 from dsdlkit.formats.coco.panoptic import PanopticRecord
 from dsdlkit.formats.folders import Folder
 from dsdlkit.formats.model import Category, Entry, Record, Source
@@ -22,22 +24,9 @@ from dsdlkit.formats.predictions.pairing import Candidate, Predictions, coco_ids
 Parsed = TypeVar("Parsed")
 
 
-class _Owned(msgspec.Struct, gc=False):
-    image_id: Id | float  # Results that were an array first have ids such as 42.0.
-
-    @property
-    def name(self) -> str:
-        return str(self.image_id).removesuffix(".0" * isinstance(self.image_id, float))
-
-
-class _Rle(msgspec.Struct, gc=False):
-    size: tuple[Length, Length]
-    counts: str | list[int]
-
-
 class _Detection(msgspec.Struct, gc=False):
     category_id: int | float
-    segmentation: _Rle | list[list[float]]
+    segmentation: StoredRle | list[list[float]]
     score: float
 
 
@@ -60,17 +49,16 @@ class DetectionsRecord(Record):
 
     def read_entries(self) -> list[Entry]:
         try:
-            return list(map(self._entry, parse_json(self.detections, list[_Detection])))
+            found = parse_json(self.detections, list[_Detection])
+            labels = self.legend.of_objects([each.category_id for each in found])
         except DataError as error:
             raise self.error(error.message, error.hint) from None
-
-    def _entry(self, detection: _Detection) -> Entry:
-        entry = Entry(self.legend.of_object(detection.category_id), score=detection.score)
-        if isinstance(mask := detection.segmentation, _Rle):
-            entry.rle = {"size": list(mask.size), "counts": mask.counts}
-        else:
-            entry.polygon = mask
-        return entry
+        return [
+            Entry(label, rle=each.segmentation, score=each.score)
+            if isinstance(each.segmentation, dict)
+            else Entry(label, polygon=each.segmentation, score=each.score)
+            for label, each in zip(labels, found, strict=True)
+        ]
 
     def error(self, message: str, hint: str | None = None) -> DataError:
         return DataError(f"image {self.image_id}: {message}", file=self.file, hint=hint)
@@ -79,26 +67,27 @@ class DetectionsRecord(Record):
 def read_detections(path: Path, truth: Source, legend: Legend) -> Predictions:
     """An image that the list does not mention has no detections."""
     ids = coco_ids(truth.records)
+    positions = {name: n for n, names in enumerate(ids) for name in names[1:]}
+    positions |= {names[0]: n for n, names in enumerate(ids)}
     groups: list[list[msgspec.Raw]] = [[] for _ in ids]
-    by_id = {name: group for names, group in zip(ids, groups, strict=True) for name in names[1:]}
-    by_id |= {names[0]: group for names, group in zip(ids, groups, strict=True)}
-
-    def distribute(data: bytes) -> None:
-        owners, detections = parse_json(data, list[_Owned]), parse_json(data, list[msgspec.Raw])
-        for owner, detection in zip(owners, detections, strict=True):
-            group = by_id.get(owner.name)
-            if group is None:
-                raise DataError(f"the truth has no image with the id {owner.image_id!r}")
-            group.append(detection)
-
-    _read_json(path, distribute)
+    for image_id, detections in _read_json(path, _by_image).items():
+        if str(image_id) not in positions:
+            raise DataError(f"the truth has no image with the id {image_id!r}", file=path)
+        groups[positions[str(image_id)]] += detections
+    file = str(path)
     records = [
-        DetectionsRecord(
-            r.key, None, names[0], r.size, b"[%b]" % b",".join(group), legend, str(path)
-        )
+        DetectionsRecord(r.key, None, names[0], r.size, b"[%b]" % b",".join(group), legend, file)
         for r, names, group in zip(truth.records, ids, groups, strict=True)
     ]
     return Predictions(records)
+
+
+def _by_image(data: bytes) -> dict[Id, list[msgspec.Raw]]:
+    owners = parse_json(data, list[Owned], strict=False)
+    grouped = defaultdict(list)
+    for owner, detection in zip(owners, parse_json(data, list[msgspec.Raw]), strict=True):
+        grouped[owner.image_id].append(detection)
+    return grouped
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +114,8 @@ def read_segments(path: Path, truth: Source, legend: Legend) -> Predictions:
 
     def parse(data: bytes) -> tuple[_PanopticResults, list[str]]:
         results = parse_json(data, _PanopticResults)
-        return results, [parse_json(raw, _Owned).name for raw in results.annotations]
+        owners = (parse_json(raw, Owned, strict=False) for raw in results.annotations)
+        return results, [str(owner.image_id) for owner in owners]
 
     results, owners = _read_json(path, parse)
     candidates = [Candidate(f"the annotation of image {owner}", [owner]) for owner in owners]
@@ -134,19 +124,9 @@ def read_segments(path: Path, truth: Source, legend: Legend) -> Predictions:
     own = {category.id: category for category in listed if category.id is not None}
     known = by_name(own, truth.classes) if own else legend.labels
     labels, root = {n: label for n, label in known.items() if label > 0}, Folder(path.parent)
+    record = partial(SegmentsRecord, labels=labels, file=str(path), root=root, map_folder=path.stem)
     records = [
-        SegmentsRecord(
-            r.key,
-            None,
-            owners[n],
-            None,
-            {},
-            labels,
-            str(path),
-            results.annotations[n],
-            root,
-            path.stem,
-        )
+        record(r.key, None, owners[n], None, {}, annotation=results.annotations[n])
         for r, n in zip(truth.records, chosen, strict=True)
     ]
     return Predictions(records, notes)

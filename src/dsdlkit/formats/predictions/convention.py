@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.binary import FOREGROUND
@@ -32,12 +33,13 @@ class Legend:
             error.hint = self.hint
             raise
 
-    def of_object(self, value: float) -> int:
-        """An object needs a class: neither background nor void will do."""
-        label = self.labels.get(int(value), VOID) if value % 1 == 0 else VOID
-        if label <= 0:
-            raise DataError(self.complaint.format(value), hint=self.hint)
-        return label
+    def of_objects(self, values: Sequence[float]) -> list[int]:
+        """An object needs a class: neither background nor void will do. 7.0 is as good as 7."""
+        known = cast(Mapping[float, int], self.labels)
+        labels = [known.get(value, VOID) for value in values]
+        if labels and (lowest := min(labels)) <= 0:
+            raise DataError(self.complaint.format(values[labels.index(lowest)]), hint=self.hint)
+        return labels
 
 
 @dataclass(frozen=True, slots=True)

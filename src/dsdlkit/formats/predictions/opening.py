@@ -1,12 +1,13 @@
 """Tell which kind of predictions a path holds."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from dsdlkit.errors import UsageError
 from dsdlkit.formats.coco.document import is_panoptic
-from dsdlkit.formats.dsdl.reader import locate
+from dsdlkit.formats.dsdl.settings import ENTRY_FILE
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
 from dsdlkit.formats.model import Source
 from dsdlkit.formats.options import ReadOptions
@@ -17,12 +18,30 @@ from dsdlkit.formats.predictions.convention import Convention
 from dsdlkit.formats.predictions.dataset import read_dataset
 from dsdlkit.formats.predictions.map_folder import INSTANCE_FOLDER, read_map_folder
 from dsdlkit.formats.predictions.pairing import Predictions
-from dsdlkit.formats.registry import guess_format, open_source
+from dsdlkit.formats.registry import locate, open_source
+from dsdlkit.language.discovery import entry_files
 from dsdlkit.storage import local_only
 
 
-def is_dsdl(path: Path) -> bool:
-    return os.path.exists(path) and locate(path, ReadOptions()) is not None  # noqa: PTH110
+def is_dsdl(path: Path, format: str = "dsdl") -> bool:
+    """A folder of maps, or one in the layout of `format`, may hold DSDL files and stay that."""
+    if not os.path.exists(path) or not locate(path, "dsdl"):  # noqa: PTH110 (Path.exists may raise)
+        return False
+    if not path.is_dir():
+        return True
+    files = entry_files(path)
+    if files[0].parent != path and Folder(path).files("", IMAGE_SUFFIXES):
+        return False
+    root = _own_root(path, format)
+    # What `convert` writes can look like plain masks.
+    return not root or any(f.name == ENTRY_FILE and root.is_relative_to(f.parent) for f in files)
+
+
+def _own_root(path: Path, format: str) -> Path | None:
+    """Where the one dataset of a benchmark's layout is in a folder."""
+    with suppress(UsageError):
+        return None if format == "dsdl" else locate(path, format)
+    return None
 
 
 def open_predictions(
@@ -30,7 +49,7 @@ def open_predictions(
 ) -> Predictions:
     if not os.path.exists(local_only(path)):  # noqa: PTH110 (Path.exists may raise)
         raise UsageError("no such file or folder", file=path)
-    if is_dsdl(path):
+    if is_dsdl(path, convention.format):
         return _read_dataset(path, "dsdl", truth, convention, options)
     if not path.is_dir():
         return _read_file(path, truth, convention, options)
@@ -38,7 +57,7 @@ def open_predictions(
     if truth.task == "panoptic" and (results := _panoptic_file(root)):
         return _read_file(results, truth, convention, options)
     # A dataset in its own layout, as when a truth is scored against itself.
-    if not root.files("", IMAGE_SUFFIXES) and guess_format(path) == convention.format:
+    if _own_root(path, convention.format) and not root.files("", IMAGE_SUFFIXES):
         return _read_dataset(path, convention.format, truth, convention, options)
     if truth.task == "instance" and "cityscapes" in (convention.format, truth.origin):
         lists = Folder(path / INSTANCE_FOLDER) if INSTANCE_FOLDER in root.folders() else root
