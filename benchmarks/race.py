@@ -4,12 +4,13 @@ import math
 import shutil
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchmarks.measure import measure
 from benchmarks.sides import Answer, Side
+from benchmarks.workshop import Workshop
 
 _MOST_ROUNDS = 9
 _TOLERANCE = 1e-9
@@ -45,6 +46,10 @@ class Job:
     peers: Sequence[Peer] = ()
     expected: Answer = field(default_factory=dict)
     """What is known of the answer from the way the input was made."""
+
+
+Row = Callable[[Workshop], Job]
+"""Makes a job's inputs."""
 
 
 class Timing(NamedTuple):

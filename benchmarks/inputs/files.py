@@ -66,7 +66,7 @@ def describe(folder: Path, template: str, classes: list[str], sample_path: str) 
     """Write `dataset.yaml` and its imports, in the layout that the official SDK also reads."""
     version = {"$dsdl-version": "0.5.3"}
     data = {"sample-type": f"{_SAMPLE_TYPES[template]}[cdom=Classes]", "sample-path": sample_path}
-    documents = {
+    documents: dict[str, dict[str, Any]] = {
         "dataset": {"$import": ["classes", "structs"], "meta": {"name": template}, "data": data},
         "classes": {"Classes": {"$def": "class_domain", "classes": classes}},
     }

@@ -136,7 +136,7 @@ def _painted(frame: Frame, look: Look) -> tuple[Array, list[dict[str, Any]]]:
 @cache
 def _cityscapes_frames(seed: int) -> list[list[bytes]]:
     label_ids = np.zeros(VOID + 1, np.uint8)
-    label_ids[1 : STREET.classes + 1] = [category.id for category in CLASSES if category.scored]
+    label_ids[1 : STREET.classes + 1] = np.array([each.id for each in CLASSES if each.scored])
     frames = []
     for truth, prediction in scenes(seed, STREET):
         labels = label_ids[truth.labels]

@@ -105,7 +105,17 @@ def _scene(random: np.random.Generator, look: Look) -> Scene:
         if random.random() < 0.9
     ]
     ground = stuff()
-    return Scene(_draw(look, ground, regions + void + poles + things), _draw(look, ground, guesses))
+    while tied := _tied(prediction := _draw(look, ground, guesses), guesses):
+        guesses = [each for each in guesses if each.id not in tied]
+    return Scene(_draw(look, ground, regions + void + poles + things), prediction)
+
+
+def _tied(frame: Frame, shapes: list[Shape]) -> set[int]:
+    """Maps have no scores, so AP ranks a class's objects by area, which must leave no doubt."""
+    areas = np.bincount(frame.ids.ravel(), minlength=max(each.id for each in shapes) + 1)
+    visible = [each for each in shapes if each.id and areas[each.id]]
+    distinct = {(each.label, areas[each.id]): each.id for each in visible}
+    return {each.id for each in visible} - set(distinct.values())
 
 
 def _draw(look: Look, ground: int, shapes: list[Shape]) -> Frame:

@@ -67,4 +67,6 @@ def _is_faulty(folder: Path, allowed: set[int], sample: dict[str, str]) -> bool:
 
     photo, labels = (Image.open(folder / sample[field]) for field in ("image", "semantic_map"))
     photo.load()
-    return photo.size != labels.size or not allowed.issuperset(np.unique(labels).tolist())
+    return photo.size != labels.size or not allowed.issuperset(
+        np.unique(np.asarray(labels)).tolist()
+    )

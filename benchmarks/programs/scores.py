@@ -52,7 +52,7 @@ def vernier_panoptic(folder: str) -> Answer:
     metric = Evaluator().background(orjson.dumps(categories), num_threads=CORES)
 
     def submit(*annotations: Any) -> None:
-        parts = []
+        parts: list[bytes] = []
         for side, annotation in zip(sides, annotations, strict=True):
             png = Path(folder, side, annotation["file_name"]).read_bytes()
             parts += png, orjson.dumps(annotation["segments_info"])

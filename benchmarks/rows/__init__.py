@@ -1,12 +1,9 @@
-"""Every row by its name, under the heading of its table. A row makes its inputs and its `Job`."""
+"""Every row by its name, under the heading of its table."""
 
-from collections.abc import Callable
-
-from benchmarks.race import Job
+from benchmarks.race import Row
 from benchmarks.rows import commands, evaluation, scaling, updates, validation
-from benchmarks.workshop import Workshop
 
-SECTIONS: dict[str, dict[str, Callable[[Workshop], Job]]] = {
+SECTIONS: dict[str, dict[str, Row]] = {
     "Validation": validation.ROWS,
     "`SemanticMetric.update`, per pair of arrays": updates.ROWS,
     "Evaluation": evaluation.ROWS,

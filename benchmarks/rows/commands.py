@@ -10,7 +10,7 @@ from PIL import Image
 
 from benchmarks.inputs.maps import cityscapes, dsdl_maps
 from benchmarks.inputs.scenes import DISTINCT_SCENES, LARGE, SMALL, Look
-from benchmarks.race import Job, Part, Peer
+from benchmarks.race import Job, Part, Peer, Row
 from benchmarks.sides import Answer, Side, dsdlkit, last_line, program
 from benchmarks.workshop import Workshop
 
@@ -71,7 +71,7 @@ def _panoptic_summary(output: Path) -> Answer:
     return {"images": len(annotations), "segments": facts, "pixels": pixels}
 
 
-ROWS = {
+ROWS: dict[str, Row] = {
     "convert": conversion,
     "load": partial(loading, LARGE, "dsdlkit", 500),
     "load-pillow": partial(loading, LARGE, "Pillow", 500),

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.inputs.maps import cityscapes, coco_panoptic, dsdl_maps
 from benchmarks.inputs.polygons import coco_instances
 from benchmarks.inputs.scenes import DISTINCT_SCENES, LARGE, SMALL, Look
-from benchmarks.race import Job, Part, Peer
+from benchmarks.race import Job, Part, Peer, Row
 from benchmarks.sides import Side, dsdlkit, program
 from benchmarks.workshop import Workshop
 
@@ -92,7 +92,7 @@ def instance_maps(instances: int, count: int, shop: Workshop) -> Job:
     )
 
 
-ROWS = {
+ROWS: dict[str, Row] = {
     "semantic": partial(semantic, LARGE, "dsdlkit", 2000, 2),
     "semantic-small": partial(semantic, SMALL, "dsdlkit", 5000, 2),
     "semantic-16-bit": partial(semantic, LARGE._replace(classes=3000), "dsdlkit", 1000, 2),

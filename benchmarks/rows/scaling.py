@@ -1,16 +1,15 @@
 """How time and memory grow."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from benchmarks.inputs.polygons import dsdl_polygons
-from benchmarks.race import Job, Peer
+from benchmarks.race import Job, Peer, Row
 from benchmarks.rows import commands, evaluation, validation
 from benchmarks.workshop import Workshop
 
 
-def tenfold(row: Callable[[Workshop], Job], shop: Workshop) -> Job:
+def tenfold(row: Row, shop: Workshop) -> Job:
     usual, large = row(shop), row(replace(shop, scale=10 * shop.scale))
     return replace(large, peers=[Peer("a tenth of it", usual.ours, 1 / 10, same_job=False)])
 
@@ -37,7 +36,7 @@ _GROWN = (
     "load",
 )
 
-ROWS = {
+ROWS: dict[str, Row] = {
     **{f"tenfold-{name}": partial(tenfold, _USUAL[name]) for name in _GROWN},
     "million-one-file": partial(million, None),
     "million-many-files": partial(million, 1000),

@@ -4,7 +4,7 @@ from functools import partial
 
 from benchmarks.inputs.maps import arrays
 from benchmarks.inputs.scenes import LARGE, SMALL, Look
-from benchmarks.race import Job, Peer
+from benchmarks.race import Job, Peer, Row
 from benchmarks.sides import Side, program
 from benchmarks.workshop import Workshop
 
@@ -26,7 +26,7 @@ def update(look: Look, dtype: str, shop: Workshop, *, noise: bool = False) -> Jo
 
 _MANY_CLASSES = LARGE._replace(classes=3000)
 
-ROWS = {
+ROWS: dict[str, Row] = {
     "update-large": partial(update, LARGE, "uint8"),
     "update-large-int64": partial(update, LARGE, "int64"),
     "update-small": partial(update, SMALL, "uint8"),

@@ -10,7 +10,7 @@ from benchmarks.inputs.maps import dsdl_maps
 from benchmarks.inputs.polygons import MISTAKE_EVERY, dsdl_polygons
 from benchmarks.inputs.scenes import LARGE, SMALL, Look
 from benchmarks.programs.checks import summary
-from benchmarks.race import Job, Part, Peer
+from benchmarks.race import Job, Part, Peer, Row
 from benchmarks.sides import Answer, Side, dsdlkit, program
 from benchmarks.workshop import Workshop
 
@@ -100,7 +100,7 @@ def _counts(out: str) -> Answer:
     return summary(report["samples"], report["counts"])
 
 
-ROWS = {
+ROWS: dict[str, Row] = {
     "validate-json": polygons,
     "validate-python": from_python,
     "validate-mistakes": partial(flawed, "mistakes"),

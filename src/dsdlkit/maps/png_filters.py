@@ -120,7 +120,7 @@ def _with_pillow(rows: Bytes, pixel_bytes: int) -> Bytes:
     for byte in range(pixel_bytes):
         grey = np.concatenate([rows[:, :1], rows[:, 1 + byte :: pixel_bytes]], axis=1)
         stream = deflate.zlib_compress(grey.tobytes(), 0)
-        plain[:, byte::pixel_bytes] = Image.frombytes("L", size, stream, "zip", "L")
+        plain[:, byte::pixel_bytes] = np.asarray(Image.frombytes("L", size, stream, "zip", "L"))
     return plain
 
 

@@ -11,15 +11,19 @@ from dsdlkit.maps.png_rows import read_strips
 
 def read_samples(data: bytes, header: png.Header) -> Integers:
     """The samples, with shape (height, width, channels): palette indices, never scaled."""
-    strips = read_strips(header, png.read_stream(data))
+    shape = header.height, header.width, header.channels
     dtype = np.uint16 if header.depth == 16 else np.uint8
-    image = np.empty((header.height, header.width, header.channels), dtype)
+    strips = read_strips(header, png.read_stream(data))
+    image = np.empty(shape, dtype)
     pixel_bytes, above = max(header.channels * header.depth // 8, 1), None
     for rows, columns, filtered, starts_pass, stream in strips:
         plain = unfilter(filtered, pixel_bytes, None if starts_pass else above, stream)
-        above = plain[-1]
+        samples, above = _samples(plain, header.depth, len(columns)), plain[-1]
+        if stream and samples.flags.carray:  # The whole image, which needs no other copy.
+            whole: Integers = samples.astype(dtype, copy=False)
+            return whole.reshape(shape)
         place = image[rows.start : rows.stop : rows.step, columns.start :: columns.step]
-        place[...] = _samples(plain, header.depth, len(columns)).reshape(place.shape)
+        place[...] = samples.reshape(place.shape)
     return image
 
 

@@ -15,7 +15,7 @@ BAND_PIXELS = 1 << 22
 
 _CACHE_ITEMS = 1 << 20
 _TWO_AND_ONE = np.dtype([("two", np.uint16), ("one", np.uint8)])
-_PROBE_PIXELS = 1 << 10
+_PROBE_PIXELS = 1 << 8
 _SHORTEST_MEAN_RUN = 6
 
 
