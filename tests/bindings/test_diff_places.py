@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.generator.support import SCHEMAS, copy_of_schemas, editing
-from tests.support import run
+from tests.support import EXAMPLES, run
 
 DATASET = """\
 $dsdl-version: 0.5.3
@@ -39,6 +39,7 @@ def line_of(change):
     [
         ("- road", "- road\n      - bus", "class-inserted", "- bus"),
         ("- car", "- car\n      - bus", "class-appended", "- bus"),
+        ("- car", "- auto", "class-renamed", "- auto"),
         ("count: Int", "count: Num", "type-changed", "count: Num"),
         ("count: Int", "count: Int\n      note: Str", "field-required", "note: Str"),
         ("void: 255", "void: 254", "void-changed", "void: 254"),
@@ -54,6 +55,13 @@ def test_a_change_between_dataset_folders_has_its_line(tmp_path, old, new, code,
     assert (change["code"], line_of(change)) == (code, line)
     shown = run("diff", tmp_path / "old" / "train.yaml", tmp_path / "new").out
     assert f"  --> {tmp_path / 'new' / 'train.yaml'}:{change['line']}\n" in shown
+
+
+def test_another_bundled_template_is_blamed_on_the_import():
+    outcome = run("diff", EXAMPLES / "semantic", EXAMPLES / "panoptic-map", "--format", "json")
+    (required,) = (each for each in outcome.json["changes"] if each["code"] == "field-required")
+    assert Path(required["file"]) == EXAMPLES / "panoptic-map" / "dataset.yaml"
+    assert "panoptic-map" in line_of(required)
 
 
 def test_a_change_of_schemas_has_its_line_unless_its_file_is_gone(tmp_path):

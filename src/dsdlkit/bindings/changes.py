@@ -34,12 +34,16 @@ class Change:
         return facts | {"file": self.place and str(self.place.file), "line": self.line}
 
 
-def breaking(code: str, where: str, message: str, reason: str) -> Change:
-    return Change(True, code, where, message, reason)
+def breaking(
+    code: str, where: str, message: str, reason: str, place: Place | None = None
+) -> Change:
+    return Change(True, code, where, message, reason, place)
 
 
-def compatible(code: str, where: str, message: str, reason: str) -> Change:
-    return Change(False, code, where, message, reason)
+def compatible(
+    code: str, where: str, message: str, reason: str, place: Place | None = None
+) -> Change:
+    return Change(False, code, where, message, reason, place)
 
 
 def at(place: Place, changes: Iterable[Change]) -> Iterator[Change]:

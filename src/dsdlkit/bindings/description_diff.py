@@ -18,7 +18,7 @@ from dsdlkit.bindings.changes import (
 from dsdlkit.bindings.domain_diff import domain_changes
 from dsdlkit.bindings.meta_diff import meta_changes
 from dsdlkit.bindings.shapes import Comparison, type_replaced
-from dsdlkit.language.catalogue import canonical, field_types
+from dsdlkit.language.catalogue import LIBRARY, canonical, field_types
 from dsdlkit.language.description import Description
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Place
@@ -55,7 +55,7 @@ class _Diff:
         yield from self.by_name()
         for (was, is_now), uses in self.uses.items():
             changes = domain_changes(was, is_now, uses, old.settings)
-            yield from at(_first_difference(was, is_now), changes)
+            yield from at(is_now.place.key, changes)
         map_classes = {len(was) for (was, _), uses in self.uses.items() if "LabelMap" in uses}
         yield from meta_changes(old, new, map_classes)
 
@@ -88,10 +88,9 @@ class _Diff:
                 yield Change(self.is_library, "definition-removed", name, "it was removed", reason)
         for name, is_now in new.items():
             if name not in old and name not in met_new:
-                added = compatible("definition-added", name, "it is new", "no earlier data uses it")
-                yield from at(
-                    is_now.place if isinstance(is_now, Domain) else self.places[name], [added]
-                )
+                place = is_now.place.key if isinstance(is_now, Domain) else self.places[name]
+                reason = "no earlier data uses it"
+                yield compatible("definition-added", name, "it is new", reason, place)
 
     def types(self, old: Type, new: Type, where: str) -> Iterator[Change]:
         match old, new:
@@ -149,13 +148,6 @@ class _Diff:
             yield type_replaced(where, old, new)
 
 
-def _first_difference(old: Domain, new: Domain) -> Place:
-    if old.classes == new.classes:
-        return new.place.key
-    pairs = enumerate(zip(old.classes, new.classes, strict=False))
-    return new.place / "classes" / next((i for i, (a, b) in pairs if a != b), len(old))
-
-
 def _retyped(old: FieldType, new: FieldType, where: str) -> Change:
     """Such as `Int` to `Num`. The canonical schemas say which types are wider."""
     was, is_now = (translate(each).root for each in (old, new))
@@ -195,11 +187,15 @@ def _as_written(description: Description) -> tuple[dict[str, Any], dict[str, Pla
     document = canonical().files["document.json"]
     written: dict[str, Any] = {}
     places: dict[str, Place] = {}
+    imports = Place(description.path, ("$import",))
     for path, source in description.sources.items():
         outline = source.outline(document)
         for steps, section in ((), outline), (("defs",), outline.get("defs") or {}):
             written |= section
-            places |= {name: Place(path, (*steps, name)).key for name in section}
+            # What the user changed about a bundled struct is which one they import.
+            is_bundled = path.is_relative_to(LIBRARY)
+            for name in section:
+                places[name] = imports if is_bundled else Place(path, (*steps, name)).key
     return written, places
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from dsdlkit.bindings.changes import Change, breaking, compatible, quoted
+from dsdlkit.bindings.changes import Change, at, breaking, compatible, quoted
 from dsdlkit.language.domains import Domain
+from dsdlkit.language.faults import Place
 from dsdlkit.language.void import Void
 
 _RENUMBERS = "every stored index and pixel from there on changes meaning"
@@ -25,7 +26,8 @@ def domain_changes(
     else:
         yield from _role_changes(old, new)
         if len(new) > len(old):
-            yield from _appending(old, new, uses, Void.of(len(old), settings).value)
+            changes = _appending(old, new, uses, Void.of(len(old), settings).value)
+            yield from at(_place_of(new, len(old) + 1), changes)
     if old.skeleton != new.skeleton:
         reason = "it only says how keypoints are drawn"
         yield compatible("skeleton-changed", new.name, "the skeleton changed", reason)
@@ -41,7 +43,7 @@ def _renumbering(old: Domain, new: Domain) -> Iterator[Change]:
     for before, after in renamed.items():
         message = f"class {was[before]} was `{before}`, and is now `{after}`"
         reason = "labels that use the old name become invalid, and its pixels get the new one"
-        yield breaking("class-renamed", new.name, message, reason)
+        yield breaking("class-renamed", new.name, message, reason, _place_of(new, was[before]))
     if removed := [name for name in was if name not in is_now and name not in renamed]:
         reason = "labels and pixels that hold it become invalid, or mean another class"
         yield breaking("class-removed", new.name, f"removed {quoted(removed)}", reason)
@@ -49,14 +51,21 @@ def _renumbering(old: Domain, new: Domain) -> Iterator[Change]:
     last, replacements = is_now[kept[-1]] if kept else 0, set(renamed.values())
     added = [name for name in is_now if name not in was and name not in replacements]
     if inserted := [name for name in added if is_now[name] < last]:
-        message = f"inserted {quoted(inserted)}, from index {is_now[inserted[0]]}"
-        yield breaking("class-inserted", new.name, message, _RENUMBERS)
+        first = is_now[inserted[0]]
+        message = f"inserted {quoted(inserted)}, from index {first}"
+        yield breaking("class-inserted", new.name, message, _RENUMBERS, _place_of(new, first))
     if appended := [name for name in added if is_now[name] > last]:
         reason = "the end of the list is the safe place for a class"
-        yield compatible("class-appended", new.name, f"appended {quoted(appended)}", reason)
+        message, place = f"appended {quoted(appended)}", _place_of(new, is_now[appended[0]])
+        yield compatible("class-appended", new.name, message, reason, place)
     in_old_order = sorted(kept, key=was.__getitem__)
     if moved := [a for a, b in zip(in_old_order, kept, strict=True) if a != b]:
-        yield breaking("classes-reordered", new.name, f"reordered {quoted(moved)}", _RENUMBERS)
+        message, place = f"reordered {quoted(moved)}", _place_of(new, is_now[moved[0]])
+        yield breaking("classes-reordered", new.name, message, _RENUMBERS, place)
+
+
+def _place_of(domain: Domain, index: int) -> Place:
+    return domain.place / "classes" / (index - 1)
 
 
 def _role_changes(old: Domain, new: Domain) -> Iterator[Change]:

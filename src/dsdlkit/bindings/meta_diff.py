@@ -26,11 +26,11 @@ def meta_changes(old: Description, new: Description, map_classes: set[int]) -> I
     ]:
         if was.get(key) != is_now.get(key):
             message = _from_to(was.get(key), is_now.get(key))
-            yield from at(place / key, [compatible("meta-changed", key, message, _NOT_READ)])
+            yield compatible("meta-changed", key, message, _NOT_READ, place / key)
     keys = [key for key in {**old.meta, **new.meta} if key != "dsdlkit"]
     if changed := [key for key in keys if _shown(old.meta.get(key)) != _shown(new.meta.get(key))]:
-        change = compatible("meta-changed", "meta", f"{quoted(changed)} changed", _NOT_READ)
-        yield from at(top / "meta" / changed[0], [change])
+        message = f"{quoted(changed)} changed"
+        yield compatible("meta-changed", "meta", message, _NOT_READ, top / "meta" / changed[0])
     settings = top / "meta" / "dsdlkit"
     yield from at(settings / "void", _void_changes(old.settings, new.settings, map_classes))
     yield from _setting_changes(old, new, settings)

@@ -18,9 +18,9 @@ def _changes(old: Model, new: Model, comparison: Comparison) -> Iterator[Change]
         if file not in new.files:
             yield _removal(old.files[file])
         elif file not in old.files:
-            reason = "nothing has to use it"
-            added = compatible("definition-added", file, f"`{new.files[file].name}` is new", reason)
-            yield from at(comparison.place_of(new.files[file]), [added])
+            root = new.files[file]
+            message, place = f"`{root.name}` is new", comparison.place_of(root)
+            yield compatible("definition-added", file, message, "nothing has to use it", place)
         else:
             yield from comparison.definitions(old.files[file], new.files[file])
             was, is_now = _modes(old, file), _modes(new, file)
