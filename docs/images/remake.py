@@ -17,7 +17,7 @@ from tests.browser import chromium
 HERE = Path(__file__).parent
 DATASET = "examples/mistakes/dataset.yaml"
 FINDINGS_SHOWN = 2
-COLORS = {"31": "#ff7b81", "32": "#58d19a", "33": "#f0b849", "34": "#7da6ff"}
+COLOURS = {"31": "#ff7b81", "32": "#58d19a", "33": "#f0b849", "34": "#7da6ff"}
 TERMINAL = (
     "display: inline-block; margin: 0; padding: 20px 24px; max-width: 108ch; white-space: pre-wrap;"
     "background: #151a22; color: #dde3ec; font: 14px/1.45 'DejaVu Sans Mono', monospace"
@@ -39,14 +39,14 @@ def terminal_output(*arguments: str) -> str:
 
 def as_html(output: str) -> str:
     def painted(match: re.Match[str]) -> str:
-        return f'<b style="color: {COLORS.get(match[1][-2:], "#fff")}">{match[2]}</b>'
+        return f'<b style="color: {COLOURS.get(match[1][-2:], "#fff")}">{match[2]}</b>'
 
     return re.sub(r"\x1b\[([\d;]+)m(.*?)\x1b\[0m", painted, escape(output))
 
 
-def save(screenshot: bytes, name: str, colors: int) -> None:
+def save(screenshot: bytes, name: str, colours: int) -> None:
     image = Image.open(io.BytesIO(screenshot)).convert("RGB")
-    image = image.quantize(colors, Image.Quantize.MEDIANCUT, kmeans=8, dither=Image.Dither.NONE)
+    image = image.quantize(colours, Image.Quantize.MEDIANCUT, kmeans=8, dither=Image.Dither.NONE)
     image.save(HERE / name, optimize=True)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
-from dsdlkit.drawing.colors import class_colors
+from dsdlkit.drawing.colours import class_colours
 from dsdlkit.drawing.frame import Frame
 from dsdlkit.drawing.overlay import overlay
 from dsdlkit.formats import Category, Maps, Media
@@ -62,10 +62,10 @@ def test_colours_come_from_the_class_then_a_useful_palette_then_the_index(tmp_pa
         image.putpalette(palette)
         image.save(file, "PNG")
         (tmp_path / "m.png").write_bytes(file.getvalue())
-        return class_colors(classes, Media(MediaRoot(tmp_path), "m.png"))
+        return class_colours(classes, Media(MediaRoot(tmp_path), "m.png"))
 
     classes = [Category("a", color=(1, 2, 3)), Category("b")]
     assert with_palette(0, 0, 0, 9, 0, 0, 0, 9, 0) == [(1, 2, 3), (0, 9, 0)]
-    assert with_palette(0, 0, 0, 1, 1, 1, 2, 2, 2) == class_colors(classes)
-    many = class_colors([Category(str(number)) for number in range(300)])
-    assert len(set(many)) == 300 and many[1] == class_colors(classes)[1]
+    assert with_palette(0, 0, 0, 1, 1, 1, 2, 2, 2) == class_colours(classes)
+    many = class_colours([Category(str(number)) for number in range(300)])
+    assert len(set(many)) == 300 and many[1] == class_colours(classes)[1]

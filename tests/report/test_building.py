@@ -162,6 +162,20 @@ def test_no_prediction_is_wrong_on_a_crowd_or_on_void(tmp_path):
     assert sample_of(tmp_path / "out", 0)["planes"]["difference"].tolist() == [[1, 1, 0, 0]]
 
 
+def test_stuff_is_not_outlined_even_where_a_prediction_numbers_it(tmp_path):
+    def side(name, labels, ids):
+        samples = [{"labels": [labels], "ids": [ids]}]
+        return dataset(tmp_path / name, MAPS | {"ids": "InstanceMap"}, samples)
+
+    def picture(name, ids):
+        found, out = side(name, [1, 1, 1, 2], ids), tmp_path / f"{name} report"
+        assert run("report", truth, "--predictions", found, "-o", out).status == 0
+        return (out / "samples" / "0-prediction.jpg").read_bytes()
+
+    truth = side("truth", [1, 1, 2, 2], [0, 0, 1, 1])
+    assert picture("numbered", [7, 7, 7, 1]) == picture("plain", [0, 0, 0, 1])
+
+
 def test_the_report_does_not_say_where_the_dataset_lies(tmp_path):
     write_report(EXAMPLES / "mistakes", tmp_path / "out")
     texts = [file.read_text("utf-8") for file in (tmp_path / "out").rglob("*.[jh][st]*")]

@@ -5,7 +5,7 @@ from tests.browser import PHONE, chromium, visit
 from tests.datasets import SQUARE, dataset, photo
 from tests.support import EXAMPLES
 
-MARKUP = "</script><img src=x onerror=alert(1)><a href='http:x'>&amp;`"
+MARKUP = "$x$</script><img src=x onerror=alert(1)><a href='http:x'>&amp;`"
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,7 @@ def test_markup_in_names_stays_text(browser, tmp_path):
     path = dataset(tmp_path, fields, samples, classes=[MARKUP], structs=structs, files=files)
     with visit(browser, url_of(path, tmp_path, predictions=Predictions(path))) as page:
         assert page.inner_text("#class-table td") == page.inner_text("#score-table td") == MARKUP
-        assert page.text_content("[data-chart=pixels] .ytick").startswith("</script><img src")
+        assert page.text_content("[data-chart=pixels] .ytick").startswith("$x$</script><img")
         page.select_option("#curve-class", index=1)
         page.hover("[data-chart=pixels] .nsewdrag")
         assert MARKUP in page.text_content("[data-chart=pixels] .hovertext")

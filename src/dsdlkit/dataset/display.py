@@ -7,7 +7,7 @@ from html import escape
 
 import numpy as np
 
-from dsdlkit.drawing.colors import class_colors, css_color
+from dsdlkit.drawing.colours import class_colours, css_colour
 from dsdlkit.drawing.frame import Frame
 from dsdlkit.drawing.overlay import as_jpeg, labels_and_ids, overlay
 from dsdlkit.errors import DataError
@@ -24,13 +24,13 @@ def sample_html(record: DsdlRecord, categories: Sequence[Category]) -> str:
     maps, entries = record.read_maps(), record.read_entries()
     frame = Frame.fitting(size_of(record, maps, entries), _LONGEST_SIDE, enlarge=True)
     labels, ids = labels_and_ids(frame, record, maps, entries)
-    photo, colors = None, class_colors(categories, record.label_map)
+    photo, colours = None, class_colours(categories, record.label_map)
     with suppress(DataError):
         photo = frame.photo(record.image.decode(decode_image)) if record.image else None
-    picture = b64encode(as_jpeg(overlay(photo, labels, ids, colors))).decode()
+    picture = b64encode(as_jpeg(overlay(photo, labels, ids, colours))).decode()
     legend = " ".join(
         f'<span style="white-space: nowrap; margin-right: 1em">'
-        f'<span style="color: {css_color(colors[label - 1])}">■</span> '
+        f'<span style="color: {css_colour(colours[label - 1])}">■</span> '
         f"{escape(categories[label - 1].name)}</span>"
         for label in np.unique(labels[labels > 0]).tolist()
     )

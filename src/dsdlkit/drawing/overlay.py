@@ -37,11 +37,11 @@ def labels_and_ids(
 
 
 def overlay(
-    photo: Pixels | None, labels: Array, ids: Array | None, colors: Sequence[Color]
+    photo: Pixels | None, labels: Array, ids: Array | None, colours: Sequence[Color]
 ) -> Pixels:
     """Each class in its colour, and a white line round each instance."""
-    has_class = (labels > 0) & (labels <= len(colors))
-    tint = np.array([(0, 0, 0), *colors], np.uint8)[np.where(has_class, labels, 0)]
+    has_class = (labels > 0) & (labels <= len(colours))
+    tint = np.array([(0, 0, 0), *colours], np.uint8)[np.where(has_class, labels, 0)]
     if photo is None:
         picture = np.where(has_class[..., None], tint, np.array(_NO_PHOTO, np.uint8))
     else:

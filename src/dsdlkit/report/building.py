@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dsdlkit.drawing.colors import class_colors
+from dsdlkit.drawing.colours import class_colours
 from dsdlkit.errors import DataError, DsdlkitError, UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.formats.binary import FOREGROUND
@@ -144,7 +144,7 @@ def _write_gallery(
     first_map = None
     with suppress(DataError):
         first_map = records.salvage(0, follow_links=follow_links)[0].label_map
-    contents.colors = class_colors(contents.categories, first_map)
+    contents.colours = class_colours(contents.categories, first_map)
     findings, scored = defaultdict(list), contents.scored
     for finding in contents.validation.findings:
         findings[finding.sample].append(finding)
@@ -162,7 +162,7 @@ def _write_gallery(
         for index in chosen
     ]
     folder.mkdir()
-    maker = CardMaker(contents.categories, contents.colors, follow_links, frozenset(worst))
+    maker = CardMaker(contents.categories, contents.colours, follow_links, frozenset(worst))
     for card in workers.map(maker, jobs):
         while card.files:
             name, data = card.files.popitem()

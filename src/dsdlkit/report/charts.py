@@ -12,29 +12,29 @@ MOST_BARS = 25
 MOST_IMAGE_SIZES = 1000
 MOST_CONFUSED_CLASSES = 30
 MEAN_CURVE = "mean of all classes"
-NO_CLASS_COLOR = "#8792a3"
+NO_CLASS_COLOUR = "#8792a3"
 
-_Colors = Mapping[str, str]
+_Colours = Mapping[str, str]
 
 
-def statistics_charts(statistics: Statistics, colors: _Colors) -> dict[str, Any]:
+def statistics_charts(statistics: Statistics, colours: _Colours) -> dict[str, Any]:
     counts, classes = statistics.to_dict(), statistics.classes
     charts = {key: counts[key][:MOST_IMAGE_SIZES] for key in ("image_sizes", "object_sizes")}
     for unit in ("pixels", "instances" if statistics.instances else "images"):
         values = +Counter({name: getattr(each, unit) for name, each in classes.items()})
         rows = [
-            {"name": name, "value": value, "color": colors[name]}
+            {"name": name, "value": value, "colour": colours[name]}
             for name, value in values.most_common(MOST_BARS)
         ]
         charts[unit] = rows and {"rows": rows, "unit": unit, "classes": len(values)}
     return {name: chart for name, chart in charts.items() if chart}
 
 
-def score_charts(result: Result, colors: _Colors) -> dict[str, Any]:
+def score_charts(result: Result, colours: _Colours) -> dict[str, Any]:
     charts = {
         "confusion": _confusion(result.get("confusion", {})),
         "curves": _curves(result["curves"]["precision"]) if "curves" in result else None,
-        "operating_points": None if "curves" in result else _operating_points(result, colors),
+        "operating_points": None if "curves" in result else _operating_points(result, colours),
     }
     return {name: chart for name, chart in charts.items() if chart}
 
@@ -71,12 +71,12 @@ def _curves(precision: Mapping[str, Mapping[str, list[float]]]) -> list[dict[str
     return [chart(MEAN_CURVE, means), *each] if names else []
 
 
-def _operating_points(result: Result, colors: _Colors) -> list[dict[str, Any]]:
+def _operating_points(result: Result, colours: _Colours) -> list[dict[str, Any]]:
     """Predictions without scores have no curve, only one precision and recall for each class."""
     return [
         {
             "name": name,
-            "color": colors.get(name, NO_CLASS_COLOR),
+            "colour": colours.get(name, NO_CLASS_COLOUR),
             "precision": row["TP"] / (row["TP"] + row["FP"] or 1),
             "recall": row["TP"] / (row["TP"] + row["FN"]),
         }

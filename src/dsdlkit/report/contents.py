@@ -17,7 +17,7 @@ class Contents:
     description: Description
     validation: Report
     categories: Sequence[Category] = ()
-    colors: Sequence[Color] = ()
+    colours: Sequence[Color] = ()
     statistics: Statistics = field(default_factory=Statistics)
     scored: Scored | None = None
     cards: list[Card] = field(default_factory=list)

@@ -72,7 +72,7 @@ class Card:
 @dataclass(frozen=True)
 class CardMaker:
     categories: Sequence[Category]
-    colors: Sequence[Color]
+    colours: Sequence[Color]
     follow_links: bool
     worst: frozenset[int]
     """The samples whose comparison is shown on the page itself."""
@@ -94,12 +94,12 @@ class CardMaker:
             with scene.attempt("The prediction"):
                 sides = add_prediction(scene, job.compared)
                 if index in self.worst:
-                    files = comparison_pictures(scene, sides, self.colors)
+                    files = comparison_pictures(scene, sides, self.colours)
                     card.files = {f"{index}-{kind}.jpg": data for kind, data in files.items()}
                     card.has_comparison = True
         if scene.has_size:
             marked = {number: each["box"] for number, each in objects.items() if each["at_fault"]}
-            card.files[f"{index}-small.jpg"] = thumbnail(scene, marked, self.colors)
+            card.files[f"{index}-small.jpg"] = thumbnail(scene, marked, self.colours)
         if scene.photo is not None:
             card.files[f"{index}.jpg"] = as_jpeg(scene.photo)
         card.files[f"{index}.js"] = sample_script(index, name, scene, objects, job.findings)

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs  # type: ignore[import-untyped]
 
 from dsdlkit import __version__
-from dsdlkit.drawing.colors import css_color
+from dsdlkit.drawing.colours import css_colour
 from dsdlkit.explanations import Explanation, explain
 from dsdlkit.findings import Finding, Rule
 from dsdlkit.report import charts
@@ -80,12 +80,12 @@ def _cell(value: float | None) -> Cell:
 
 def _values(contents: Contents) -> dict[str, Any]:
     names = [category.name for category in contents.categories]
-    colors = dict(zip(names, map(css_color, contents.colors), strict=True))
-    drawn = charts.statistics_charts(contents.statistics, colors)
+    colours = dict(zip(names, map(css_colour, contents.colours), strict=True))
+    drawn = charts.statistics_charts(contents.statistics, colours)
     if contents.scored:
-        drawn |= charts.score_charts(contents.scored.result, colors)
+        drawn |= charts.score_charts(contents.scored.result, colours)
     in_gallery = Counter(label for card in contents.cards for label in card.labels)
-    classes = [{"name": printable(name), "color": colors[name]} for name in names]
+    classes = [{"name": printable(name), "colour": colours[name]} for name in names]
     return {
         "version": __version__,
         "title": _title(contents),
@@ -100,7 +100,7 @@ def _values(contents: Contents) -> dict[str, Any]:
         "codes_in_gallery": Counter(code for card in contents.cards for code in card.codes),
         "unshown": _unshown_with_findings(contents),
         "untraced": sum(finding.repeats for finding in contents.validation.findings),
-        "colors": colors,
+        "colours": colours,
         "charts": drawn,
         "limits": charts,
         "lowest_score": LOWEST_SCORE_DRAWN,

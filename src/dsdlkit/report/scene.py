@@ -99,7 +99,12 @@ def add_prediction(scene: Scene, compared: Compared) -> dict[str, tuple[Array, A
             labels = np.where(np.isin(labels, [VOID, *compared.stuff]), 0, labels)
     scene.planes["prediction"] = np.where(labels == VOID, SHOWN_VOID, labels)
     scene.planes["difference"] = ((labels != true_labels) & is_scored).astype(np.uint8)
-    return {"truth": (true_labels, true_ids), "prediction": (labels, ids)}
+    sides = {"truth": (true_labels, true_ids), "prediction": (labels, ids)}
+    # Some formats number their stuff as well, but only things are outlined.
+    return {
+        name: (classes, np.where(np.isin(classes, compared.stuff), 0, numbers))
+        for name, (classes, numbers) in sides.items()
+    }
 
 
 def _add_photo(scene: Scene, image: Media) -> None:

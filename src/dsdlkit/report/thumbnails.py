@@ -16,13 +16,13 @@ _FAULT = (255, 31, 143)
 
 
 def thumbnail(
-    scene: Scene, marked: Mapping[int, Sequence[float] | None], colors: Sequence[Color]
+    scene: Scene, marked: Mapping[int, Sequence[float] | None], colours: Sequence[Color]
 ) -> bytes:
     """`marked` has the number and the box of each object that has a finding."""
     small, photo = _reduced(scene)
     nothing = np.zeros(scene.frame.shown, np.int64)
     labels, ids = (small.sample(scene.planes.get(name, nothing)) for name in ("labels", "ids"))
-    image = Image.fromarray(overlay(photo, labels, ids, colors))
+    image = Image.fromarray(overlay(photo, labels, ids, colours))
     at_fault = small.peaks(scene.planes.get("faults", nothing)) > 0
     lines = Image.fromarray(edges(at_fault) | edges(np.isin(ids, list(marked)))).convert("L")
     hatching = np.where(np.subtract(*np.indices(small.shown)) & 8, 220, 90).astype(np.uint8)
@@ -37,12 +37,12 @@ def thumbnail(
 
 
 def comparison_pictures(
-    scene: Scene, sides: Mapping[str, tuple[Array, Array]], colors: Sequence[Color]
+    scene: Scene, sides: Mapping[str, tuple[Array, Array]], colours: Sequence[Color]
 ) -> dict[str, bytes]:
     """A picture of each of `sides`, given as labels and ids, and one of their difference."""
     small, photo = _reduced(scene)
     pictures = {
-        name: overlay(photo, small.sample(labels), small.sample(ids), colors)
+        name: overlay(photo, small.sample(labels), small.sample(ids), colours)
         for name, (labels, ids) in sides.items()
     }
     grey = np.zeros(small.shown) if photo is None else photo.mean(axis=2)

@@ -3,9 +3,8 @@
 
 const themed = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 
-/** Plotly reads some HTML in labels, such as links, so a name has its markup escaped. */
-const asText = (name) =>
-  name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+/** Plotly reads some HTML in labels, and `$x$` as a formula, so a name has its markup escaped. */
+const asText = (name) => name.replace(/[&<>$]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
 function shortened(name, length = innerWidth < 600 ? 12 : 20) {
   const letters = [...name];
@@ -49,7 +48,7 @@ function classBars(node, { rows, unit }) {
     orientation: "h",
     x: rows.map((row) => row.value),
     customdata: rows.map((row) => asText(row.name)),
-    marker: { color: rows.map((row) => row.color) },
+    marker: { color: rows.map((row) => row.colour) },
     hovertemplate: `%{customdata}<br>%{x:,} ${unit}<extra></extra>`,
   };
   const y = { ...namedAxis(rows.map((row) => row.name)), range: [rows.length - 0.5, -0.5] };
@@ -103,10 +102,13 @@ function objectSizes(node, ranges) {
 }
 
 function confusion(node, { truth, predicted, pixels, totals }) {
+  const shares = pixels.map((row, at) => row.map((cell) => (cell ? cell / totals[at] : null)));
+  const percent = (share) => (share < 0.01 ? "&#60;1%" : `${Math.round(100 * share)}%`);
   const cells = {
     type: "heatmap",
-    z: pixels.map((row, index) => row.map((cell) => (cell ? cell / totals[index] : null))),
-    text: pixels.map((row, index) =>
+    z: shares,
+    text: shares.map((row) => row.map((share) => (share ? percent(share) : ""))),
+    hovertext: pixels.map((row, index) =>
       row.map(
         (cell, column) =>
           `${asText(truth[index])} → ${asText(predicted[column])}<br>${count(cell)} pixels`,
@@ -123,8 +125,8 @@ function confusion(node, { truth, predicted, pixels, totals }) {
     xgap: 2,
     ygap: 2,
     hoverongaps: false,
-    texttemplate: node.clientWidth / predicted.length > 42 ? "%{z:.0%}" : "",
-    hovertemplate: "%{text}, %{z:.1%} of the row<extra></extra>",
+    texttemplate: node.clientWidth / predicted.length > 42 ? "%{text}" : "",
+    hovertemplate: "%{hovertext}, %{z:.1%} of the row<extra></extra>",
   };
   const x = { ...namedAxis(predicted), title: "predicted", tickangle: -50 };
   const y = { ...namedAxis(truth), title: "truth", autorange: "reversed" };
@@ -138,14 +140,14 @@ const precisionByRecall = {
 };
 
 function curves(node, byClass) {
-  const colors = [themed("accent"), themed("warning"), themed("valid")];
+  const colours = [themed("accent"), themed("warning"), themed("valid")];
   const lines = Object.entries(byClass[$("curve-class").selectedIndex].lines).map(
     ([name, precision], index) => ({
       name,
       mode: "lines",
       x: precision.map((_, step) => step / (precision.length - 1)),
       y: precision,
-      line: { color: colors[index % colors.length], width: 2.5 },
+      line: { color: colours[index % colours.length], width: 2.5 },
       hovertemplate: "precision %{y:.3f} at recall %{x:.2f}",
     }),
   );
@@ -163,7 +165,7 @@ function operatingPoints(node, rows) {
     y: rows.map((row) => row.precision),
     customdata: rows.map((row) => asText(row.name)),
     marker: {
-      color: rows.map((row) => row.color),
+      color: rows.map((row) => row.colour),
       size: 14,
       line: { color: themed("muted"), width: 1 },
     },

@@ -10,8 +10,8 @@ const DRAWN_SIDE = 1500;
 const DRAWN_PIXELS = 2e6;
 
 const classAt = (label) => report.classes[label - 1];
-const rgbOf = (color) => [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16));
-const palette = report.classes.map(({ color }) => rgbOf(color));
+const rgbOf = (colour) => [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+const palette = report.classes.map(({ colour }) => rgbOf(colour));
 
 const awaited = new Map();
 
@@ -38,7 +38,7 @@ async function loadSample(index) {
 }
 
 /** Colours for instances, with neighbouring ids far apart. */
-const instanceColors = Array.from({ length: 97 }, (_, id) =>
+const instanceColours = Array.from({ length: 97 }, (_, id) =>
   [0, 2.1, 4.2].map((phase) => Math.round(150 + 100 * Math.cos(id * 2.4 + phase))),
 );
 
@@ -63,10 +63,10 @@ function drawPixels(canvas, sample, view) {
   ];
   const labels = on("prediction", "prediction") ?? on("semantic", "labels");
   const alpha = 255 * view.opacity;
-  const put = (at, color, opacity) => {
-    data[at] = color[0];
-    data[at + 1] = color[1];
-    data[at + 2] = color[2];
+  const put = (at, colour, opacity) => {
+    data[at] = colour[0];
+    data[at + 1] = colour[1];
+    data[at + 2] = colour[2];
     data[at + 3] = opacity;
   };
   const sourceOf = (x, y) => ((y / zoom) | 0) * width + ((x / zoom) | 0);
@@ -81,13 +81,13 @@ function drawPixels(canvas, sample, view) {
       const source = sourceOf(x, y);
       const label = labels?.[source];
       if (label && !view.hidden.has(label)) {
-        const color = label === VOID ? ((x + y) & 4 ? WHITE : DARK) : palette[label - 1];
-        if (color) put(at, color, label === VOID ? alpha * 0.6 : alpha);
+        const colour = label === VOID ? ((x + y) & 4 ? WHITE : DARK) : palette[label - 1];
+        if (colour) put(at, colour, label === VOID ? alpha * 0.6 : alpha);
       }
       const id = ids?.[source];
       if (id > 0 && !view.hidden.has(sample.objects[id]?.label ?? sample.planes.labels?.[source])) {
         if (isEdge(x, y, id)) put(at, WHITE, 255);
-        else if (!labels) put(at, instanceColors[id % instanceColors.length], alpha);
+        else if (!labels) put(at, instanceColours[id % instanceColours.length], alpha);
       }
       if (wrong?.[source]) put(at, FAULT, 220);
       if (faults?.[source]) put(at, FAULT, (x - y) & 8 ? 235 : 150);
@@ -113,12 +113,12 @@ function drawShapes(svg, sample, view) {
   const showsFaults = view.layers.has("faults");
   for (const { label, rings, box, at_fault } of Object.values(sample.objects)) {
     if (view.hidden.has(label)) continue;
-    const [color, marked] = [classAt(label)?.color ?? "#fff", at_fault && showsFaults];
+    const [colour, marked] = [classAt(label)?.colour ?? "#fff", at_fault && showsFaults];
     const className = marked ? "at-fault" : "";
     if (rings.length && (marked || view.layers.has("polygons"))) {
-      add(rings.map((ring) => `M${ring}z`).join(""), color, className);
+      add(rings.map((ring) => `M${ring}z`).join(""), colour, className);
     }
-    if (box && (marked || view.layers.has("boxes"))) add(boxPath(box), color, className);
+    if (box && (marked || view.layers.has("boxes"))) add(boxPath(box), colour, className);
   }
   if (showsFaults) for (const box of sample.fault_boxes) add(boxPath(box), "none", "at-fault");
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);

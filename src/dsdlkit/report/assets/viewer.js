@@ -6,13 +6,13 @@ const view = { layers: new Set(), hidden: new Set(), opacity: 0, zoom: 1, x: 0, 
 let current = null;
 let wanted = null;
 
-const swatch = (color) => element("span", { className: "swatch", style: `background: ${color}` });
+const swatch = (colour) => element("span", { className: "swatch", style: `background: ${colour}` });
 
 function describe(label) {
   if (label === VOID)
-    return { name: "void", color: "repeating-linear-gradient(135deg, #fff 0 2px, #222 0 4px)" };
-  if (label === 0) return { name: "background", color: "transparent" };
-  return classAt(label) ?? { name: `${label} (not a class)`, color: "var(--fault)" };
+    return { name: "void", colour: "repeating-linear-gradient(135deg, #fff 0 2px, #222 0 4px)" };
+  if (label === 0) return { name: "background", colour: "transparent" };
+  return classAt(label) ?? { name: `${label} (not a class)`, colour: "var(--fault)" };
 }
 
 function redraw() {
@@ -25,7 +25,7 @@ function redraw() {
 }
 
 function legendRow({ label, amount }) {
-  const { name, color } = describe(label);
+  const { name, colour } = describe(label);
   const box = element("input", { type: "checkbox", checked: !view.hidden.has(label) });
   box.onchange = () => view.hidden[box.checked ? "delete" : "add"](label);
   const text = element("span", { className: "clipped", title: name }, name);
@@ -33,7 +33,7 @@ function legendRow({ label, amount }) {
     "label",
     {},
     box,
-    swatch(color),
+    swatch(colour),
     text,
     element("span", { className: "muted" }, amount),
   );
@@ -115,7 +115,7 @@ function linesAt(across, down) {
   const [[x, y], [column, row]] = [cell(current.shown), cell(current.size)];
   const at = (plane) => current.planes[plane]?.[y * current.shown[1] + x];
   const named = (label, prefix = "") => [
-    swatch(describe(label).color),
+    swatch(describe(label).colour),
     prefix + describe(label).name,
   ];
   const [label, id, predicted] = [at("labels"), at("ids"), at("prediction")];
