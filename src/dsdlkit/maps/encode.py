@@ -2,6 +2,7 @@
 
 import io
 
+import deflate
 import numpy as np
 from isal import isal_zlib
 from numpy.typing import ArrayLike
@@ -51,6 +52,10 @@ def _png(samples: Integers, colour: int, palette: bytes = b"") -> bytes:
     rows[:, 0] = 0
     rows[:, 1:] = samples.reshape(height, -1).view(np.uint8)
     header = png.Header(width, height, 8 * samples.itemsize, colour)
+    # libdeflate takes six times as long. For that, an 8-bit map is half the size and quicker to
+    # read, while wider pixels would be slower to read.
+    if samples[0, 0].nbytes == 1:
+        return png.assemble(header, deflate.zlib_compress(rows.data, 6), palette)
     return png.assemble(header, isal_zlib.compress(rows.data, 2), palette)
 
 
