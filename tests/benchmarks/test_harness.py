@@ -8,7 +8,7 @@ if sys.platform != "linux":
 
 from benchmarks import tables
 from benchmarks.inputs.scenes import Look
-from benchmarks.measure import measure
+from benchmarks.measure import CHECKOUT, measure
 from benchmarks.race import Job, Part, Peer, RaceError, Result, Timing, race
 from benchmarks.rows import evaluation
 from benchmarks.sides import Side, last_line
@@ -74,3 +74,13 @@ def test_verdicts(goal, seconds, cells):
     job = Job("job", Side(()), [Peer("peer", Side(()), goal)])
     (line,) = tables.lines_of("row", Result(job, Timing(1, 0), [Timing(seconds, 0)], 1))
     assert cells in line
+
+
+def test_the_manual_keeps_its_prose_when_its_tables_are_replaced(tmp_path):
+    page = tmp_path / "performance.md"
+    page.write_bytes((CHECKOUT / "docs" / page.name).read_bytes() + b"\nLast words.\n")
+    for results in ("older tables", "newer tables"):
+        tables.write_into(page, results)
+    text = page.read_text("utf-8")
+    assert "## Method" in text and text.endswith("Last words.\n")
+    assert "newer tables" in text and "older tables" not in text
