@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -229,3 +230,8 @@ def test_a_missing_prediction_costs_only_the_scores(tmp_path):
     assert outcome.status == 1 and "not scored" in outcome.err
     assert len(gallery_of(tmp_path / "out")) == 8
     assert "confusion" not in json.dumps(data_of(tmp_path / "out"))
+
+
+def test_a_few_pixels_are_not_rounded_to_no_megapixels(tmp_path):
+    write_report(dataset(tmp_path / "in", MAPS, [{"labels": [[1, 2, 2]]}]), tmp_path / "out")
+    assert re.search(r">Pixels</dt>\s*<dd>3</dd>", page_of(tmp_path / "out"))
