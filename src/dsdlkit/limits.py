@@ -13,6 +13,8 @@ class Limit:
     variable: str
     default: int
     unit: str
+    ceiling: int | None = None
+    """How far it can be raised, where nesting would otherwise exhaust the stack."""
 
     @property
     def value(self) -> int:
@@ -20,9 +22,12 @@ class Limit:
         if not text:
             return self.default
         try:
-            return int(text)
+            value = int(text)
         except ValueError:
             raise UsageError(f"{self.variable} must be a whole number, not {text!r}") from None
+        if self.ceiling is not None and value > self.ceiling:
+            raise UsageError(f"{self.variable} can be at most {self.ceiling}, not {value}")
+        return value
 
     def check(self, amount: float, subject: str) -> None:
         """Refuse `subject` if `amount` is past the limit."""
@@ -38,10 +43,10 @@ class Limit:
 
 ALIAS_EXPANSION = Limit("DSDLKIT_MAX_ALIAS_VALUES", 1_000_000, "values added by YAML aliases")
 OUTLINE_SIZE = Limit("DSDLKIT_MAX_OUTLINE_BYTES", 2**25, "bytes outside the list of samples")
-DATA_DEPTH = Limit("DSDLKIT_MAX_DATA_DEPTH", 100, "levels of nested data")
-TYPE_DEPTH = Limit("DSDLKIT_MAX_TYPE_DEPTH", 32, "levels of nested types")
+DATA_DEPTH = Limit("DSDLKIT_MAX_DATA_DEPTH", 100, "levels of nested data", ceiling=200)
+TYPE_DEPTH = Limit("DSDLKIT_MAX_TYPE_DEPTH", 32, "levels of nested types", ceiling=64)
 TYPE_SIZE = Limit("DSDLKIT_MAX_TYPE_FIELDS", 10_000, "fields, with nested structs written out")
-IMPORT_DEPTH = Limit("DSDLKIT_MAX_IMPORT_DEPTH", 32, "levels of imports")
+IMPORT_DEPTH = Limit("DSDLKIT_MAX_IMPORT_DEPTH", 32, "levels of imports", ceiling=500)
 MAP_PIXELS = Limit("DSDLKIT_MAX_PIXELS", 2**30, "pixels")
 INFLATED_BYTES = Limit("DSDLKIT_MAX_INFLATED_BYTES", 2**32, "bytes once inflated")
 RLE_LENGTH = Limit("DSDLKIT_MAX_RLE_LENGTH", 50_000_000, "runs or characters in an RLE")

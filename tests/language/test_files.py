@@ -7,9 +7,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dsdlkit.errors import UsageError
 from dsdlkit.language import Samples, read_description
 from dsdlkit.language.faults import Place
 from dsdlkit.language.files import read_source
+from dsdlkit.limits import DATA_DEPTH, TYPE_DEPTH
 from dsdlkit_generator.model import Node
 from tests.datasets import HEADER, codes, dataset, findings, write
 
@@ -206,3 +208,17 @@ def test_a_limit_can_be_raised(tmp_path, monkeypatch):
     assert codes(path) == ["limit-exceeded"]
     monkeypatch.setenv("DSDLKIT_MAX_DATA_DEPTH", "200")
     assert codes(path) == []
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "a.json"])
+def test_nesting_works_up_to_each_ceiling_and_no_further(tmp_path, monkeypatch, name):
+    monkeypatch.setenv(DATA_DEPTH.variable, str(DATA_DEPTH.ceiling))
+    monkeypatch.setenv(TYPE_DEPTH.variable, str(TYPE_DEPTH.ceiling))
+    lists, free = TYPE_DEPTH.ceiling - 1, DATA_DEPTH.ceiling - TYPE_DEPTH.ceiling - 4
+    sample = json.loads("[" * lists + '{"a": ' + "[" * free + "]" * free + "}, 1" + "]" * lists)
+    data = {"sample-type": "List[" * lists + "Dict" + "]" * lists, "samples": [sample]}
+    path = write(tmp_path, {name: {"$dsdl-version": "0.5.3", "meta": {"a": 1}, "data": data}})
+    assert codes(path) == ["wrong-type"]
+    monkeypatch.setenv(DATA_DEPTH.variable, str(DATA_DEPTH.ceiling + 1))
+    with pytest.raises(UsageError, match="at most"):
+        codes(path)

@@ -135,3 +135,10 @@ def test_an_unused_class_needs_all_maps_read(tmp_path):
     write(tmp_path, {"a.png": photo(1, 1)[..., 0]})
     (found,) = dsdlkit.validate(path).findings
     assert (found.code, found.excerpt.marked) == ("unused-class", '"things.car"')
+
+
+def test_a_stray_key_beside_a_location_warns(tmp_path):
+    samples = [{"image": "a.png"}, {"image": {"$loc": "b.png", "$desc": {}}}]
+    (found,) = findings(dataset(tmp_path, {"image": "Image"}, samples), media=False)
+    assert (found.code, found.pointer) == ("undeclared-key", "/image/$desc")
+    assert found.hint == "did you mean `$descr`?"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import dsdlkit_generated
-from dsdlkit_generator.model import Model, Node
+from dsdlkit_generator.model import Model, Node, Object, reachable
 from dsdlkit_generator.reader import read_model
 
 _GENERATED = Path(dsdlkit_generated.__file__).parent
@@ -27,6 +27,20 @@ def field_types() -> dict[str, Node]:
         for node in canonical().of_kind("field")
         for name in (str(node.title), *node.dsdl.get("olderNames", ()))
     }
+
+
+@cache
+def file_types() -> frozenset[str]:
+    """The built-in types whose values can name a file."""
+    locator = canonical().files["locator.json"]
+    return frozenset(name for name, node in field_types().items() if locator in reachable(node))
+
+
+@cache
+def keys_in(root: Node) -> list[str]:
+    """Every key that a schema declares, at any depth."""
+    objects = (node for node in reachable(root) if isinstance(node, Object))
+    return [item.name for node in objects for item in node.properties]
 
 
 def parameters_of(type_name: str) -> Mapping[str, Mapping[str, Any]]:

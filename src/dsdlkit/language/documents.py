@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dsdlkit.findings import Excerpt, Rule
-from dsdlkit.language.catalogue import canonical, known_versions
+from dsdlkit.language.catalogue import canonical, keys_in, known_versions
 from dsdlkit.language.faults import Fault, Place, Steps, UnparsableError, blank
 from dsdlkit.language.files import SourceFile, read_source
 from dsdlkit.text import suggest
@@ -18,7 +18,7 @@ from dsdlkit_generated.documents import (
     check_struct,
 )
 from dsdlkit_generated.support import Problem
-from dsdlkit_generator.model import Node, Object, reachable
+from dsdlkit_generator.model import Node, Object
 
 _TELLTALE_KEYS = ("$def", "$fields", "sample-type", "sample-path", "samples")
 _CHECKS = {"struct": check_struct, "class_domain": check_class_domain}
@@ -135,7 +135,7 @@ def _fault(problem: Problem, place: Place, content: dict[str, Any]) -> Fault:
 
 
 def _stray_key_hint(key: str) -> str:
-    if key in _keys_in(_sections()["data"]):
+    if key in keys_in(_sections()["data"]):
         return "it belongs under `data`; indent it"
     return suggest(key, _sections()) or "free information belongs under `meta`"
 
@@ -166,13 +166,7 @@ def _add_version() -> str:
 
 
 def _keys_of_the_language() -> list[str]:
-    return _keys_in(canonical().files["document.json"])
-
-
-@cache
-def _keys_in(root: Node) -> list[str]:
-    objects = (node for node in reachable(root) if isinstance(node, Object))
-    return [item.name for node in objects for item in node.properties]
+    return keys_in(canonical().files["document.json"])
 
 
 def _header_faults(content: dict[str, Any], place: Place) -> list[Fault]:

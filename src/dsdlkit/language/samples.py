@@ -13,7 +13,7 @@ from dsdlkit.errors import DataError, UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.language.compiling import validators_of
 from dsdlkit.language.description import Description
-from dsdlkit.language.faults import Fault, Place, Steps
+from dsdlkit.language.faults import Fault, Place
 from dsdlkit.language.files import StoredSamples, read_source
 from dsdlkit.language.files.json_scan import decode_untyped
 from dsdlkit.language.layout import Site
@@ -97,11 +97,6 @@ class Samples(Sequence[Any]):
     @property
     def files(self) -> list[Path]:
         return list(dict.fromkeys(run.file for run in self._runs))
-
-    def error_at(self, index: int, steps: Steps, message: str) -> DataError:
-        """An error that points at the text of one value of one sample."""
-        run = self._part(index)
-        return _located(Fault(Rule.INVALID_VALUE, message, Place(run.file, steps, run.first)), run)
 
     def _pieces(self) -> Iterator[StoredSamples]:
         for run in self._runs:

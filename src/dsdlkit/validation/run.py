@@ -5,7 +5,7 @@ from collections.abc import Container
 import msgspec
 
 from dsdlkit.findings import Finding, Rule
-from dsdlkit.language.catalogue import field_types
+from dsdlkit.language.catalogue import file_types
 from dsdlkit.language.description import Description
 from dsdlkit.language.domains import undecided_classes
 from dsdlkit.language.faults import Fault, Place
@@ -126,5 +126,4 @@ class Run:
 
 
 def _names_files(root: Site) -> bool:
-    fields = (field_types().get(site.kind) for site in root.walk())
-    return any(field.dsdl.get("readAs") in ("image", "map", "file") for field in fields if field)
+    return any(site.kind in file_types() for site in root.walk())

@@ -14,6 +14,7 @@ import numpy as np
 
 from dsdlkit.errors import LimitError
 from dsdlkit.findings import Rule
+from dsdlkit.language.catalogue import canonical, file_types, keys_in
 from dsdlkit.language.compiling import validators_of
 from dsdlkit.language.faults import Fault, Place, Steps, blank
 from dsdlkit.language.files.base import repeated_key
@@ -25,10 +26,10 @@ from dsdlkit.language.files.json_scan import (
 )
 from dsdlkit.language.layout import Site
 from dsdlkit.language.problems import FieldProblem
+from dsdlkit.language.spelling import Speller
 from dsdlkit.language.translation import translate
 from dsdlkit.language.types import StructType, Type
 from dsdlkit.limits import DATA_DEPTH
-from dsdlkit.text import suggest
 from dsdlkit.validation.columns import Batch, Column, Indices, lengths
 from dsdlkit.validation.tally import Tally
 from dsdlkit_generator.decoder import Decoder
@@ -124,10 +125,13 @@ class Structure:
 
     def _check_keys(self, batch: Batch) -> None:
         for column in batch.columns.values():
-            if isinstance(struct := column.site.type, StructType):
-                declared = {field.name for field in struct.fields}
+            site = column.site
+            if isinstance(site.type, StructType):
+                declared = {field.name for field in site.type.fields}
                 if not declared.issuperset(chain.from_iterable(column.values)):
-                    self._learn(struct, _report_undeclared(batch, column, declared))
+                    self._learn(site.type, _report_undeclared(batch, column, declared))
+            elif site.kind in file_types() and dict in map(type, column.values):
+                _report_undeclared(batch, column, set(keys_in(canonical().files["locator.json"])))
 
     def _learn(self, struct: StructType, keys: list[str]) -> None:
         known = self._learned.setdefault(self.translation.node_of(struct), [])
@@ -139,12 +143,14 @@ class Structure:
 def _report_undeclared(batch: Batch, column: Column, declared: set[str]) -> list[str]:
     holders: dict[str, list[int]] = {}
     for index, struct in enumerate(column.values):
-        for key in struct.keys() - declared:
+        for key in struct.keys() - declared if isinstance(struct, dict) else ():
             holders.setdefault(key, []).append(index)
+
+    speller = Speller(declared)
 
     def faults(key: str) -> Iterator[Fault]:
         message = f"the key `{key}` is not a field of {column.site.type}"
-        hint = suggest(key, sorted(declared)) or "declare it under `$fields`, or remove it"
+        hint = speller.suggest(key) or "declare it, or remove it"
         for index in holders[key]:
             yield Fault(
                 Rule.UNDECLARED_KEY, message, (batch.place_of(column, index) / key).key, hint

@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from mmap import ACCESS_READ, mmap
@@ -26,6 +26,7 @@ _BLOCK = 1 << 18
 _MAPPED_FROM = 1 << 23
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _SIGN_OF_DSDL = re.compile(r"\$d(?:sdl|ef\b)|samples|sample-type|global-info")
+_ONLY_NUMBERS = re.compile(r"\[[-+.,\deE\s]*+\]")
 _NUMBER = re.compile(r"[^][,\s]+")
 
 _USUAL_CAUSES = {
@@ -90,8 +91,8 @@ class SourceFile(ABC):
         """The bytes or characters that spans count, at least up to the end of that sample."""
 
     @abstractmethod
-    def _spans(self, text: Any, sample: int | None) -> Spans:
-        """The spans in one sample, or in the outline."""
+    def _spans(self, text: Any, sample: int | None, wanted: Container[Steps]) -> Spans:
+        """At least the `wanted` spans of one sample, or of the outline."""
 
     def excerpts(self, places: Iterable[Place]) -> dict[Place, Excerpt]:
         ordered = sorted(
@@ -102,8 +103,10 @@ class SourceFile(ABC):
         text = self._text(None if ordered[0].sample is None else ordered[-1].sample)
         spans: dict[Place, Span] = {}
         for sample, group in groupby(ordered, key=lambda place: place.sample):
-            known = self._spans(text, sample)
-            spans |= {place: _nearest(text, known, place) for place in group}
+            here = list(group)
+            wanted = {place.steps[:end] for place in here for end in range(len(place.steps) + 1)}
+            known = self._spans(text, sample, wanted)
+            spans |= {place: _nearest(text, known, place) for place in here}
         by_span = excerpts_at(self.path, text, spans.values())
         return {place: by_span[span] for place, span in spans.items()}
 
@@ -121,7 +124,7 @@ def _numbers_in(text: str | bytes, spans: Spans, steps: Steps) -> Spans:
     """The items of a list of numbers that has a span only as a whole."""
     start, end = spans.get((steps, False), (0, 0))
     whole = _as_text(text[start:end])
-    if not whole.startswith("[") or ((*steps, 0), False) in spans:
+    if not _ONLY_NUMBERS.fullmatch(whole):
         return {}
     return {
         ((*steps, index), False): (start + item.start(), start + item.end())

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from operator import sub
@@ -99,7 +99,7 @@ class JsonFile(SourceFile):
         end = self.samples.file_size if last_sample is None else self.samples.ends[last_sample]
         return self.samples.read(0, end + _BEYOND_A_SPAN)
 
-    def _spans(self, text: bytes, sample: int | None) -> Spans:
+    def _spans(self, text: bytes, sample: int | None, wanted: Container[Steps]) -> Spans:
         if sample is None or self.samples is None:
             cut, shift, piece = self._cut[0], self._cut[1] - self._cut[0], self._outline_text
         else:
@@ -108,6 +108,7 @@ class JsonFile(SourceFile):
         return {
             (steps, is_key): (start + shift * (start >= cut), end + shift * (end > cut))
             for steps, is_key, (start, end) in scan(piece)
+            if steps in wanted
         }
 
 

@@ -1,6 +1,7 @@
 """Builds a draft (see `yaml_scalars`) from libyaml's events, within the limits."""
 
 from array import array
+from collections.abc import Container
 from contextlib import suppress
 from typing import Any
 
@@ -45,6 +46,7 @@ class Drafter:
         self._steps: list[str | int] = []
         self._sample: int | None = None
         self._anchors: dict[str, Any] | None = {}
+        self._wanted: Container[Steps] | None = None
         self._end = 0
         self._most_depth = DATA_DEPTH.value
         self._most_outline = OUTLINE_SIZE.value
@@ -64,9 +66,9 @@ class Drafter:
         self._set_aside_aliased_samples(draft)
         return draft
 
-    def spans_only(self) -> Spans:
+    def spans_only(self, wanted: Container[Steps]) -> Spans:
         """The spans in a piece cut from a file, whose anchors may lie elsewhere."""
-        self._anchors = None
+        self._anchors, self._wanted = None, wanted
         with suppress(YAMLError, LimitError):
             self.document()
         return self.spans
@@ -94,7 +96,9 @@ class Drafter:
         bounds = self.sample_bounds
         if end - (bounds[-1] - bounds[0] if bounds else 0) > self._most_outline:
             raise self._refusal(OUTLINE_SIZE.exceeded("the file"), event)
-        self.spans[tuple(self._steps), is_key] = event.start_mark.index, end
+        steps = tuple(self._steps)
+        if self._wanted is None or steps in self._wanted:
+            self.spans[steps, is_key] = event.start_mark.index, end
 
     def _sequence(self, start: Any) -> list[Any]:
         if self._steps == self._samples_at and not start.anchor:

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -81,7 +81,7 @@ class YamlFile(SourceFile):
     def _text(self, last_sample: int | None) -> str:
         return read_text(self.path)
 
-    def _spans(self, text: str, sample: int | None) -> Spans:
+    def _spans(self, text: str, sample: int | None, wanted: Container[Steps]) -> Spans:
         if sample is None:
             return self._outline_spans
         start, end = self._sample_bounds[2 * sample : 2 * sample + 2]
@@ -89,7 +89,7 @@ class YamlFile(SourceFile):
         # The sample's later lines are indented, so its first one must be too.
         newline = line_break_of(piece)
         indent = start - text.rfind(newline, 0, start) - 1 if newline in piece else 0
-        spans = Drafter(" " * indent + piece).spans_only()
+        spans = Drafter(" " * indent + piece).spans_only(wanted)
         shift = start - indent
         found = {key: (first + shift, last + shift) for key, (first, last) in spans.items()}
         return {((), False): (start, end)} | found
