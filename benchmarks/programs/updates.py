@@ -57,7 +57,7 @@ def bincount(file: str, classes: int, void: int | None, passes: int) -> Answer:
 
 
 def _pair_by_pair(update: Callable[[Any, Any], None], file: str, passes: int) -> float:
-    pairs = [(truth, prediction) for truth, prediction in np.load(file)] * passes
+    pairs = list(map(tuple, np.load(file))) * passes
     started = time.perf_counter()
     for truth, prediction in pairs:
         update(truth, prediction)

@@ -25,7 +25,7 @@ def size_of_samples(folder: Path) -> str:
 
 
 def polygons(shop: Workshop) -> Job:
-    count, few = shop.scaled(50_000), shop.scaled(500)
+    count, few = shop.scaled(50_000), shop.scaled(5000)
     folder, part = shop.make(dsdl_polygons, count), shop.make(dsdl_polygons, few)
     sdk = program("sdk:check", part, python=shop.sdk())
     return Job(
