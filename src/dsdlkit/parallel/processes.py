@@ -13,6 +13,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from types import ModuleType
 from typing import Any
@@ -25,6 +26,8 @@ Function = Callable[[Any], Any]
 
 
 def in_processes(function: Function, waiting: deque[Any], jobs: int, method: str) -> Iterator[Any]:
+    if method == "fork":  # Such a worker inherits the tasks, so it is only sent their numbers.
+        function, waiting = partial(_numbered, function, list(waiting)), deque(range(len(waiting)))
     with ExitStack() as stack:
         with _as_workers_should_start(method):
             idle = [stack.enter_context(_started(function, method)) for _ in range(jobs)]
@@ -33,6 +36,10 @@ def in_processes(function: Function, waiting: deque[Any], jobs: int, method: str
             for worker in idle:
                 worker.send(pickled)
         yield from _in_order(idle, waiting)
+
+
+def _numbered(function: Function, tasks: list[Any], number: int) -> Any:
+    return function(tasks[number])
 
 
 def _in_order(idle: list["_Worker"], waiting: deque[Any]) -> Iterator[Any]:

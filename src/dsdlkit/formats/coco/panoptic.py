@@ -43,6 +43,9 @@ class PanopticRecord(CocoRecord):
 
     def read_maps(self) -> Maps:
         path, segments, _ = self._parse()
+        return self._maps(path, segments)
+
+    def _maps(self, path: str, segments: list[Entry]) -> Maps:
         png = self.root.media(f"{self.map_folder}/{path}")
         return Maps(
             (png.decode(decode_packed),),

@@ -23,10 +23,16 @@ from dsdlkit.formats.predictions.pairing import Candidate, Predictions, coco_ids
 
 Parsed = TypeVar("Parsed")
 
+_MASKS = list[StoredRle | list[list[float]]]
+
 
 class _Detection(msgspec.Struct, gc=False):
+    """Results that were an array first have ids such as 42.0."""
+
+    image_id: Id | float
     category_id: int | float
-    segmentation: StoredRle | list[list[float]]
+    segmentation: msgspec.Raw
+    """Left for a worker to decode."""
     score: float
 
 
@@ -42,22 +48,22 @@ class _PanopticResults(msgspec.Struct):
 
 @dataclass(frozen=True, slots=True)
 class DetectionsRecord(Record):
-    detections: bytes
-    """A JSON list, which is smaller and quicker to send to a worker than its objects."""
+    detections: list[_Detection]
     legend: Legend
     file: str
 
     def read_entries(self) -> list[Entry]:
+        found = self.detections
         try:
-            found = parse_json(self.detections, list[_Detection])
             labels = self.legend.of_objects([each.category_id for each in found])
+            masks = parse_json(b"[%b]" % b",".join([each.segmentation for each in found]), _MASKS)
         except DataError as error:
             raise self.error(error.message, error.hint) from None
         return [
-            Entry(label, rle=each.segmentation, score=each.score)
-            if isinstance(each.segmentation, dict)
-            else Entry(label, polygon=each.segmentation, score=each.score)
-            for label, each in zip(labels, found, strict=True)
+            Entry(label, rle=mask, score=each.score)
+            if isinstance(mask, dict)
+            else Entry(label, polygon=mask, score=each.score)
+            for each, label, mask in zip(found, labels, masks, strict=True)
         ]
 
     def error(self, message: str, hint: str | None = None) -> DataError:
@@ -69,24 +75,24 @@ def read_detections(path: Path, truth: Source, legend: Legend) -> Predictions:
     ids = coco_ids(truth.records)
     positions = {name: n for n, names in enumerate(ids) for name in names[1:]}
     positions |= {names[0]: n for n, names in enumerate(ids)}
-    groups: list[list[msgspec.Raw]] = [[] for _ in ids]
+    groups: list[list[_Detection]] = [[] for _ in ids]
     for image_id, detections in _read_json(path, _by_image).items():
-        if str(image_id) not in positions:
+        name = str(image_id).removesuffix(".0") if isinstance(image_id, float) else str(image_id)
+        if name not in positions:
             raise DataError(f"the truth has no image with the id {image_id!r}", file=path)
-        groups[positions[str(image_id)]] += detections
+        groups[positions[name]] += detections
     file = str(path)
     records = [
-        DetectionsRecord(r.key, None, names[0], r.size, b"[%b]" % b",".join(group), legend, file)
+        DetectionsRecord(r.key, None, names[0], r.size, group, legend, file)
         for r, names, group in zip(truth.records, ids, groups, strict=True)
     ]
     return Predictions(records)
 
 
-def _by_image(data: bytes) -> dict[Id, list[msgspec.Raw]]:
-    owners = parse_json(data, list[Owned], strict=False)
+def _by_image(data: bytes) -> dict[Id | float, list[_Detection]]:
     grouped = defaultdict(list)
-    for owner, detection in zip(owners, parse_json(data, list[msgspec.Raw]), strict=True):
-        grouped[owner.image_id].append(detection)
+    for detection in parse_json(data, list[_Detection]):
+        grouped[detection.image_id].append(detection)
     return grouped
 
 
@@ -94,9 +100,9 @@ def _by_image(data: bytes) -> dict[Id, list[msgspec.Raw]]:
 class SegmentsRecord(PanopticRecord):
     """As the official scorer has it, a listed segment without pixels is an error."""
 
-    def read_maps(self) -> Maps:
-        maps = PanopticRecord.read_maps(self)
-        listed = {segment.id for segment in self.read_details(maps).segments}
+    def _maps(self, path: str, segments: list[Entry]) -> Maps:
+        maps = PanopticRecord._maps(self, path, segments)
+        listed = {segment.id for segment in segments}
         return replace(maps, decoder=partial(_decode_all, maps, listed))
 
 

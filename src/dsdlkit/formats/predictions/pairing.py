@@ -91,11 +91,10 @@ def coco_ids(records: Iterable[Record]) -> list[list[str]]:
     """What `image_id` may be for each image: its own id, else its name or the number in it."""
 
     def ids(record: Record) -> list[str]:
-        names = names_of_record(record)
         if isinstance(record.image_id, int):
             return [str(record.image_id)]
         number = re.fullmatch(r"(?:COCO_\w+_)?0*([0-9]+)", record.key)
         own = [] if record.image_id is None else [record.image_id]
-        return [*own, *names, *([number[1]] if number else [])]
+        return [*own, *names_of_record(record), *([number[1]] if number else [])]
 
     return list(map(ids, records))
