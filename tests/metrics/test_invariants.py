@@ -117,6 +117,7 @@ def test_bad_arrays_are_refused_and_leave_no_trace(make, prediction, message):
         ((grid("1 1"), grid("5 5"), [0.5]), "mapping from instance id"),
         ((grid("1 1"), grid("5 6"), {5: 0.5}), "a prediction has no score"),
         (grid("1 1"), "as a pair"),
+        ([Instance(1, grid("1 1")), Instance(1, grid("1"))], "^the prediction: an RLE is 1x1"),
     ],
 )
 def test_bad_detections_are_refused(prediction, message):
@@ -131,6 +132,12 @@ def test_bad_detections_are_refused(prediction, message):
 def test_unlike_metrics_do_not_merge(other):
     with pytest.raises(UsageError, match="same task, classes and options"):
         SemanticMetric(["a", "b"]).merge(other)
+
+
+def test_a_stack_of_different_sizes_is_refused():
+    maps = [grid("1 1"), grid("1 / 1")]
+    with pytest.raises(DataError, match="differ in size"):
+        SemanticMetric(NAMES).update(maps, maps)
 
 
 def test_classes_lose_their_parents_unless_two_would_collide():

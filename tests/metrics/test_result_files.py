@@ -1,8 +1,11 @@
 """Detections and segments, as COCO, Cityscapes and DSDL write them."""
 
+import pickle
+
 import numpy as np
 import pytest
 
+from dsdlkit import metrics
 from tests.metrics import files
 from tests.metrics.files import FRAME, detection, dsdl, folder, refused, scored, write_json
 from tests.metrics.references import rle
@@ -165,3 +168,47 @@ def test_a_folder_of_maps_is_itself_though_a_dataset_lies_inside_it(tmp_path):
     truth = dsdl(tmp_path / "truth", ["cat"], {"a": "1 0"})
     found = folder(tmp_path, a="1 1")
     assert scored("semantic", truth, found)["classes"]["cat"]["IoU"] == 0.5
+
+
+def test_a_folder_that_lost_its_only_prediction_is_a_fault_of_the_data(tmp_path, coco):
+    truth = files.cityscapes(tmp_path / "truth", "26000 7")
+    masks = folder(tmp_path / "masks", m="1 0")
+    assert FRAME in refused("instance", truth, masks, "--from", "cityscapes")
+    (masks / "m.png").unlink()
+    assert "no prediction" in refused("panoptic", truth, masks, "--from", "cityscapes")
+    assert "no prediction" in refused("instance", coco, masks, "--from", "coco")
+
+
+@pytest.mark.parametrize("score", ["nan", "-inf"])
+def test_a_score_written_as_text_must_be_finite_too(tmp_path, coco, score):
+    found = files.coco(tmp_path / "found.json", [detection(box(0, 3, 0, 3), score)])
+    error = refused("instance", coco, found, "--from", "coco")
+    assert f"a score is {score}" in error and "found.json" in error
+
+
+@pytest.mark.parametrize("area", [-16, 2e10, "nan"])
+def test_an_area_that_pycocotools_would_silently_ignore_is_refused(tmp_path, area):
+    found = detection(box(0, 3, 0, 3))
+    truth = files.coco(tmp_path / "instances_val.json", [found | {"area": area}])
+    error = refused("instance", truth, write_json(tmp_path / "r.json", [found]), "--from", "coco")
+    assert "annotation 1: the area" in error and "instances_val.json" in error
+
+
+def test_a_shift_is_noticed_in_panoptic_maps(tmp_path):
+    truth = dsdl(tmp_path / "truth", ["stuff.sky", "things.cat"], {"a": ("1 1 2", "0 0 1")})
+    folder(tmp_path / "found/semantic", a="0 0 1")
+    folder(tmp_path / "found/instance", a="0 0 1")
+    (note,) = scored("panoptic", truth, tmp_path / "found")["notes"]
+    result = scored("panoptic", truth, tmp_path / "found", note.split()[-1].removesuffix("."))
+    assert (result["metrics"]["PQ"], result["notes"]) == (1, [])
+
+
+def test_results_can_be_sent_to_workers_that_inherit_nothing(tmp_path, coco):
+    detections = write_json(tmp_path / "found.json", [detection(box(0, 3, 0, 3))])
+    panoptic = files.panoptic_truth(tmp_path / "panoptic_val.json", "5 5", [(5, 1)])
+    segments = files.panoptic(tmp_path / "segments.json", "6 6", [(6, 1)])
+    for comparison, headline in [
+        (metrics.compare("instance", coco, detections, format="coco"), "AP"),
+        (metrics.compare("panoptic", panoptic, segments, format="coco-panoptic"), "PQ"),
+    ]:
+        assert metrics.score(pickle.loads(pickle.dumps(comparison)))["metrics"][headline] == 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.forms import size_of
-from dsdlkit.formats.model import Entry, Record
+from dsdlkit.formats.model import Record
 from dsdlkit.formats.pixels import VOID, Maps
 from dsdlkit.metrics import cityscapes_ap, coco_ap
 from dsdlkit.metrics.arrays import (
@@ -42,6 +42,13 @@ from dsdlkit.metrics.segments import NO_SCORE, Overlaps
 
 Objects: TypeAlias = Sequence[Instance] | MapPair | ScoredMaps
 ImageId: TypeAlias = int | str | None
+
+
+class _Argument(Record):
+    """One side of a call to `update`, which its key names."""
+
+    def error(self, message: str, hint: str | None = None) -> DataError:
+        return DataError(message, file=self.key, hint=hint)
 
 
 class _Protocol(NamedTuple):
@@ -88,22 +95,10 @@ class InstanceMetric(Metric):
         followed by a mapping from instance id to score. Equal scores rank by `image`, as
         pycocotools ranks them by image id.
         """
-        sides = {TRUTH: self._read(TRUTH, truth), PREDICTION: self._read(PREDICTION, prediction)}
-        records = {side: Record(side, None, None, None) for side in sides}
-        sizes = [
-            given.size if isinstance(given, Maps) else size_of(records[side], None, given)
-            for side, given in sides.items()
-            if given
-        ] or [(0, 0)]
-        if sizes[0] != sizes[-1]:
-            raise size_mismatch(sizes[-1], sizes[0], PREDICTION)
-        true, predicted = (
-            given
-            if isinstance(given, Maps)
-            else checked_masks([Listed(records[side], given, sizes[0])])[0]
-            for side, given in sides.items()
-        )
-        self.add(true, predicted, image, image)
+        true, predicted = self._read(TRUTH, truth), self._read(PREDICTION, prediction)
+        if true and predicted and true.size != predicted.size:
+            raise size_mismatch(predicted.size, true.size, None)
+        self.add(_checked(true), _checked(predicted), image, image)
 
     def add(
         self, truth: Maps | Masks, prediction: Maps | Masks, image: ImageId, image_id: ImageId
@@ -111,7 +106,7 @@ class InstanceMetric(Metric):
         """Add one image as a reader of `dsdlkit.formats` gives it."""
         overlaps = self._overlaps(truth, prediction)
         if isinstance(prediction, Maps) or prediction.from_maps:
-            overlaps = _in_order_of_shape(overlaps)
+            overlaps = overlaps.in_order_of_shape()
         matching = _PROTOCOLS[self.protocol].match(overlaps)
         packed, name = pack(matching.detections), self._image_name(image)
         self._require_alike(
@@ -177,10 +172,13 @@ class InstanceMetric(Metric):
     def _candidates(self, count: int, stuff: frozenset[int]) -> set[int]:
         return set(range(1, count + 1)) - stuff
 
-    def _read(self, side: str, given: Objects) -> Maps | list[Entry]:
-        if isinstance(given, Sequence) and all(isinstance(item, Instance) for item in given):
-            return entries_of(side, len(self.scope.names) - 1, cast(Sequence[Instance], given))
-        return maps_of_pair(side, self._meaning, cast(MapPair, given))
+    def _read(self, side: str, given: Objects) -> Maps | Listed | None:
+        """None for an empty list, which has no size."""
+        if not (isinstance(given, Sequence) and all(isinstance(item, Instance) for item in given)):
+            return maps_of_pair(side, self._meaning, cast(MapPair, given))
+        record = _Argument(side, None, None, None)
+        entries = entries_of(side, len(self.scope.names) - 1, cast(Sequence[Instance], given))
+        return Listed(record, entries, size_of(record, None, entries)) if entries else None
 
     def _overlaps(self, truth: Maps | Masks, prediction: Maps | Masks) -> Overlaps:
         if isinstance(truth, Maps) and isinstance(prediction, Maps):
@@ -200,7 +198,7 @@ class InstanceMetric(Metric):
         """A predicted crowd, or a thing's pixels with no id, names no one object."""
         kept = [p for p, found in enumerate(overlaps.predicted) if not found.crowd]
         self._ignored["predicted_crowds"] += len(overlaps.predicted) - len(kept)
-        return overlaps if len(kept) == len(overlaps.predicted) else _selected(overlaps, kept)
+        return overlaps if len(kept) == len(overlaps.predicted) else overlaps.with_predicted(kept)
 
     def _wanted(self, counts: Iterable[tuple[tuple[int, int], int]]) -> Integers:
         """For each class and lane, the number of objects to find."""
@@ -229,28 +227,15 @@ class InstanceMetric(Metric):
         return {"AP": scores["AP"], "AP50": scores["AP50"], **counts}
 
 
+def _checked(side: Maps | Listed | None) -> Maps | Masks:
+    return side if isinstance(side, Maps) else checked_masks([side or Masks([], [])])[0]
+
+
 def _rank_of_image(image_id: ImageId, packed: bytes) -> tuple[int, int | str]:
     """Where scores tie, images rank by id, else by content: never by when they were added."""
     if image_id is None:
         return 2, crc32(packed)
     return (1, image_id) if isinstance(image_id, str) else (0, int(image_id))
-
-
-def _in_order_of_shape(overlaps: Overlaps) -> Overlaps:
-    """The ids in a map mean nothing, so they must not settle ties. The larger object goes first."""
-    contacts: list[list[tuple[int, int, bool]]] = [[] for _ in overlaps.predicted]
-    for p, t, pixels in overlaps.shared:
-        contacts[p].append((pixels, overlaps.truth[t].area, overlaps.truth[t].crowd))
-    shapes = [
-        (-s.area, s.label, sorted(c)) for s, c in zip(overlaps.predicted, contacts, strict=True)
-    ]
-    return _selected(overlaps, sorted(range(len(shapes)), key=shapes.__getitem__))
-
-
-def _selected(overlaps: Overlaps, chosen: list[int]) -> Overlaps:
-    places = {p: place for place, p in enumerate(chosen)}
-    shared = [(places[p], t, pixels) for p, t, pixels in overlaps.shared if p in places]
-    return Overlaps(overlaps.truth, [overlaps.predicted[p] for p in chosen], shared)
 
 
 def _notes(detections: Detections) -> list[str]:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.forms import rle_of
+from dsdlkit.formats.forms import entry_error, rle_of
 from dsdlkit.formats.model import Entry, Record, Size
 from dsdlkit.formats.pixels import Maps
 from dsdlkit.maps import Rle, check_rles, encode_rles, polygons_to_rles, rle_area, rle_shares
 from dsdlkit.metrics.overlaps import Flags, objects
 from dsdlkit.metrics.segments import NO_SCORE, Overlaps, Segment
+
+_LARGEST_AREA = 1e10
 
 
 class Masks(NamedTuple):
@@ -58,7 +60,10 @@ def _masks(image: Listed, checked: Iterator[tuple[Rle, int]]) -> Masks:
     for entry in image.entries:
         rle, area = next(checked if entry.rle else drawn)
         if rle["size"] != size:
-            raise DataError("an RLE is not of its image's size")
+            raise entry_error(image.record, entry, "an RLE is not of its image's size")
+        if entry.area is not None and not 0 <= entry.area <= _LARGEST_AREA:
+            message = f"the area {entry.area} is in none of COCO's size buckets"
+            raise entry_error(image.record, entry, message)
         score = NO_SCORE if entry.score is None else entry.score
         segments.append(Segment(entry.label, area, entry.crowd, score, entry.area))
         rles.append(rle)

@@ -7,9 +7,11 @@ from typing import Self
 from dsdlkit.formats.pixels import Maps
 from dsdlkit.metrics.arrays import PREDICTION, TRUTH, MapPair, maps_of_pair
 from dsdlkit.metrics.base import Metric
+from dsdlkit.metrics.confusion import Cells, Confusion
 from dsdlkit.metrics.overlaps import overlaps_of, paired_tables, panoptic_segments
 from dsdlkit.metrics.result import Result, Scores, column_mean, ratio
 from dsdlkit.metrics.segments import Overlaps
+from dsdlkit.metrics.shift import shift_notes
 
 # A float above one half is a whole multiple of 2**-53, so matched IoUs add up without rounding.
 _IOU_UNITS = 1 << 53
@@ -54,6 +56,7 @@ class PanopticMetric(Metric):
         overlaps = overlaps_of(true, predicted, true_rows.counts)
         tally = self._tally_of(overlaps)
         self._tally.update(tally)
+        self._confusion.add(Cells(true_rows.labels, predicted_rows.labels, true_rows.counts))
         self._ignored["void_pixels"] += int(true_rows.counts[true.void].sum())
         if self._per_image:
             self._image_scores.append({"image": self._image_name(image), **self._of_image(tally)})
@@ -70,7 +73,8 @@ class PanopticMetric(Metric):
             ]
             metrics |= {key + suffix: column_mean(present, key) for key in ("PQ", "SQ", "RQ")}
             in_mean[f"PQ{suffix}"] = len(present)
-        notes = []
+        cells = self._confusion.cells()
+        notes = shift_notes(cells.where(self._is_scored[cells.truth]))
         if rows.keys() - scope.things - scope.stuff:
             notes.append(
                 "Not every class is known to be a thing or stuff, so those count only in the "
@@ -84,9 +88,11 @@ class PanopticMetric(Metric):
         self._is_scored = self.scope.flags(self.scope.scored) & self._is_class
         self._is_thing = self.scope.flags(self.scope.things)
         self._tally: Tally = Counter()
+        self._confusion = Confusion(self.scope.size)  # Only to notice a shift.
 
     def _absorb(self, other: Self) -> None:
         self._tally.update(other._tally)
+        self._confusion.add(other._confusion.cells())
 
     def _tally_of(self, overlaps: Overlaps) -> Tally:
         truth, predicted = overlaps.truth, overlaps.predicted

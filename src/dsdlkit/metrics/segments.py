@@ -24,3 +24,20 @@ class Overlaps(Struct, gc=False):
     predicted: list[Segment]
     shared: list[tuple[int, int, int]]
     """(predicted segment, true segment, pixels), for segments of one class that intersect."""
+
+    def with_predicted(self, chosen: list[int]) -> "Overlaps":
+        """Only the predicted segments at these positions, in this order."""
+        places = {p: place for place, p in enumerate(chosen)}
+        shared = [(places[p], t, pixels) for p, t, pixels in self.shared if p in places]
+        return Overlaps(self.truth, [self.predicted[p] for p in chosen], shared)
+
+    def in_order_of_shape(self) -> "Overlaps":
+        """The ids in a map mean nothing, so they must not settle ties. The larger goes first."""
+        contacts: list[list[tuple[int, int, bool]]] = [[] for _ in self.predicted]
+        for p, t, pixels in self.shared:
+            contacts[p].append((pixels, self.truth[t].area, self.truth[t].crowd))
+        shapes = [
+            (-segment.area, segment.label, sorted(its_contacts))
+            for segment, its_contacts in zip(self.predicted, contacts, strict=True)
+        ]
+        return self.with_predicted(sorted(range(len(shapes)), key=shapes.__getitem__))

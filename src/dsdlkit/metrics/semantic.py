@@ -49,7 +49,11 @@ class SemanticMetric(Metric):
 
         `instances` is the truth's instance map, for Cityscapes' iIoU. `image` names the image.
         """
-        truth, prediction = np.asarray(truth), np.asarray(prediction)
+        try:
+            truth, prediction = np.asarray(truth), np.asarray(prediction)
+        except ValueError:
+            message = "the maps of a stack, or the rows of a map, differ in size"
+            raise DataError(message, hint="add images of different sizes one by one") from None
         if truth.ndim > 2 and truth.shape == prediction.shape:
             ids = [None] * len(truth) if instances is None else np.asarray(instances)
             for one_truth, one_prediction, its_ids in zip(truth, prediction, ids, strict=True):

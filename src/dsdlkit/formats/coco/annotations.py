@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from math import isfinite
 from typing import TypedDict
 
 import msgspec
@@ -37,6 +38,8 @@ def entry_from(annotation: Annotation, facts: Attributes, labels: Mapping[int, i
     box, mask = annotation.bbox or None, annotation.segmentation
     if box and (len(box) < 4 or min(box[2:]) < 0):
         raise DataError(f"the bbox {box} is not [x, y, width, height]")
+    if annotation.score is not None and not isfinite(annotation.score):  # It was the text "nan".
+        raise DataError(f"a score is {annotation.score}")
     entry = Entry(label, bbox=box, crowd=bool(annotation.iscrowd), area=annotation.area)
     entry.score, entry.attributes = annotation.score, facts
     if isinstance(mask, dict):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dsdlkit.errors import UsageError
+from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.binary import FOREGROUND, refuse_binary_masks
 from dsdlkit.formats.dsdl.records import Meaning
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
@@ -87,13 +87,18 @@ def read_map_folder(
     return Predictions(records, notes)
 
 
+def has_both_maps(root: Folder) -> bool:
+    return {LABEL_FOLDER, INSTANCE_FOLDER} <= set(root.folders())
+
+
 def _map_folders(root: Folder, task: Task) -> list[str]:
-    present = root.folders()
     if task == "semantic":
-        is_nested = LABEL_FOLDER in present and not root.files("", IMAGE_SUFFIXES)
+        is_nested = LABEL_FOLDER in root.folders() and not root.files("", IMAGE_SUFFIXES)
         return [LABEL_FOLDER if is_nested else ""]
-    if LABEL_FOLDER in present and INSTANCE_FOLDER in present:
+    if has_both_maps(root):
         return [LABEL_FOLDER, INSTANCE_FOLDER]
+    if not root.holds("", (*IMAGE_SUFFIXES, ".json", ".txt")):
+        raise DataError("there is no prediction for any image", file=root.path)
     raise UsageError(
         f"{task} predictions must tell instances apart, and none were found here",
         file=root.path,

@@ -16,7 +16,7 @@ from dsdlkit.formats.predictions import cityscapes_lists
 from dsdlkit.formats.predictions.coco_results import read_detections, read_segments
 from dsdlkit.formats.predictions.convention import Convention
 from dsdlkit.formats.predictions.dataset import read_dataset
-from dsdlkit.formats.predictions.map_folder import INSTANCE_FOLDER, read_map_folder
+from dsdlkit.formats.predictions.map_folder import INSTANCE_FOLDER, has_both_maps, read_map_folder
 from dsdlkit.formats.predictions.pairing import Predictions
 from dsdlkit.formats.registry import locate, open_source
 from dsdlkit.language.discovery import entry_files
@@ -61,7 +61,8 @@ def open_predictions(
         return _read_dataset(path, convention.format, truth, convention, options)
     if truth.task == "instance" and "cityscapes" in (convention.format, truth.origin):
         lists = Folder(path / INSTANCE_FOLDER) if INSTANCE_FOLDER in root.folders() else root
-        if lists.holds("", cityscapes_lists.SUFFIXES):
+        # Where there are no maps either, it is the lists that are missing.
+        if lists.holds("", cityscapes_lists.SUFFIXES) or not has_both_maps(root):
             legend = replace(convention, format="cityscapes").legend(truth)
             return cityscapes_lists.read_lists(lists, truth, legend)
     return read_map_folder(root, truth, convention, options)
