@@ -120,8 +120,9 @@ def test_an_annotation_file_can_be_the_prediction(coco):
     assert scored("instance", coco, coco, "--from", "coco")["metrics"]["AP"] == 1
 
 
-def test_ids_may_be_written_as_whole_floats(tmp_path, coco):
-    found = [detection(box(0, 3, 0, 3), image_id=1.0, category_id=7.0)]
+def test_ids_and_sizes_may_be_written_as_whole_floats(tmp_path, coco):
+    mask = rle(box(0, 3, 0, 3)) | {"size": [10.0, 10.0]}
+    found = [detection(mask, image_id=1.0, category_id=7.0)]
     result = scored("instance", coco, write_json(tmp_path / "found.json", found), "--from", "coco")
     assert result["metrics"]["AP"] == 1
 

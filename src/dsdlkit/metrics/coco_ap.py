@@ -98,7 +98,8 @@ def summarise(ranked: Detections, wanted: NDArray[np.int64]) -> Summary:
         return float(values[first : first + THRESHOLDS].mean()) if wanted[first] else None
 
     def recall(most: int) -> Floats:
-        return found[hits["rank"] < most].sum(axis=0) / np.maximum(wanted, 1)  # type: ignore[no-any-return]
+        shares: Floats = found[hits["rank"] < most].sum(axis=0) / np.maximum(wanted, 1)
+        return shares
 
     average, final_recall = precision.mean(axis=1), recall(_MOST_DETECTIONS)
     sized = list(enumerate(_BUCKETS))[1:]

@@ -103,7 +103,7 @@ class InstanceMetric(Metric):
     def add(
         self, truth: Maps | Masks, prediction: Maps | Masks, image: ImageId, image_id: ImageId
     ) -> None:
-        """Add one image as a reader of `dsdlkit.formats` gives it."""
+        """Add one image as a reader of `dsdlkit.formats` gives it. `image_id` settles ties."""
         overlaps = self._overlaps(truth, prediction)
         if isinstance(prediction, Maps) or prediction.from_maps:
             overlaps = overlaps.in_order_of_shape()

@@ -54,9 +54,10 @@ class DetectionsRecord(Record):
 
     def read_entries(self) -> list[Entry]:
         found = self.detections
+        listed = b",".join([each.segmentation for each in found])
         try:
             labels = self.legend.of_objects([each.category_id for each in found])
-            masks = parse_json(b"[%b]" % b",".join([each.segmentation for each in found]), _MASKS)
+            masks = parse_json(b"[%b]" % listed, _MASKS, strict=False)
         except DataError as error:
             raise self.error(error.message, error.hint) from None
         return [
