@@ -73,9 +73,9 @@ def _panoptic_summary(output: Path) -> Answer:
 
 ROWS: dict[str, Row] = {
     "convert": conversion,
-    "load": partial(loading, LARGE, "dsdlkit", 500),
-    "load-pillow": partial(loading, LARGE, "Pillow", 500),
-    "load-small": partial(loading, SMALL, "Pillow with a palette", 2000),
+    "load": partial(loading, LARGE, "dsdlkit", 200),
+    "load-pillow": partial(loading, LARGE, "Pillow", 200),
+    "load-small": partial(loading, SMALL, "Pillow with a palette", 1000),
     "help": partial(alone, "`--help`", "--help"),
     "generate": partial(alone, "`generate`", "generate --output OUTPUT"),
     "bindings": partial(alone, "`bindings`", "bindings DATASET --language python --output MODULE"),
