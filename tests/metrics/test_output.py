@@ -34,7 +34,7 @@ def test_text_names_the_protocol_and_what_was_ignored(arguments):
     lines = [" ".join(line.split()) for line in outcome.out.splitlines()]
     assert lines[0] == "Semantic segmentation, protocol dsdl, 2 images"
     assert lines[3:5] == ["@bad 0.2500 0.3333 2", "good 1.0000 1.0000 0"]
-    assert {"mIoU 0.5000", "Ignored: void pixels 1."} <= set(lines)
+    assert {"mIoU 0.5000", "Ignored: void pixels (1)."} <= set(lines)
     assert "\x1b" not in outcome.out and "<b>\\x1b[2J" in outcome.out
     assert outcome.err == "note: Void is predicted on 1 scored pixel: each is a miss.\n"
 

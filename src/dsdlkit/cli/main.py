@@ -1,7 +1,9 @@
 """Choose a command, run it, and turn whatever stops it into one message and an exit status."""
 
 import argparse
+import atexit
 import errno
+import gc
 import io
 import os
 import signal
@@ -60,6 +62,7 @@ def build_parser(configured: Container[str] = COMMANDS) -> argparse.ArgumentPars
 def main(arguments: Sequence[str] | None = None) -> int:
     # Nothing here multiplies big matrices, and starting BLAS threads slows every import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # Collecting garbage on the way out is a tenth of a short command.
     interruption = Interruption()
     with interruption:
         try:

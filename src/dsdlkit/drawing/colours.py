@@ -5,7 +5,7 @@ from contextlib import suppress
 from math import sin
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.model import Category, Color, Media
+from dsdlkit.formats.model import Category, Colour, Media
 from dsdlkit.maps import png
 
 # Far apart from each other, and from the pink that marks a fault.
@@ -16,7 +16,7 @@ _FIRST_COLOURS = bytes.fromhex(
 _MOST_SHIFT = 40
 
 
-def class_colours(categories: Sequence[Category], label_map: object = None) -> list[Color]:
+def class_colours(categories: Sequence[Category], label_map: object = None) -> list[Colour]:
     """The source's own colours where it has them, in its classes or in a label map's palette."""
     count = len(categories)
     others = _palette_of(label_map, count) if isinstance(label_map, Media) else []
@@ -24,7 +24,7 @@ def class_colours(categories: Sequence[Category], label_map: object = None) -> l
     return [category.color or other for category, other in zip(categories, others, strict=True)]
 
 
-def _palette_of(label_map: Media, count: int) -> list[Color]:
+def _palette_of(label_map: Media, count: int) -> list[Colour]:
     """Only a palette that tells every class apart, and by more than shades of grey."""
     with suppress(DataError):
         data = label_map.read()
@@ -35,11 +35,11 @@ def _palette_of(label_map: Media, count: int) -> list[Color]:
     return []
 
 
-def css_colour(colour: Color) -> str:
+def css_colour(colour: Colour) -> str:
     return f"#{bytes(colour).hex()}"
 
 
-def _colour_at(position: int) -> Color:
+def _colour_at(position: int) -> Colour:
     """Past the end of the list, its colours come round again, each time in other shades."""
     turn, listed = divmod(position, len(_FIRST_COLOURS) // 3)
     parts = _FIRST_COLOURS[3 * listed : 3 * listed + 3]

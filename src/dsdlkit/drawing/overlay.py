@@ -10,7 +10,7 @@ from PIL import Image
 
 from dsdlkit.drawing.frame import Frame, Pixels
 from dsdlkit.formats.forms import rle_of
-from dsdlkit.formats.model import Color, Entry, Record
+from dsdlkit.formats.model import Colour, Entry, Record
 from dsdlkit.formats.pixels import Array, Maps
 from dsdlkit.maps import Rle, rle_area
 
@@ -37,7 +37,7 @@ def labels_and_ids(
 
 
 def overlay(
-    photo: Pixels | None, labels: Array, ids: Array | None, colours: Sequence[Color]
+    photo: Pixels | None, labels: Array, ids: Array | None, colours: Sequence[Colour]
 ) -> Pixels:
     """Each class in its colour, and a white line round each instance."""
     has_class = (labels > 0) & (labels <= len(colours))

@@ -15,7 +15,7 @@ from dsdlkit.storage import MediaRoot, read_ahead
 Task = Literal["semantic", "instance", "panoptic"]
 Form = Literal["map", "polygon"]
 _Channel = Annotated[int, msgspec.Meta(ge=0, le=255)]
-Color = tuple[_Channel, _Channel, _Channel]
+Colour = tuple[_Channel, _Channel, _Channel]
 Size = tuple[int, int]
 """Height and width."""
 Rle = Mapping[str, Any]
@@ -37,7 +37,7 @@ class Category:
     thing: bool | None = None
     """False for stuff, and None where the source does not tell things from stuff."""
     supercategory: str | None = None
-    color: Color | None = None
+    color: Colour | None = None
     scored: bool = True
     placeholder: bool = False
     """It only fills a gap in the source's numbering."""

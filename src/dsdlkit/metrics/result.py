@@ -59,10 +59,10 @@ class Result(dict[str, Any]):
 
     def remarks(self) -> Iterator[str]:
         """What the means cover, and what was left out of them."""
-        covered = [f"{name} {count:,}" for name, count in self["classes_in_mean"].items()]
-        yield f"Classes in the mean, of {len(self['classes']):,}: {', '.join(covered)}."
+        covered = [f"{count:,} for {name}" for name, count in self["classes_in_mean"].items()]
+        yield f"Of {plural(len(self['classes']), 'class')}, the mean covers {listing(covered)}."
         ignored = [
-            f"{what.replace('_', ' ')} {count:,}"
+            f"{what.replace('_', ' ')} ({count:,})"
             for what, count in self["ignored"].items()
             if count
         ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dsdlkit.formats.model import Category, Color
+from dsdlkit.formats.model import Category, Colour
 from dsdlkit.language import Description
 from dsdlkit.report.gallery import Card
 from dsdlkit.report.scoring import Scored
@@ -17,7 +17,7 @@ class Contents:
     description: Description
     validation: Report
     categories: Sequence[Category] = ()
-    colours: Sequence[Color] = ()
+    colours: Sequence[Colour] = ()
     statistics: Statistics = field(default_factory=Statistics)
     scored: Scored | None = None
     cards: list[Card] = field(default_factory=list)

@@ -12,7 +12,7 @@ from dsdlkit.drawing.overlay import as_jpeg
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Finding
 from dsdlkit.formats.folders import keys_of
-from dsdlkit.formats.model import Category, Color, Media
+from dsdlkit.formats.model import Category, Colour, Media
 from dsdlkit.report.reading import Listed, Records
 from dsdlkit.report.scene import Scene, add_prediction, read_scene
 from dsdlkit.report.scoring import Compared
@@ -72,7 +72,7 @@ class Card:
 @dataclass(frozen=True)
 class CardMaker:
     categories: Sequence[Category]
-    colours: Sequence[Color]
+    colours: Sequence[Colour]
     follow_links: bool
     worst: frozenset[int]
     """The samples whose comparison is shown on the page itself."""

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from dsdlkit.drawing.frame import Frame, Pixels
 from dsdlkit.drawing.overlay import as_jpeg, edges, overlay
-from dsdlkit.formats.model import Color
+from dsdlkit.formats.model import Colour
 from dsdlkit.formats.pixels import Array
 from dsdlkit.report.scene import Scene
 
@@ -16,7 +16,7 @@ _FAULT = (255, 31, 143)
 
 
 def thumbnail(
-    scene: Scene, marked: Mapping[int, Sequence[float] | None], colours: Sequence[Color]
+    scene: Scene, marked: Mapping[int, Sequence[float] | None], colours: Sequence[Colour]
 ) -> bytes:
     """`marked` has the number and the box of each object that has a finding."""
     small, photo = _reduced(scene)
@@ -37,7 +37,7 @@ def thumbnail(
 
 
 def comparison_pictures(
-    scene: Scene, sides: Mapping[str, tuple[Array, Array]], colours: Sequence[Color]
+    scene: Scene, sides: Mapping[str, tuple[Array, Array]], colours: Sequence[Colour]
 ) -> dict[str, bytes]:
     """A picture of each of `sides`, given as labels and ids, and one of their difference."""
     small, photo = _reduced(scene)

@@ -13,7 +13,7 @@ import msgspec
 from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import distinct
 from dsdlkit.formats.folders import Folder, choose_split, find_folder, keys_of
-from dsdlkit.formats.model import Attributes, Category, Color, Media, Record, Size
+from dsdlkit.formats.model import Attributes, Category, Colour, Media, Record, Size
 from dsdlkit.formats.parsing import ends_of, parse_json, split_known
 from dsdlkit.formats.registry import Request
 from dsdlkit.storage import MediaRoot
@@ -203,7 +203,7 @@ def _classes(values: list[object]) -> tuple[Category, ...]:
     for position, value in enumerate(values):
         known, facts = split_known(value, _Category, f"categories[{position}]")
         try:
-            color = msgspec.convert(facts.get("color"), Color)
+            color = msgspec.convert(facts.get("color"), Colour)
             del facts["color"]
         except msgspec.ValidationError:  # Some tools write "#ff0000", which stays an attribute.
             color = None

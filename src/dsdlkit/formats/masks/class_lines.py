@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.model import Attributes, Color
+from dsdlkit.formats.model import Attributes, Colour
 from dsdlkit.formats.parsing import parse_json
 from dsdlkit.storage import decode_text
 
@@ -15,7 +15,7 @@ from dsdlkit.storage import decode_text
 class Line:
     name: str
     value: int | None = None
-    color: Color | None = None
+    color: Colour | None = None
     attributes: Attributes = field(default_factory=dict)
 
 
@@ -175,7 +175,7 @@ def _line(facts: dict[str, Any], attributes: Attributes | None = None) -> Line:
     return Line(name.strip(), int(number["value"]) if number else None, rgb, attributes or {})
 
 
-def _color(text: str, name: str) -> Color:
+def _color(text: str, name: str) -> Colour:
     if digits := re.fullmatch("#?([0-9a-fA-F]{6})", text):
         channels = list(bytes.fromhex(digits[1]))
     else:

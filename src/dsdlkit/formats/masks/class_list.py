@@ -13,7 +13,7 @@ from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.classes import distinct
 from dsdlkit.formats.folders import Folder
 from dsdlkit.formats.masks.class_lines import Line, parse_lines
-from dsdlkit.formats.model import Category, Color, Media
+from dsdlkit.formats.model import Category, Colour, Media
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import VOID
 from dsdlkit.text import listing
@@ -25,7 +25,7 @@ _NO_CLASS = {
     **dict.fromkeys(("void", "ignore", "ignored", "unlabeled", "unlabelled", "忽略"), VOID),
 }
 _CLASS_FILE = re.compile(
-    r"_?(class(es)?|labels?)(_?(names|dict|list|map|colors))?\.(txt|csv|tsv|json|names)", re.I
+    r"_?(class(es)?|labels?)(_?(names|dict|list|map|colours))?\.(txt|csv|tsv|json|names)", re.I
 )
 _FILE_NAME = re.compile(r"^[^,]*(/[^,]*|\.[a-z]{3,5})$", re.I)
 _LABELME_IGNORE = "__ignore__"
@@ -82,7 +82,7 @@ class ClassList:
         pairs = zip(self.lines, self._labels(), strict=True)
         return {line.value: label for line, label in pairs if line.value is not None}
 
-    def labels_by_color(self) -> dict[Color, int]:
+    def labels_by_color(self) -> dict[Colour, int]:
         """Black is the background unless it is listed. Empty if two lines share a colour."""
         pairs = [(x.color, label) for x, label in zip(self.lines, self._labels(), strict=True)]
         labels = {color: label for color, label in pairs if color}

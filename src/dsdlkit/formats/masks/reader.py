@@ -14,7 +14,7 @@ from dsdlkit.formats.masks.class_lines import Line
 from dsdlkit.formats.masks.class_list import BLACK, ClassList, find_class_list
 from dsdlkit.formats.masks.decoding import read_mask
 from dsdlkit.formats.masks.layout import find_layout, root_of
-from dsdlkit.formats.model import Attributes, Color, Media, Record, Source, void_for
+from dsdlkit.formats.model import Attributes, Colour, Media, Record, Source, void_for
 from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import (
     VOID,
@@ -32,10 +32,10 @@ from dsdlkit.language.void import Void
 class MaskRecord(Record):
     mask: Media
     labels: dict[int, int]
-    colors: dict[Color, int]
+    colours: dict[Colour, int]
 
     def read_maps(self) -> Maps:
-        plane, is_labels = self.mask.decode(partial(read_mask, self.colors))
+        plane, is_labels = self.mask.decode(partial(read_mask, self.colours))
         return Maps((plane,), (self.mask.name,), already_decoded if is_labels else self._decode)
 
     def _decode(self, values: tuple[Column, ...], counts: Column) -> tuple[Column, Column]:
@@ -59,12 +59,12 @@ def read(request: Request) -> Source:
     layout = find_layout(request)
     listed = find_class_list(Folder(request.path, options.follow_links), layout.split, options)
     listed = listed or _unlisted(options, location)
-    colors = listed.labels_by_color()
+    colours = listed.labels_by_color()
     masks = [mask for _, mask in layout.pairs.values()]
 
     def stored_values() -> Iterator[list[int]]:
         for mask in masks:
-            plane, is_labels = mask.decode(partial(read_mask, colors))
+            plane, is_labels = mask.decode(partial(read_mask, colours))
             if is_labels and plane.any():
                 return  # These are colour masks, so there is nothing to learn about values.
             if not is_labels:
@@ -75,10 +75,10 @@ def read(request: Request) -> Source:
     elif not listed.is_numbered:
         listed = listed.numbered_from(_first_index(listed, options, stored_values(), location))
     classes, labels = listed.classes(), listed.labels_by_value()
-    background = listed.names_background or 0 not in labels or 0 in colors.values()
+    background = listed.names_background or 0 not in labels or 0 in colours.values()
     if isinstance(options.void, int):
         labels[options.void] = VOID
-        background = background and (options.void != 0 or bool(colors))
+        background = background and (options.void != 0 or bool(colours))
     elif (void := Void.of(len(classes), {}, options.void)).value and void.value not in labels:
         refuse_binary_masks(void, stored_values(), location)
         labels[void.value] = VOID
@@ -90,7 +90,7 @@ def read(request: Request) -> Source:
         "map",
         classes,
         [
-            MaskRecord(k, image, k, None, mask, labels, colors)
+            MaskRecord(k, image, k, None, mask, labels, colours)
             for k, (image, mask) in layout.pairs.items()
         ],
         layout.split,

@@ -8,7 +8,7 @@ import numpy as np
 
 from dsdlkit.formats.masks.class_lines import Line
 from dsdlkit.formats.masks.class_list import changed_names, format_class_list, lines_for
-from dsdlkit.formats.model import Color, void_for
+from dsdlkit.formats.model import Colour, void_for
 from dsdlkit.formats.parsing import split_known
 from dsdlkit.formats.pixels import Array
 from dsdlkit.formats.sample import Sample
@@ -22,7 +22,7 @@ class _Stated(msgspec.Struct):
     """What the reader of masks noted of the background or of void."""
 
     id: int | None = None
-    color: Color | None = None
+    color: Colour | None = None
 
 
 class MasksWriter(Writer):
@@ -53,15 +53,15 @@ class MasksWriter(Writer):
     @cached_property
     def palette(self) -> Array | None:
         """Colours, if every class has one of its own. Viewers then show the masks in them."""
-        colors = {line.value or 0: line.color for line in self.lines}
-        stated = list(filter(None, colors.values()))
+        colours = {line.value or 0: line.color for line in self.lines}
+        stated = list(filter(None, colours.values()))
         is_telling = all(line.color for line in self.lines[1:-1]) and len({*stated}) == len(stated)
-        if not (is_telling and 0 <= min(colors) <= max(colors) < _PALETTE_SIZE):
+        if not (is_telling and 0 <= min(colours) <= max(colours) < _PALETTE_SIZE):
             return None
         greys = ((v, v, v) for v in (0, *range(255, 0, -1)))
         spare = (grey for grey in greys if grey not in stated)  # For the background, then void.
         palette = np.zeros((_PALETTE_SIZE, 3), np.uint8)
-        palette[list(colors)] = [color or next(spare) for color in colors.values()]
+        palette[list(colours)] = [color or next(spare) for color in colours.values()]
         return palette
 
     def write(self, sample: Sample) -> str:

@@ -109,10 +109,10 @@ def _map_folders(root: Folder, task: Task) -> list[str]:
 
 def _masks(files: list[Media], truth: Source, legend: Legend) -> list[Record]:
     """Like the masks of the truth, they may be drawn in the classes' colours."""
-    colors = {c.color: label for label, c in enumerate(truth.classes, start=1) if c.color}
-    colors = {(0, 0, 0): 0} | colors if colors else {}
+    colours = {c.color: label for label, c in enumerate(truth.classes, start=1) if c.color}
+    colours = {(0, 0, 0): 0} | colours if colours else {}
     labels = dict(legend.labels)
     return [
-        MaskRecord(record.key, None, None, None, file, labels, colors)
+        MaskRecord(record.key, None, None, None, file, labels, colours)
         for record, file in zip(truth.records, files, strict=True)
     ]
