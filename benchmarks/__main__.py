@@ -66,7 +66,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("rows", nargs="*", metavar="ROW", help="a name or a pattern such as 'update-*'")
     add("--scale", type=float, default=1, help="multiplies the number of samples")
     add("--seed", type=int, default=0, help="tune on another seed than the default, 0")
-    add("--seconds", type=float, default=8, help="repeat a row while it fits in this time")
+    add("--seconds", type=float, default=3, help="repeat a row while it fits in this time")
     add("--work", type=Path, default=CHECKOUT / "build" / "benchmarks", metavar="DIR")
     add("--keep-inputs", action="store_true", help="leave them in DIR/inputs for the next run")
     add("--sdk-python", type=Path, metavar="FILE", help="default: install the SDK in DIR/sdk")

@@ -26,8 +26,11 @@ class Run(NamedTuple):
     err: str
 
 
-def measure(command: Sequence[str]) -> Run:
+def measure(command: Sequence[str], *, watch_memory: bool) -> Run:
+    """Watching memory slows the command by several per cent."""
     ended, pipe = threading.Event(), subprocess.PIPE
+    if not watch_memory:
+        ended.set()
     started = time.perf_counter()
     with (
         subprocess.Popen(command, cwd=CHECKOUT, stdout=pipe, stderr=pipe, text=True) as process,

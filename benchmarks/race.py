@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -46,6 +45,7 @@ class Job:
     peers: Sequence[Peer] = ()
     expected: Answer = field(default_factory=dict)
     """What is known of the answer from the way the input was made."""
+    least_rounds: int = 2
 
 
 Row = Callable[[Workshop], Job]
@@ -65,24 +65,26 @@ class Result(NamedTuple):
 
 
 def race(job: Job, seconds: float) -> Result:
-    """The median time and highest memory of as many rounds as fit in `seconds`, at least one."""
-    on_part = {peer.name: _run(peer.part.ours)[1] for peer in job.peers if peer.part}
+    """The memory of the first round, and the best time of as many as fit in `seconds`."""
+    on_part = {peer.name: _run(peer.part.ours, False)[1] for peer in job.peers if peer.part}
     rounds: list[list[Timing]] = []
     started = time.perf_counter()
     while len(rounds) < _MOST_ROUNDS:
-        timing, answer = _run(job.ours)
+        is_first = not rounds
+        timing, answer = _run(job.ours, is_first)
         if job.expected:
             require_agreement(answer, job.expected, "the input's maker")
         rounds.append([timing])
         for peer in job.peers:
-            timing, theirs = _run(peer.side, peer.part.share if peer.part else 1)
+            timing, theirs = _run(peer.side, is_first, peer.part.share if peer.part else 1)
             if peer.same_job:
                 require_agreement(on_part.get(peer.name, answer), theirs, peer.name)
             rounds[-1].append(timing)
-        if (time.perf_counter() - started) * (1 + 1 / len(rounds)) > seconds:
+        with_another = (time.perf_counter() - started) * (1 + 1 / len(rounds))
+        if len(rounds) >= job.least_rounds and with_another > seconds:
             break
     ours, *peers = (
-        Timing(statistics.median(t.seconds for t in side), max(t.peak_bytes for t in side))
+        Timing(min(timing.seconds for timing in side), side[0].peak_bytes)
         for side in zip(*rounds, strict=True)
     )
     return Result(job, ours, peers, len(rounds))
@@ -97,10 +99,10 @@ def require_agreement(ours: Answer, theirs: Answer, peer: str) -> None:
             raise RaceError(f"{name} is {own} for dsdlkit, but {value} for {peer}")
 
 
-def _run(side: Side, share: float = 1) -> tuple[Timing, Answer]:
+def _run(side: Side, watch_memory: bool, share: float = 1) -> tuple[Timing, Answer]:
     if side.output:
         shutil.rmtree(side.output, ignore_errors=True)
-    run = measure(side.command)
+    run = measure(side.command, watch_memory=watch_memory)
     if run.status != side.status:
         said = (run.err or run.out)[-2000:]
         raise RaceError(f"`{' '.join(side.command)}` exited with {run.status}:\n{said}")

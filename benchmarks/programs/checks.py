@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.programs import CORES, Answer, on_every_core
+from benchmarks.programs import Answer, on_every_core
 
-_inherited: dict[str, Any] = {}
-"""What forked workers get without pickling."""
+_kept: list[Any] = []
+"""What would take long to free."""
 
 
 def dsdlkit(dataset: str) -> Answer:
@@ -26,14 +26,16 @@ def summary(samples: int, counts: Mapping[str, int]) -> Answer:
 
 
 def jsonschema_rs(folder: str, schema: str) -> Answer:
+    """In one process, since forking its heap costs more than a second core saves."""
     import jsonschema_rs
 
     gc.disable()
     (file,) = Path(folder, "samples").iterdir()
     samples = _parse(file)["samples"]
     validator = jsonschema_rs.validator_for(json.loads(Path(schema).read_bytes()))
-    _inherited.update(samples=samples, validator=validator)
-    return {"samples": len(samples), "findings": sum(on_every_core(_invalid, range(CORES)))}
+    _kept.append(samples)
+    valid = sum(map(validator.is_valid, samples))
+    return {"samples": len(samples), "findings": len(samples) - valid}
 
 
 def pillow(folder: str, classes: int, void: int) -> Answer:
@@ -53,12 +55,6 @@ def _parse(file: Path) -> Any:
     import yaml
 
     return yaml.load(file.read_bytes(), yaml.CSafeLoader)
-
-
-def _invalid(worker: int) -> int:
-    samples, is_valid = _inherited["samples"], _inherited["validator"].is_valid
-    start, stop = (len(samples) * edge // CORES for edge in (worker, worker + 1))
-    return sum(not is_valid(sample) for sample in samples[start:stop])
 
 
 def _is_faulty(folder: Path, allowed: set[int], sample: dict[str, str]) -> bool:

@@ -67,6 +67,7 @@ def vernier_panoptic(folder: str) -> Answer:
 def hotcoco_instance(folder: str) -> Answer:
     from hotcoco import COCO, COCOeval
 
+    gc.disable()
     return _mask_ap(COCOeval, COCO(f"{folder}/truth.json"), f"{folder}/results.json")
 
 

@@ -53,7 +53,9 @@ def alone(title: str, line: str, shop: Workshop) -> Job:
     places = {"DATASET": folder / "dataset.yaml", "PREDICTIONS": folder / "predictions"}
     places |= {"OUTPUT": shop.output, "MODULE": shop.output / "samples.py"}
     ours = dsdlkit(*(places.get(word, word) for word in line.split()), output=shop.output)
-    return Job(title.format(maps=f"{count:,} panoptic samples of {LARGE.size}"), ours)
+    return Job(
+        title.format(maps=f"{count:,} panoptic samples of {LARGE.size}"), ours, least_rounds=1
+    )
 
 
 def _panoptic_summary(output: Path) -> Answer:

@@ -11,7 +11,8 @@ from benchmarks.workshop import Workshop
 
 def tenfold(row: Row, shop: Workshop) -> Job:
     usual, large = row(shop), row(replace(shop, scale=10 * shop.scale))
-    return replace(large, peers=[Peer("a tenth of it", usual.ours, 1 / 10, same_job=False)])
+    tenth = Peer("a tenth of it", usual.ours, 1 / 10, same_job=False)
+    return replace(large, peers=[tenth], least_rounds=1)
 
 
 def million(per_file: int | None, shop: Workshop) -> Job:

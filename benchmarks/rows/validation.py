@@ -14,6 +14,9 @@ from benchmarks.race import Job, Part, Peer, Row
 from benchmarks.sides import Answer, Side, dsdlkit, program
 from benchmarks.workshop import Workshop
 
+# Its time varies threefold with how soon the machine can hand it 2 GB.
+_ROUNDS_BESIDE_ORJSON = 5
+
 
 def validate(folder: Path, *options: str, status: int = 0) -> Side:
     arguments = ("validate", folder / "dataset.yaml", "--format", "json", *options)
@@ -36,13 +39,15 @@ def polygons(shop: Workshop) -> Job:
             Peer("official SDK", sdk, 100, Part(few / count, validate(part, "--no-media"))),
         ],
         {"samples": count, "findings": 0},
+        _ROUNDS_BESIDE_ORJSON,
     )
 
 
 def from_python(shop: Workshop) -> Job:
     folder = shop.make(dsdl_polygons, shop.scaled(50_000))
     ours = program("checks:dsdlkit", folder / "dataset.yaml")
-    return Job("The same with `dsdlkit.validate()`", ours, [_schema_peer("orjson", folder, goal=2)])
+    title, peer = "The same with `dsdlkit.validate()`", _schema_peer("orjson", folder, goal=2)
+    return Job(title, ours, [peer], least_rounds=_ROUNDS_BESIDE_ORJSON)
 
 
 def flawed(flaw: str, shop: Workshop) -> Job:

@@ -24,7 +24,7 @@ def test_a_real_row_agrees_until_the_peer_is_given_other_maps(tmp_path):
         look = Look(320, 240, instances=3)
         return evaluation.semantic(look, "Pillow with a palette", 2, 1, Workshop(tmp_path, seed))
 
-    assert race(job(1), seconds=0).rounds == 1
+    assert race(job(1), seconds=0).rounds == 2
     with pytest.raises(RaceError, match=r"mIoU is 0\.\d+ for dsdlkit, but 0\.\d+ for hotcoco"):
         race(replace(job(1), peers=job(2).peers), seconds=0)
 
@@ -58,7 +58,7 @@ def test_a_peer_on_a_part_is_checked_on_that_part_and_scaled():
 def test_memory_covers_child_processes():
     child = "import time; block = b'x' * 100_000_000; time.sleep(0.6)"
     parent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
-    assert measure([sys.executable, "-c", parent]).peak_bytes > 90_000_000
+    assert measure([sys.executable, "-c", parent], watch_memory=True).peak_bytes > 90_000_000
 
 
 @pytest.mark.parametrize(
