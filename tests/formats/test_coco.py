@@ -137,6 +137,9 @@ def test_a_photo_of_another_size_is_refused(tmp_path):
     )
 
 
+_NESTED = '{"images": [], "categories": [], "annotations": [], "info": %s}'
+
+
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
@@ -144,9 +147,9 @@ def test_a_photo_of_another_size_is_refused(tmp_path):
         ("[]", "like COCO results"),
         ("{}", "`images`"),
         ("{}".encode("utf-16"), "not UTF-8"),
-        ('{"info": ' + "[" * 100_000, "limit"),
+        *[(_NESTED % ("[" * depth + "]" * depth), "limit") for depth in (98, 600, 100_000)],
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_damaged_files_are_named(tmp_path, text, complaint):
     path = write(tmp_path / "val.json", text)

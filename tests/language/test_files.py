@@ -192,7 +192,7 @@ LAUGHS = "meta:\n  a0: &a0 [x, x]\n" + "".join(
         ("a.yaml", HEADER + LAUGHS, "ALIAS_VALUES"),
         ("a.yaml", HEADER + "meta: " + "[" * 100_000, "DATA_DEPTH"),
         ("a.json", '{"meta": ' + "[" * 200 + "]" * 200 + "}", "DATA_DEPTH"),
-        ("a.json", '{"meta": ' + "[" * 100_000, "DATA_DEPTH"),
+        ("a.json", '{"meta": ' + "[" * 100_000 + "]" * 100_000 + "}", "DATA_DEPTH"),
     ],
     ids=["aliases", "deep YAML", "deep JSON", "very deep JSON"],
 )

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from dsdlkit.formats.model import Attributes, Entry, Outline
-from dsdlkit.formats.parsing import parse_json, split_known
+from dsdlkit.formats.parsing import carried, parse_json, split_known
 
 Item = TypeVar("Item")
 Numbers = list[int | float] | int | float
@@ -65,7 +65,9 @@ def read_annotation(data: bytes) -> Attributes:
 
 
 def take_objects(annotation: Attributes) -> list[AdeObject]:
-    return [_object(value) for value in _several(annotation.pop("object", []))]
+    objects = [_object(value) for value in _several(annotation.pop("object", []))]
+    carried(annotation)
+    return objects
 
 
 def _object(value: Attributes) -> AdeObject:

@@ -14,7 +14,7 @@ from dsdlkit.errors import DataError
 from dsdlkit.formats.classes import distinct
 from dsdlkit.formats.folders import Folder, choose_split, find_folder, keys_of
 from dsdlkit.formats.model import Attributes, Category, Colour, Media, Record, Size
-from dsdlkit.formats.parsing import ends_of, parse_json, split_known
+from dsdlkit.formats.parsing import carried, ends_of, parse_json, split_known
 from dsdlkit.formats.registry import Request
 from dsdlkit.storage import MediaRoot
 
@@ -143,9 +143,8 @@ def _parse(request: Request, root: Folder, split: str, file: Media, data: bytes)
     for name in _SECTIONS:
         if name not in sections:
             raise DataError(f"a COCO annotation file has `{name}`, and this one does not")
-    attributes = {
-        name: parse_json(raw, object) for name, raw in sections.items() if name not in _SECTIONS
-    }
+    others = (name for name in sections if name not in _SECTIONS)
+    attributes = carried({name: parse_json(sections[name], object) for name in others})
     images, categories = (parse_json(sections[name], list) for name in _SECTIONS[:2])
     described = [split_known(value, _Image, f"images[{n}]") for n, value in enumerate(images)]
     _refuse_repeats([image.id for image, _ in described], "images")

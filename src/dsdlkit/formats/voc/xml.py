@@ -7,6 +7,7 @@ from xml.parsers.expat import ErrorString
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.model import Attributes
+from dsdlkit.formats.parsing import carried
 from dsdlkit.limits import DATA_DEPTH
 
 _NAME = re.compile(r"[^\W\d][\w.-]*")
@@ -28,7 +29,7 @@ def parse_xml(data: bytes) -> Attributes:
     except (ValueError, LookupError):
         raise DataError("the XML's encoding cannot be read", hint="save it as UTF-8") from None
     value = _plain(root, depth=1)
-    return value if isinstance(value, dict) else {}
+    return carried(value) if isinstance(value, dict) else {}
 
 
 def _plain(element: ElementTree.Element, depth: int) -> str | Attributes:

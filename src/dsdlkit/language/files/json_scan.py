@@ -67,9 +67,9 @@ def keys_in_text(text: bytes) -> int:
     return _STRINGS.sub(b"", text).count(b":")
 
 
-def keys_in_value(value: Any) -> int:
-    """Raises `LimitError` if the value nests too deeply."""
-    keys, depth, level = 0, 0, [value]
+def keys_in_value(value: Any, depth: int = 0) -> int:
+    """Raises `LimitError` if the value, standing at `depth`, nests too deeply."""
+    keys, level = 0, [value]
     while containers := [each for each in level if isinstance(each, dict | list | tuple)]:
         depth += 1
         DATA_DEPTH.check(depth, "the data")
