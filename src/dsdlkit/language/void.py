@@ -31,7 +31,7 @@ class Void:
         if option is not None:
             return cls(None if option == "none" else option, stated=True)
         if "void" in settings:
-            return cls(settings["void"], stated=True)
+            return cls(None if settings["void"] is None else int(settings["void"]), stated=True)
         return cls(CUSTOMARY_VOID if classes < CUSTOMARY_VOID else None, stated=False)
 
     def swallows_foreground(self, values: Collection[int]) -> bool:

@@ -80,7 +80,7 @@ def _object(value: Attributes) -> AdeObject:
     if facts.get("occluded") in ("yes", "no"):
         entry.occluded = facts.pop("occluded") == "yes"
     family = facts["parts"] if isinstance(facts.get("parts"), dict) else {}
-    wholes = [whole for whole in _several(family.get("ispartof")) if isinstance(whole, int)]
+    wholes = [whole for whole in _several(family.get("ispartof")) if type(whole) is int]
     entry.part_of = wholes[0] if wholes else None
     outline = Outline(known.name, polygon, known.id, drawing)
     return AdeObject(entry, outline, bool(family.get("part_level")), known.instance_mask)

@@ -109,6 +109,7 @@ def object_reader(label: Site, domain: Domain) -> Callable[[Any], list[Entry]]:
         found = {fact: value for fact, s in facts.items() if (value := take(item, s)) is not None}
         result = Entry(index, rle=take(item, _first(encoded)), **found)
         result.crowd = bool(result.crowd)
+        result.source_id = None if result.source_id is None else int(result.source_id)
         if not isinstance(result.rle, dict | None):
             raise DataError("an RlePolygon is not an RLE in COCO's form, with `size` and `counts`")
         drawn = [take(item, polygon) or [], *(take(item, polygons) or [])]

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import msgspec
+
 from dsdlkit.formats.classes import unique_names
-from dsdlkit.formats.model import Attributes, Category
+from dsdlkit.formats.model import Attributes, Category, Colour
 from dsdlkit.language import Domain
 from dsdlkit.language.catalogue import panoptic_parents
 from dsdlkit.text import printable
@@ -27,10 +29,10 @@ def read_classes(domain: Domain, settings: Mapping[str, Any]) -> tuple[Category,
     return tuple(
         Category(
             name,
-            known.get("id"),
+            int(known["id"]) if "id" in known else None,  # The schema takes 7.0 for an integer.
             kinds.get(index, known.get("thing")),
             known.get("supercategory", _without_kind(label).rpartition(".")[0] or None),
-            tuple(known["color"]) if "color" in known else None,
+            msgspec.convert(known["color"], Colour, strict=False) if "color" in known else None,
             known.get("scored", True),
             known.get("placeholder", False),
             label,
