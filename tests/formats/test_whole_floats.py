@@ -20,4 +20,4 @@ def test_ids_and_colours_written_as_floats_convert_as_integers(tmp_path):
     (written,) = (tmp_path / "out").rglob("*.json")
     coco = json.loads(written.read_text(), parse_float=str)
     assert (coco["categories"][0]["id"], coco["categories"][0]["color"]) == (10**15, [1, 2, 3])
-    assert coco["annotations"][0]["id"] == 10**17
+    assert coco["annotations"][0]["source_id"] == 10**17
