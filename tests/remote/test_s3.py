@@ -14,6 +14,7 @@ from tests.core import processes
 from tests.core.processes import assert_one_message
 from tests.datasets import dataset, photo
 from tests.remote.servers import GUARD, KEY, SECRET, dead_port, environment
+from tests.support import EXAMPLES
 
 SERVER = """
 import threading
@@ -65,6 +66,15 @@ def test_results_equal_those_of_local_media(run, stored, words):
         for root in ("local", "s3://media/streets")
     )
     assert (local.status, remote.status, remote.out) == (0, 0, local.out)
+
+
+def _first_map(url):
+    return dsdlkit.load(url)[0].semantic_map.read().tolist()
+
+
+def test_load_takes_the_url_of_a_dataset(apart):
+    apart(_upload, EXAMPLES / "semantic", "whole")
+    assert apart(_first_map, "s3://media/whole/dataset.yaml") == _first_map(EXAMPLES / "semantic")
 
 
 def test_convert_copies_remote_images(run, stored, tmp_path):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, overload
 
+from dsdlkit.dataset.fetching import fetch_description
 from dsdlkit.dataset.runtime import Runtime
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.binary import refuse_binary_masks
@@ -93,13 +94,20 @@ def load(
     """Open a DSDL dataset. A sample is checked when it is asked for, and its media read on demand.
 
     Args:
+        path: The dataset file or its folder, here or at an fsspec URL.
         media_root: The folder or URL that media paths start from. By default, the file's folder.
         import_dirs: Where to look first for imported libraries.
         void: The label-map value that is never scored, or "none", if not the dataset's own.
         binary: The label maps hold 0 and 255, and 255 is to be read as the only class.
         label_map: The field that gives instances their classes, if samples have several.
     """
-    description = read_description(local_only(path).absolute(), import_dirs)
+    given = MediaRoot(path)
+    if given.is_local:
+        entry = local_only(given.location).absolute()
+    else:
+        entry, folder = fetch_description(str(path))
+        media_root = folder if media_root is None else media_root
+    description = read_description(entry, import_dirs)
     samples = Samples.of(description)
     root = _lasting_root(description.path.parent if media_root is None else media_root)
     options = ReadOptions(media_root=root, label_map=label_map, void=void, binary=binary)

@@ -21,7 +21,7 @@ from dsdlkit.language.spelling import Speller
 from dsdlkit_generated.documents import check_data_samples
 from dsdlkit_generator.model import Node, Object, Property
 
-_IN_PLACE = ("$local", "local")
+IN_PLACE = ("$local", "local")
 _INFO_KEY = "global-info"
 _ANYTHING = Node(file="", path=())
 
@@ -75,8 +75,8 @@ def _speller_of(folder: Path, changed_at: int) -> Speller:
 
 def sample_files(description: Description, faults: list[Fault]) -> list[NamedFile] | None:
     """The files of samples in order, or None if the samples are in the dataset file itself."""
-    written = description.data.get("sample-path", _IN_PLACE[0])
-    if written in (*_IN_PLACE, None):  # None stands for a value that breaks the schema.
+    written = description.data.get("sample-path", IN_PLACE[0])
+    if written in (*IN_PLACE, None):  # None stands for a value that breaks the schema.
         return None
     place = Place(description.path, ("data", "sample-path"))
     if description.sources[description.path].samples:
@@ -112,7 +112,7 @@ def global_info(
     """The global information as plain data for `node` to judge, and its place."""
     place = Place(description.path, ("data",))
     source: SourceFile | None = description.sources[description.path]
-    if (written := description.data.get("global-info-path", _IN_PLACE[0])) not in _IN_PLACE:
+    if (written := description.data.get("global-info-path", IN_PLACE[0])) not in IN_PLACE:
         path = written and named_file(description.path.parent, written)
         source = NamedFile(path, place / "global-info-path").read(faults) if path else None
         place = Place(path)

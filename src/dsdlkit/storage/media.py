@@ -90,6 +90,10 @@ class MediaRoot:
         with open_file(self._path(written)):
             return None
 
+    def names_in(self, written: str) -> list[str]:
+        """The files directly inside a folder of a remote root."""
+        return self._store().names_in(relative_path(written))
+
     def require_root(self) -> None:
         """Refuse a mistyped root, which would otherwise look like every file being missing.
 

@@ -20,6 +20,7 @@ from dsdlkit.storage.waiting import Background, timed_out
 _MOST_DOWNLOADS = 8
 _BYTES_AHEAD = 1 << 26
 _SLOWEST_BYTES_PER_SECOND = 20_000
+_LISTING_WAITS = 6  # A large folder is listed a thousand names at a time.
 _LONGEST_KEY_BYTES = 1024
 _WEB_RETRY_SECONDS = (0.2, 0.8)
 _WEB_TRY_LATER = {429, 500, 502, 503, 504}
@@ -89,6 +90,15 @@ class Store:
                 return
         # Over HTTP, `info` reports every fault as a missing file. A read tells them apart.
         self._read(path)
+
+    def names_in(self, folder: str) -> list[str]:
+        listing = partial(self.filesystem.ls, self._key(folder), detail=True)
+        with _reporting_faults(self.url):
+            try:
+                entries = Background(listing).result(_LISTING_WAITS * WAIT_SECONDS.value)
+            except FileNotFoundError:
+                return []
+        return [each["name"].rpartition("/")[2] for each in entries if each["type"] == "file"]
 
     def room(self) -> int:
         """How many more downloads may start. Until a file's size is known, one at a time."""

@@ -27,7 +27,7 @@ def local_only(path: str | os.PathLike[str]) -> Path:
         raise UsageError(
             "this must be a file or folder on this machine, not a URL",
             file=public(f"{mangled[1]}//{mangled[2]}"),
-            hint="only media can be remote: give their URL to --media-root, or as a str in Python",
+            hint="a URL can be given to --media-root, or as a str to `dsdlkit.load`",
         )
     return Path(path)
 
