@@ -61,12 +61,6 @@ def test_results_come_in_order_from_other_processes(method):
     assert seen == [(done, 50) for done in range(1, 51)]
 
 
-def test_threads_stay_in_this_process():
-    tasks, processes, threads = zip(*Workers(2).map(where, range(50), threads=True), strict=True)
-    assert (tasks, set(processes)) == (tuple(range(50)), {os.getpid()})
-    assert threading.get_ident() not in threads
-
-
 def test_tasks_and_results_may_be_larger_than_a_pipe():
     tasks = [bytes([number]) * 3_000_000 for number in range(6)]
     assert list(Workers(2).map(bytes, tasks)) == tasks

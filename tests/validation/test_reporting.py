@@ -35,13 +35,14 @@ def test_conformance_goes_by_type_not_by_name(tmp_path):
 
 
 def test_many_missing_images_are_one_finding(tmp_path):
-    path = dataset(tmp_path, {"image": "Image"}, [{"image": f"{n}.jpg"} for n in range(500)])
+    samples = [{"image": f"{n}.jpg", "map": f"{n}.png"} for n in range(250)]
+    path = dataset(tmp_path, {"image": "Image", "map": "LabelMap[Dom]"}, samples)
     report = dsdlkit.validate(path)
     (found,) = report.findings
     assert (report.counts, found.repeats) == ({"media-missing": 500}, 499)
     assert "--media-root" in found.hint
     assert "--no-media" in found.hint
-    assert [each.sample for each in findings(path, fold=False)] == list(range(500))
+    assert [each.sample for each in findings(path, fold=False)] == sorted([*range(250)] * 2)
 
 
 def test_a_rare_mistake_is_not_hidden_by_a_common_one(tmp_path):

@@ -19,8 +19,7 @@ from dsdlkit import __version__
 from dsdlkit.caller import CALLER, Caller
 from dsdlkit.errors import DsdlkitError, StorageError, UsageError, require_extra
 from dsdlkit.limits import WAIT_SECONDS
-from dsdlkit.parallel.replies import reply_to, result_of
-from dsdlkit.parallel.workers import RESULTS_AHEAD_PER_WORKER
+from dsdlkit.parallel.replies import RESULTS_AHEAD_PER_WORKER, reply_to, result_of
 from dsdlkit.storage.waiting import Background, timed_out
 
 _CHECK_SECONDS = 0.5

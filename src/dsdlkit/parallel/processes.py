@@ -19,8 +19,7 @@ from types import ModuleType
 from typing import Any
 
 from dsdlkit.errors import StorageError
-from dsdlkit.parallel.replies import reply_to, result_of
-from dsdlkit.parallel.workers import RESULTS_AHEAD_PER_WORKER
+from dsdlkit.parallel.replies import RESULTS_AHEAD_PER_WORKER, reply_to, result_of
 
 Function = Callable[[Any], Any]
 

@@ -7,6 +7,9 @@ from typing import Any
 
 from dsdlkit.errors import DsdlkitError
 
+RESULTS_AHEAD_PER_WORKER = 8
+"""How far the others may run ahead of a slow task. Their results wait in memory."""
+
 
 def reply_to(pickled_task: bytes, function: Callable[[Any], Any]) -> bytes:
     try:

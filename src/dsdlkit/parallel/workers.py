@@ -1,4 +1,4 @@
-"""Chooses where tasks run: here, in threads, in processes or on a cluster."""
+"""Chooses where tasks run: here, in processes or on a cluster."""
 
 import os
 import sys
@@ -8,12 +8,9 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from dsdlkit.errors import UsageError
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -21,11 +18,8 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 """Told the number of tasks done, and the number in all."""
 
-RESULTS_AHEAD_PER_WORKER = 8
-"""How far the others may run ahead of a slow task. Their results wait in memory."""
-
 # About what it takes to get each kind of worker going. A spawned one imports everything anew.
-_START_SECONDS = {"thread": 0.01, "fork": 0.03, "spawn": 0.5}
+_START_SECONDS = {"fork": 0.03, "spawn": 0.5}
 _IMPORT_SECONDS = 1.0
 
 
@@ -54,22 +48,21 @@ class Workers:
             raise UsageError(f"the number of jobs must be 1 or more, not {self.jobs}")
 
     def map(
-        self, function: Callable[[Task], Result], tasks: Sequence[Task], *, threads: bool = False
+        self, function: Callable[[Task], Result], tasks: Sequence[Task]
     ) -> Generator[Result, None, None]:
         """Yield `function(task)` for each task, in order. An error is raised in its turn too.
 
-        `function` reaches each worker once, so it may carry what all tasks share. `threads`
-        suits a function that spends its time outside the interpreter lock. Closing the generator
-        stops the workers.
+        `function` reaches each worker once, so it may carry what all tasks share. Closing the
+        generator stops the workers.
         """
-        with closing(self._results(function, deque(tasks), threads)) as results:
+        with closing(self._results(function, deque(tasks))) as results:
             for done, result in enumerate(results, start=1):
                 if self.progress:
                     self.progress(done, len(tasks))
                 yield result
 
     def _results(
-        self, function: Callable[[Task], Result], waiting: deque[Task], threads: bool
+        self, function: Callable[[Task], Result], waiting: deque[Task]
     ) -> Generator[Result, None, None]:
         if self.scheduler is not None:
             from dsdlkit.parallel.cluster import on_cluster
@@ -77,26 +70,22 @@ class Workers:
             yield from on_cluster(function, waiting, self.scheduler)
             return
         jobs = self.jobs or available_cores()
-        if jobs == 1 or len(waiting) == 1 or not (threads or _may_start_processes()):
+        if jobs == 1 or len(waiting) == 1 or not _may_start_processes():
             yield from map(function, waiting)
             return
         if self.jobs is None:
-            yield from _while_short(function, waiting, threads)
-        if waiting and threads:
-            yield from _in_threads(function, waiting, jobs)
-        elif waiting:
+            yield from _while_short(function, waiting)
+        if waiting:
             from dsdlkit.parallel.processes import in_processes
 
             yield from in_processes(function, waiting, min(jobs, len(waiting)), _start_method())
 
 
-def _while_short(
-    function: Callable[[Task], Result], waiting: deque[Task], threads: bool
-) -> Iterator[Result]:
+def _while_short(function: Callable[[Task], Result], waiting: deque[Task]) -> Iterator[Result]:
     """Run tasks here until workers would pay. Forked ones then inherit what was imported."""
     spent, done = 0.0, 0
     while waiting:
-        start = _START_SECONDS["thread" if threads else _start_method()]
+        start = _START_SECONDS[_start_method()]
         if len(waiting) > 1 and spent > start and spent / done * len(waiting) > 2 * start:
             return
         started, modules = time.perf_counter(), len(sys.modules)
@@ -105,22 +94,6 @@ def _while_short(
         imports = _IMPORT_SECONDS if len(sys.modules) > modules else 0
         spent, done = spent + max(time.perf_counter() - started - imports, 0), done + 1
         yield result
-
-
-def _in_threads(
-    function: Callable[[Task], Result], waiting: deque[Task], jobs: int
-) -> Iterator[Result]:
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(jobs)
-    running: deque[Future[Result]] = deque()
-    try:
-        while waiting or running:
-            while waiting and len(running) < jobs * RESULTS_AHEAD_PER_WORKER:
-                running.append(pool.submit(function, waiting.popleft()))
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _may_start_processes() -> bool:

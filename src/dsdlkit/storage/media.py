@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from dsdlkit.caller import anchored
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.storage.files import MissingFileError, open_file, read_file, system_name
-from dsdlkit.storage.urls import is_url, local_only, public
+from dsdlkit.storage.urls import is_url, local_only, name_below
 
 if TYPE_CHECKING:
     from dsdlkit.storage.remote import Download, Store
@@ -71,8 +71,7 @@ class MediaRoot:
         path = relative_path(written)
         if self.is_local:
             return os.path.normpath(os.path.join(self.location, path))  # noqa: PTH118
-        root = public(str(self.location))
-        return root + path if root.endswith("/") else f"{root}/{path}"
+        return name_below(str(self.location), path)
 
     def read(self, written: str) -> bytes:
         if not self.is_local:

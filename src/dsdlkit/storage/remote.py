@@ -12,8 +12,7 @@ from urllib.parse import quote
 from dsdlkit.errors import DsdlkitError, StorageError, UsageError, require_extra
 from dsdlkit.limits import WAIT_SECONDS
 from dsdlkit.storage.files import MissingFileError, UnreadableFileError
-from dsdlkit.storage.media import MediaRoot
-from dsdlkit.storage.urls import public, without_secrets
+from dsdlkit.storage.urls import name_below, public, without_secrets
 from dsdlkit.storage.waiting import Background, timed_out
 
 # s3fs has ten connections, and a slow download needs a free one to ask if the store is alive.
@@ -181,7 +180,7 @@ class Store:
         return f"{self.base.rstrip('/')}/{path}" if self.base else path
 
     def _name(self, path: str) -> str:
-        return MediaRoot(self.url).name(f"./{path}")
+        return name_below(self.url, path)
 
     def _folder(self, path: str) -> UnreadableFileError:
         return UnreadableFileError("this is a folder, not a regular file", file=self._name(path))

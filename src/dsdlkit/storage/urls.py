@@ -37,6 +37,11 @@ def public(text: str) -> str:
     return _QUERY.sub(r"\1", _LOGIN.sub("", text))
 
 
+def name_below(url: str, path: str) -> str:
+    """What to call a file under a root, in a message."""
+    return f"{public(url).removesuffix('/')}/{path}"
+
+
 def without_secrets(message: str, url: str) -> str:
     """A library's or a server's message, which may quote whatever it was given."""
     secrets = [text for name, text in os.environ.items() if _SECRET_NAME.search(name)]

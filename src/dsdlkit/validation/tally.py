@@ -32,6 +32,7 @@ class Tally:
         """Count `count` faults. `faults` is lazy, since most are never looked at."""
         if not count:
             return
+        topic = None if rule in _ONE_CAUSE else topic
         if (rule, topic) not in self.kinds:
             if self.most_per_kind and self._topics[rule] >= _KINDS_PER_RULE:
                 topic = None
