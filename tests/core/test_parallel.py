@@ -2,7 +2,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import threading
 import time
 from functools import partial
 
@@ -22,7 +21,7 @@ def method(request, monkeypatch):
 
 
 def where(task):
-    return task, os.getpid(), threading.get_ident()
+    return task, os.getpid()
 
 
 def fail_from_five(task):
@@ -55,7 +54,7 @@ def test_batches_cover_the_items_in_order():
 def test_results_come_in_order_from_other_processes(method):
     seen = []
     pool = Workers(2, progress=lambda *step: seen.append(step))
-    tasks, processes, _ = zip(*pool.map(where, range(50)), strict=True)
+    tasks, processes = zip(*pool.map(where, range(50)), strict=True)
     assert tasks == tuple(range(50))
     assert len(set(processes) - {os.getpid()}) == 2
     assert seen == [(done, 50) for done in range(1, 51)]
@@ -79,9 +78,8 @@ def test_a_bug_keeps_its_traceback():
     assert "in fail_from_five" in caught.value.__notes__[0]
 
 
-@pytest.mark.parametrize("threads", [False, True])
-def test_a_slow_task_holds_up_the_others_only_once_they_are_far_ahead(tmp_path, threads):
-    first, *others = Workers(2).map(partial(mark, tmp_path), range(40), threads=threads)
+def test_a_slow_task_holds_up_the_others_only_once_they_are_far_ahead(tmp_path):
+    first, *others = Workers(2).map(partial(mark, tmp_path), range(40))
     assert (first, others[-1] >= 39) == (16, True)
 
 
@@ -90,13 +88,18 @@ def test_a_worker_that_dies_is_reported(method):
         list(Workers(2).map(die, range(20)))
 
 
-def large_result(task):
+def large_result(gate, task):
+    """The second task keeps one worker busy, so the third goes to the one that had the first."""
+    time.sleep(1000 * (task == 1))
+    if task == 2:
+        wait_until(gate.exists)
     return os.getpid(), bytes(5_000_000 * task)
 
 
-def test_a_worker_that_dies_halfway_through_its_result_is_reported():
-    results = Workers(2).map(large_result, [0, *[1] * 40])
+def test_a_worker_that_dies_halfway_through_its_result_is_reported(tmp_path):
+    results = Workers(2).map(partial(large_result, tmp_path / "gate"), range(3))
     worker, _ = next(results)
+    (tmp_path / "gate").touch()
     time.sleep(0.2)  # It is now stuck in writing, since nothing is reading.
     os.kill(worker, signal.SIGKILL)
     with pytest.raises(StorageError, match="a worker process died"):
