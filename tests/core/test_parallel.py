@@ -140,7 +140,7 @@ def test_workers_start_only_once_they_would_pay(monkeypatch, seconds, imports, r
 
 
 def nested(task):
-    return {process for _, process, _ in Workers(2).map(where, range(4))} == {os.getpid()}
+    return {process for _, process in Workers(2).map(where, range(4))} == {os.getpid()}
 
 
 def test_a_worker_does_not_start_workers_of_its_own():
