@@ -51,9 +51,11 @@ def locate(data: bytes) -> None:
         for index, (start, end) in enumerate(zip(starts, ends, strict=True))
         for steps, value in values(decode_untyped(text[start:end]))
     }
-    lines = path.read_bytes().decode("utf-8-sig").split("\n")
+    whole = path.read_bytes().decode("utf-8-sig")
+    newline = "\n" if "\n" in whole else "\r"
+    lines = whole.split(newline)
     for place, at in source.excerpts(expected).items():
-        rest = "\n".join(lines[at.line - 1 :])[at.column - 1 :]
+        rest = newline.join(lines[at.line - 1 :])[at.column - 1 :]
         assert rest.startswith(at.marked)
         if kind is json_file.JsonFile:
             assert json.JSONDecoder().raw_decode(rest)[0] == expected[place]
