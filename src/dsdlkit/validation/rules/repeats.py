@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +36,11 @@ class Images:
         every = (hash(key) for listing in self._listings for key in keys(listing))
         return np.fromiter(every, np.intp, self._edges[-1])
 
+    @cached_property
+    def content_hashes(self) -> Indices:
+        """Kept, because each split is compared with every other."""
+        return self.hashes(Listing.contents)
+
     def at(self, position: int) -> tuple[str, Place]:
         number = int(self._edges.searchsorted(position, "right")) - 1
         index = int(position - self._edges[number])
@@ -65,9 +70,7 @@ def check_duplicates(images: Images, number_of: Callable[[Place], int], tally: T
 
 
 def compare_splits(split: Split, earlier: Split, tally: Tally) -> None:
-    first = _first_in(
-        earlier.images.hashes(Listing.contents), split.images.hashes(Listing.contents)
-    )
+    first = _first_in(earlier.images.content_hashes, split.images.content_hashes)
     shared = (first >= 0).nonzero()[0]
 
     def fault(position: int) -> Fault:
