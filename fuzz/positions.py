@@ -16,10 +16,9 @@ with atheris.instrument_imports(include=["dsdlkit"]):
     from dsdlkit.language.faults import Place, Steps, UnparsableError
     from dsdlkit.language.files import json_file, yaml_file
     from dsdlkit.language.files.json_scan import decode_untyped
-    from dsdlkit_generator.model import Node
+    from dsdlkit_generator.model import ANYTHING
 
 FOLDER = tempfile.TemporaryDirectory()
-ANYTHING = Node(file="", path=())
 FORMS = [
     (json_file.JsonFile, b'{"samples": [%b]}'),
     (json_file.JsonFile, b'\xef\xbb\xbf{"a": [1],\r\n"samples": [{"k": %b}, [2]], "z": 3}'),

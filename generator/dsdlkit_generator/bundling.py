@@ -7,10 +7,8 @@ from urllib.parse import quote
 
 from dsdlkit_generator.model import Schema
 from dsdlkit_generator.naming import Scope
-from dsdlkit_generator.reader import TOP_LEVEL, split_reference
+from dsdlkit_generator.reader import TOP_LEVEL, Path, split_reference
 from dsdlkit_generator.rendering import json_literal
-
-Path = tuple[str | int, ...]
 
 _HOLD_ONE = ("items", "additionalProperties")
 _HOLD_A_LIST = ("prefixItems", "anyOf")

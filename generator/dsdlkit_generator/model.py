@@ -60,6 +60,10 @@ class Node:
         return SchemaError(message, self.file, self.path)
 
 
+ANYTHING = Node(file="", path=())
+"""Stands in where no schema says what a value must be."""
+
+
 class Null(Node):
     """Only null."""
 

@@ -12,10 +12,9 @@ from dsdlkit.language import Samples, read_description
 from dsdlkit.language.faults import Place
 from dsdlkit.language.files import read_source
 from dsdlkit.limits import DATA_DEPTH, TYPE_DEPTH
-from dsdlkit_generator.model import Node
+from dsdlkit_generator.model import ANYTHING
 from tests.datasets import HEADER, codes, dataset, findings, write
 
-ANYTHING = Node(file="", path=())
 texts = st.text('ab灯😀 :,"\\[]{}#', max_size=5)
 data = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(-1e6, 1e6) | texts,

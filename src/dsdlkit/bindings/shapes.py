@@ -12,6 +12,7 @@ from dsdlkit.bindings.changes import Change, at, breaking, compatible, field_cha
 from dsdlkit.bindings.facts import annotation_changes
 from dsdlkit.language.faults import Place
 from dsdlkit_generator.model import (
+    ANYTHING,
     Array,
     Choice,
     Node,
@@ -24,7 +25,6 @@ from dsdlkit_generator.model import (
 )
 from dsdlkit_generator.python.checks import expected
 
-_ANYTHING = Node(file="", path=())
 _STILL_FITS = "every value that was valid still is"
 _MAY_NOT_FIT = "values that were valid may no longer be"
 
@@ -117,7 +117,7 @@ class Comparison:
         required = ({name: each[name].required for name in each} for each in (was, is_now))
         fields = self.place_of(new) / "properties"
         yield from field_changes(where, fields, *required)
-        others = old.others or _ANYTHING
+        others = old.others or ANYTHING
         for name, item in is_now.items():
             # A key that was free to use, with no warning, may already be in use.
             if name in was or not (old.is_record or old.closed):
@@ -129,7 +129,7 @@ class Comparison:
         if old.closed != new.closed:
             yield _bound(new.closed, where, "additionalProperties", not old.closed, not new.closed)
         elif not old.closed:
-            yield from self.values(others, new.others or _ANYTHING, f"{where}.*")
+            yield from self.values(others, new.others or ANYTHING, f"{where}.*")
 
 
 def type_replaced(where: str, old: object, new: object) -> Change:

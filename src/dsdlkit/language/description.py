@@ -21,6 +21,8 @@ from dsdlkit.language.types import StructType, Type
 
 StrPath = str | os.PathLike[str]
 
+_NAME_KEYS = ("name", "dataset name", "dataset_name")
+
 
 @dataclass
 class Description:
@@ -45,6 +47,11 @@ class Description:
     @property
     def meta(self) -> dict[str, Any]:
         return self.content.get("meta") or {}
+
+    @property
+    def stated_names(self) -> list[Any]:
+        """What `meta` holds under the keys that published datasets give their name by."""
+        return [value for key, value in self.meta.items() if key.casefold() in _NAME_KEYS]
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -19,11 +19,10 @@ from dsdlkit.language.imports import named_file
 from dsdlkit.language.locating import SAMPLES_KEY
 from dsdlkit.language.spelling import Speller
 from dsdlkit_generated.documents import check_data_samples
-from dsdlkit_generator.model import Node, Object, Property
+from dsdlkit_generator.model import ANYTHING, Node, Object, Property
 
 IN_PLACE = ("$local", "local")
 _INFO_KEY = "global-info"
-_ANYTHING = Node(file="", path=())
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +36,7 @@ class NamedFile:
         source = self.read(faults)
         if source is None or source.samples:
             return source
-        outline = source.outline(_ANYTHING)
+        outline = source.outline(ANYTHING)
         if not isinstance(outline, dict) or SAMPLES_KEY not in outline:
             message = f"a file of samples needs a top-level `{SAMPLES_KEY}` list"
             hint = f'write it as {{"{SAMPLES_KEY}": [...]}}'

@@ -11,11 +11,10 @@ from dsdlkit.formats.options import ReadOptions
 from dsdlkit.formats.pixels import Maps
 from dsdlkit.formats.predictions import Convention, is_dsdl, open_predictions
 from dsdlkit.formats.registry import TASKS, open_source
+from dsdlkit.language.description import StrPath
 from dsdlkit.metrics.pairs import Pair
 from dsdlkit.parallel import collector_paused
 from dsdlkit.text import listing
-
-Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +38,8 @@ class Comparison:
 @collector_paused()
 def compare(
     task: str,
-    truth: Location,
-    predictions: Location,
+    truth: StrPath,
+    predictions: StrPath,
     *,
     format: str = "dsdl",
     split: str | None = None,

@@ -7,8 +7,9 @@ from typing import TypeVar
 from dsdlkit.errors import DataError
 from dsdlkit.formats.model import Record, Size, reading_ahead
 from dsdlkit.formats.options import ReadOptions
+from dsdlkit.language.description import StrPath
 from dsdlkit.metrics.base import Metric
-from dsdlkit.metrics.comparison import Comparison, Location, compare
+from dsdlkit.metrics.comparison import Comparison, compare
 from dsdlkit.metrics.instance import InstanceMetric
 from dsdlkit.metrics.masks import Listed, Masks, checked_masks
 from dsdlkit.metrics.pairs import Pair, Side
@@ -30,8 +31,8 @@ _LARGEST_CHUNK = 64
 
 def evaluate(
     task: str,
-    truth: Location,
-    predictions: Location,
+    truth: StrPath,
+    predictions: StrPath,
     *,
     format: str = "dsdl",
     split: str | None = None,

@@ -21,7 +21,6 @@ from dsdlkit.text import listing, plural, printable
 
 _HERE = Path(__file__).parent
 _FINDINGS_LISTED = 5
-_NAME_KEYS = ("name", "dataset name", "dataset_name")
 
 
 class Code(NamedTuple):
@@ -114,8 +113,7 @@ def _values(contents: Contents) -> dict[str, Any]:
 
 
 def _title(contents: Contents) -> str:
-    path, meta = contents.description.path.absolute(), contents.description.meta
-    names = (value for key, value in meta.items() if str(key).lower() in _NAME_KEYS)
+    path, names = contents.description.path.absolute(), contents.description.stated_names
     written = next((name for name in names if isinstance(name, str) and name.strip()), None)
     return written[:200] if written else path.parent.name if path.stem == "dataset" else path.stem
 

@@ -21,7 +21,6 @@ from dsdlkit_generator.reference.words import LANGUAGES, Words
 from dsdlkit_generator.rendering import json_literal
 
 _SCHEMA = "schemas/sample.json"
-_TITLE_KEYS = ("name", "dataset name", "dataset_name")
 
 
 def dataset_sources(description: Description) -> Sources:
@@ -46,7 +45,7 @@ class _Dataset:
     def __init__(self, description: Description) -> None:
         self.description = description
         self.bindings = Bindings.of(description)
-        names = (v for k, v in description.meta.items() if k.casefold() in _TITLE_KEYS)
+        names = iter(description.stated_names)
         self.title = _plain(next(names, "")).strip() or description.path.stem
         self.written = {
             each.key if each.key in description.structs else domain_name(each.key): each
