@@ -194,6 +194,18 @@ def test_voc(planted):
     planted.check()
 
 
+def test_trainval_is_no_leak_and_is_counted_once(planted):
+    for split, names in {"train": "a", "val": "b", "trainval": "ab"}.items():
+        planted.text(f"ImageSets/Segmentation/{split}.txt", *names)
+    for value, name in enumerate("ab"):
+        planted.files(
+            {f"JPEGImages/{name}.png": PHOTO + value, f"SegmentationClass/{name}.png": ONES}
+        )
+    written = dsdlkit.write_report(planted.folder, planted.folder.parent / "report")
+    assert (written.validation.samples, written.validation.counts) == (4, {})
+    assert 'data-value="128"' in written.page.read_text(encoding="utf-8")
+
+
 def test_cityscapes(planted):
     def name(frame, kind):
         return f"gtFine/val/x/{frame}_gtFine_{kind}"

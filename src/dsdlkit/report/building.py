@@ -1,7 +1,7 @@
 """Gathers what the report shows, and writes its folder."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -126,14 +126,21 @@ def _count(contents: Contents, dataset: Dataset, workers: Workers) -> None:
     """A sample whose maps and image differ in size would be miscounted."""
     contents.categories = dataset.categories
     misfits = {f.sample for f in contents.validation.findings if f.code == Rule.SIZE_MISMATCH.code}
-    fitting = [position for position in range(len(dataset)) if position not in misfits]
-    counted = count_samples(dataset[fitting] if misfits else dataset, workers, skip_errors=True)
-    counted.left_out += len(dataset) - len(fitting)
+    positions: Collection[int] = range(len(dataset))
+    if (
+        len(contents.validation.files) > 1
+    ):  # One split may list another's samples, as trainval does.
+        files = (head.identity and head.identity[1:] for head in dataset.heads)
+        positions = sorted({own or at: at for at, own in reversed([*enumerate(files)])}.values())
+    fitting = [position for position in positions if position not in misfits]
+    is_all = len(fitting) == len(dataset)
+    counted = count_samples(dataset if is_all else dataset[fitting], workers, skip_errors=True)
+    counted.left_out += len(positions) - len(fitting)
     counted.first_sample = {label: fitting[at] for label, at in counted.first_sample.items()}
     contents.statistics = counted
     if counted.left_out:
         contents.omissions.append(
-            f"The statistics leave out {plural(counted.left_out, 'sample')} of {len(dataset):,}, "
+            f"The statistics leave out {plural(counted.left_out, 'sample')} of {len(positions):,}, "
             "whose annotations cannot be counted as they are."
         )
 

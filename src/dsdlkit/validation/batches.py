@@ -125,7 +125,7 @@ class FieldColumn:
         return fits.nonzero()[0], np.fromiter(numbers, np.float64).reshape(-1, length)
 
 
-Value = tuple[FieldColumn, int]
+FieldValue = tuple[FieldColumn, int]
 """A column, and an index in it."""
 
 
@@ -187,7 +187,7 @@ class Batch:
     def fault(
         self,
         rule: Rule,
-        value: Value,
+        value: FieldValue,
         message: str,
         hint: str | None = None,
         below: Steps = (),
@@ -231,24 +231,26 @@ class Batch:
     def encoding(self, label_map: FieldColumn, index: int, domain: Domain) -> Encoding:
         return self.context.meaning(domain)[1]
 
-    def lists_ids(self, label_map: Value) -> bool:
+    def lists_ids(self, label_map: FieldValue) -> bool:
         """Whether its ids are those of listed segments, which stuff has too."""
         return False
 
-    def check_with_maps(self, label_map: Value, planes: Sequence["Plane"], table: "Table") -> None:
+    def check_with_maps(
+        self, label_map: FieldValue, planes: Sequence["Plane"], table: "Table"
+    ) -> None:
         """A chance for whatever else needs a sample's maps, once they have proved sound."""
 
-    def ahead(self, groups: Iterable[Sequence[Value]]) -> Iterable[Sequence[Value]]:
+    def ahead(self, groups: Iterable[Sequence[FieldValue]]) -> Iterable[Sequence[FieldValue]]:
         """The same groups, while the remote files of the next few download."""
         from dsdlkit.model.media import reading_ahead
 
-        def files(group: Sequence[Value]) -> Iterator["Media"]:
+        def files(group: Sequence[FieldValue]) -> Iterator["Media"]:
             return (each for v in group if not _UNRESOLVED.match((each := self.media(*v)).path))
 
         is_local = self.context.root is not None and self.context.root.is_local
         return groups if is_local or not self.context.opens_files else reading_ahead(groups, files)
 
-    def read(self, value: Value, use: Callable[["Media"], Content]) -> Content | None:
+    def read(self, value: FieldValue, use: Callable[["Media"], Content]) -> Content | None:
         """What `use` makes of a file or a map. None where media are off, or after a fault."""
         media = self.media(*value)
         if media.root and not self.context.opens_files:
@@ -263,7 +265,7 @@ class Batch:
             self.report_error(value, error)
         return None
 
-    def report_error(self, value: Value, error: DataError) -> None:
+    def report_error(self, value: FieldValue, error: DataError) -> None:
         """Record why a file or a map cannot be used."""
         rule, message, hint = Rule(error.code or "media-unreadable"), error.message, error.hint
         if isinstance(error, MissingFileError):

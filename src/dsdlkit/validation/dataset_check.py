@@ -27,7 +27,7 @@ from dsdlkit.model.media import Media
 from dsdlkit.model.records import Records
 from dsdlkit.model.sample import LazyObjects, Sample
 from dsdlkit.parallel import Workers, collector_paused
-from dsdlkit.validation.batches import Batch, Context, FieldColumn, Value
+from dsdlkit.validation.batches import Batch, Context, FieldColumn, FieldValue
 from dsdlkit.validation.checking import Observations
 from dsdlkit.validation.outcome import Checked, FaultLog, finding_of, reading_order
 from dsdlkit.validation.rules.repeats import Split
@@ -69,9 +69,8 @@ class DatasetCheck:
                 return self._run(self.dataset, len(self.dataset), workers)
         except DataError as error:  # A filter or a generator, which runs now, met a bad sample.
             log_errors(self.log, [error])
-        return replace(
-            self._checked, notes=(*self._checked.notes, "its content could not be checked")
-        )
+        notes = *self._checked.notes, "its content could not be checked"
+        return replace(self._checked, notes=notes)
 
     def _run(self, dataset: Dataset, count: int, workers: Workers) -> Checked:
         domain, origin, struct = _domain_of(dataset), dataset.origin, dataset.struct
@@ -110,12 +109,8 @@ class DatasetCheck:
         for (fault, repeats), (file, position) in zip(listed, places, strict=True):
             place, file = cast(Place, fault.place), file or self.path
             at: Excerpt | str = excerpts.get((file, position), file) if position else file
-            if isinstance(fault, _Reported) and fault.error.line:
-                at = (
-                    Excerpt(file, fault.error.line, fault.error.column or 1, "", "", "")
-                    if at == file
-                    else at
-                )
+            if at == file and isinstance(fault, _Reported) and fault.error.line:
+                at = Excerpt(file, fault.error.line, fault.error.column or 1, "", "", "")
             steps = pointer(position if isinstance(position, tuple) else place.steps)
             finding = finding_of(fault, repeats, at, place.sample, steps or None)
             found.append(replace(finding, split=self.split))
@@ -233,17 +228,15 @@ class _SampleBatch(Batch):
         own: Encoding | None = self.samples[label_map.samples[index]].encoding
         return own or super().encoding(label_map, index, domain)
 
-    def lists_ids(self, label_map: Value) -> bool:
+    def lists_ids(self, label_map: FieldValue) -> bool:
         sample = self.samples[label_map[0].samples[label_map[1]]]
         return bool(sample.segments) and sample.instances is sample.labels
 
-    def check_with_maps(self, label_map: Value, planes: Sequence[Plane], table: Table) -> None:
+    def check_with_maps(self, label_map: FieldValue, planes: Sequence[Plane], table: Table) -> None:
         sample = self.samples[row := int(label_map[0].samples[label_map[1]])]
         if self.lists_ids(label_map):
-            segments, present = (
-                self.columns[self.roles.root.by_key["segments"].children[0]],
-                {*table.ids.tolist()},
-            )
+            segments = self.columns[self.roles.root.by_key["segments"].children[0]]
+            present = set(table.ids.tolist())
             listed = (segments.samples == row).nonzero()[0].tolist()
             bare = [at for at in listed if segments.values[at].id not in present]
             self.report(Rule.ZERO_AREA, segments, bare, "the segment has no pixels in its map")

@@ -395,7 +395,8 @@ def _classes(
             message = f"the category `{category.name}` has no `isthing`"
             faults.doubt(DataError(message, code=Rule.MISSING_FIELD.code), file, steps)
     if not (classes := list(by_id.values())):
-        raise DataError("`categories` is empty", code=Rule.WRONG_LENGTH.code)
+        cause = "has no sound item" if values else "is empty"
+        raise DataError(f"`categories` {cause}", code=Rule.WRONG_LENGTH.code)
     classes.sort(key=lambda category: category.id or 0)
     if len({category.name for category in classes}) == len(classes):
         return distinct(classes)

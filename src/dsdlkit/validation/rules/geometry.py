@@ -23,7 +23,7 @@ from dsdlkit.validation.rules.fields import shown
 from dsdlkit.validation.rules.photos import ImageSizes, size_text, with_whole_size
 from dsdlkit_generated.support import as_rings
 
-Floats = NDArray[np.float64]
+Coordinates = NDArray[np.float64]
 
 # Cutting both x and width down to whole pixels moves a box's far edge by just under this.
 _ROUNDING = 2
@@ -40,7 +40,7 @@ _BOX_ONLY_HINT = "draw its outline; until then, what needs its pixels takes --bo
 
 @dataclass(frozen=True, slots=True)
 class Extents:
-    corners: Floats
+    corners: Coordinates
     """x1, y1, x2 and y2 for each value; NaN for one that has no extent."""
     is_flat: Flags
     """Whether it encloses no area."""
@@ -163,7 +163,7 @@ def _check_holds(
     )
 
 
-def _span(corners: Floats) -> str:
+def _span(corners: Coordinates) -> str:
     return f"{shown(corners[:2])} to {shown(corners[2:])}"
 
 
@@ -226,7 +226,7 @@ def _polygon_extents(batch: Batch, column: FieldColumn) -> Extents:
 
 def _flat_polygons(
     batch: Batch, column: FieldColumn
-) -> tuple[list[Any], tuple[Floats, Floats], Indices]:
+) -> tuple[list[Any], tuple[Coordinates, Coordinates], Indices]:
     """No schema has seen these. One that is unfit is reported, and left out."""
     polygons = column.values
     counts = lengths(rings := list(chain.from_iterable(polygons)))
@@ -251,7 +251,7 @@ def _typed_rings(polygon: Any) -> Any:
     return [[(float(p[0]), float(p[1])) for p in ring if len(p) > 1] for ring in as_rings(polygon)]
 
 
-def _coordinates(rings: list[Any]) -> tuple[Floats, Floats]:
+def _coordinates(rings: list[Any]) -> tuple[Coordinates, Coordinates]:
     points: list[Any] = reduce(iadd, rings, [])
     packed = msgspec.msgpack.encode(points)
     header = len(packed) - len(points) * _PACKED_POINT.itemsize
@@ -263,7 +263,7 @@ def _coordinates(rings: list[Any]) -> tuple[Floats, Floats]:
     return x, y
 
 
-def _starts_straight(x: Floats, y: Floats, starts: Indices, counts: Indices) -> Flags:
+def _starts_straight(x: Coordinates, y: Coordinates, starts: Indices, counts: Indices) -> Flags:
     """Whether three well-spread points of a ring are in line. Nearly all rings end here."""
     second, third = starts + counts // 3, starts + 2 * counts // 3
     across = (x[second] - x[starts]) * (y[third] - y[starts])
@@ -271,7 +271,7 @@ def _starts_straight(x: Floats, y: Floats, starts: Indices, counts: Indices) -> 
     return np.asarray(np.abs(across - back) <= _NO_AREA)
 
 
-def _is_straight(x: Floats, y: Floats) -> bool:
+def _is_straight(x: Coordinates, y: Coordinates) -> bool:
     """Unlike a zero shoelace sum, this is false for a figure of eight."""
     x, y = x - x[0], y - y[0]
     far = (np.abs(x) + np.abs(y)).argmax()

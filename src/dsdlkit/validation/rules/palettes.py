@@ -10,7 +10,7 @@ from dsdlkit.findings import Rule
 from dsdlkit.language.faults import Fault, Place, about
 from dsdlkit.model.labels import Array
 from dsdlkit.text import plural
-from dsdlkit.validation.batches import Batch, Value
+from dsdlkit.validation.batches import Batch, FieldValue
 from dsdlkit.validation.outcome import FaultLog
 
 _WHITE = 255
@@ -49,7 +49,12 @@ class Colourings:
     )
 
     def check(
-        self, batch: Batch, at: Value, palette: Array, values: list[int], known: Mapping[int, int]
+        self,
+        batch: Batch,
+        at: FieldValue,
+        palette: Array,
+        values: list[int],
+        known: Mapping[int, int],
     ) -> None:
         """Judge one map by itself, and note its colours. `known` gives each value's label."""
         (column, index), colours = at, _packed(palette.tobytes())

@@ -21,7 +21,7 @@ from dsdlkit.model.labels import BACKGROUND, Array, Column, Encoding, Flags, Hel
 from dsdlkit.model.maps import Maps, Table
 from dsdlkit.model.media import Media
 from dsdlkit.text import listing, plural
-from dsdlkit.validation.batches import Batch, Value
+from dsdlkit.validation.batches import Batch, FieldValue
 from dsdlkit.validation.rules.class_usage import ClassUsage
 from dsdlkit.validation.rules.palettes import Colourings
 from dsdlkit.validation.rules.photos import ImageSizes
@@ -93,7 +93,7 @@ def _strays(table: Table) -> Flags:
 
 
 class _Plane(NamedTuple):
-    value: Value
+    value: FieldValue
     pixels: Plane
     palette: Array | None
 
@@ -114,7 +114,7 @@ class MapRules:
         batch = self.batch
         columns = [*batch.of_kind(Role.LABEL_MAP), *batch.of_kind(Role.INSTANCE_MAP)]
         self._shapes = {column: np.full((len(column), 2), np.nan) for column in columns}
-        groups: dict[tuple[Slot, int], list[Value]] = defaultdict(list)
+        groups: dict[tuple[Slot, int], list[FieldValue]] = defaultdict(list)
         for column in columns:
             slot = column.slot.kind == Role.INSTANCE_MAP and batch.roles.label_map_of(column.slot)
             matches = batch.matching(column, slot).tolist() if slot else [-1] * len(column)
@@ -133,7 +133,7 @@ class MapRules:
         for column, shapes in self._shapes.items():
             self.sizes.check(column, shapes, "the map is", None)
 
-    def _read(self, value: Value, decoder: Callable[[bytes], Plane] | None) -> _Plane | None:
+    def _read(self, value: FieldValue, decoder: Callable[[bytes], Plane] | None) -> _Plane | None:
         column, index = value
         palettes = []
 
@@ -152,7 +152,7 @@ class MapRules:
         self._shapes[column][index] = pixels.shape
         return _Plane(value, pixels, next(iter(palettes), None))
 
-    def _is_ragged(self, value: Value) -> bool:
+    def _is_ragged(self, value: FieldValue) -> bool:
         """This names the row, which a map that is written in place has a line for."""
         widths = list(map(len, value[0].values[value[1]]))
         usual = max(counted := Counter(widths), key=counted.__getitem__, default=0)
@@ -172,7 +172,9 @@ class MapRules:
                 self.batch, [ids], JudgedRows(pairs.values, table.ids, table, broken)
             ).report_ids()
 
-    def _check_together(self, value: Value, partners: list[Value], domain: Domain) -> None:
+    def _check_together(
+        self, value: FieldValue, partners: list[FieldValue], domain: Domain
+    ) -> None:
         batch, slot = self.batch, value[0].slot
         encoding, stuff = batch.encoding(*value, domain), batch.context.stuff(domain)
         if slot in batch.roles.listed_maps and BACKGROUND not in encoding.table.labels:
