@@ -17,7 +17,7 @@ from typing import Any
 from dsdlkit import __version__
 from dsdlkit.errors import DsdlkitError, StorageError, UsageError, require_extra
 from dsdlkit.limits import WAIT_SECONDS, limit_settings, under_limits
-from dsdlkit.parallel.replies import RESULTS_AHEAD_PER_WORKER, portable, reply_to, result_of
+from dsdlkit.parallel.processes import RESULTS_AHEAD_PER_WORKER, portable, reply_to, result_of
 from dsdlkit.storage.files import noting_missing
 from dsdlkit.storage.waiting import Background, timed_out
 

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -19,15 +20,12 @@ from functools import cache, partial
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from dsdlkit.errors import StorageError
-from dsdlkit.parallel.replies import (
-    RESULTS_AHEAD_PER_WORKER,
-    Pickler,
-    portable,
-    reply_to,
-    result_of,
-)
+from dsdlkit.errors import DsdlkitError, StorageError
 
+RESULTS_AHEAD_PER_WORKER = 8
+"""How far the others may run ahead of a slow task. Their results wait in memory."""
+
+Pickler = Callable[[Any], bytes]
 Function = Callable[[Any], Any]
 ExitStatus = Callable[[], int | None]
 """Waits a moment for a process that is ending."""
@@ -57,6 +55,30 @@ def in_processes(function: Function, waiting: deque[Any], jobs: int, method: str
             for worker in idle:
                 worker.send(job)
         yield from _in_order(idle, waiting, pickled)
+
+
+def portable(value: Any) -> bytes:
+    """A pickle that holds what a script defines, for a process that has not run that script."""
+    import cloudpickle
+
+    return bytes(cloudpickle.dumps(value))
+
+
+def reply_to(pickled_task: bytes, function: Function, pickled: Pickler) -> bytes:
+    try:
+        return pickled((function(pickle.loads(pickled_task)), None))
+    except Exception as error:
+        if not isinstance(error, DsdlkitError):
+            # A traceback cannot be pickled, and a bug is hard to find without it.
+            error.add_note(f"In a worker:\n{traceback.format_exc()}")
+        return pickled((None, error))
+
+
+def result_of(reply: bytes) -> Any:
+    result, error = pickle.loads(reply)
+    if error is not None:
+        raise error
+    return result
 
 
 def _numbered(function: Function, tasks: list[Any], number: int) -> Any:

@@ -1,12 +1,13 @@
 """Chooses where tasks run: here, in processes or on a cluster."""
 
+import gc
 import os
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TypeVar
@@ -27,6 +28,18 @@ _WINDOWS_WAITS = 61  # The figure of `concurrent.futures`, which leaves room for
 
 def batched(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Samples and annotations are trees, which the collector would walk again and again in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def available_cores() -> int:
