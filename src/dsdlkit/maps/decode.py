@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dsdlkit.maps import jpeg, npy, pgm, png
+from dsdlkit.maps import jpeg, png, uncompressed
 from dsdlkit.maps.arrays import Bytes, Integers, Size, pack_rgb
 from dsdlkit.maps.errors import lossy, several_channels, unsupported
 from dsdlkit.maps.orientation import Photo, turn, turn_size
@@ -33,10 +33,10 @@ def decode_plane(data: bytes) -> Plane:
         return png.read_plane(data, header)
     if data.startswith(jpeg.SIGNATURE):
         raise lossy("JPEG")
-    if data.startswith(pgm.SIGNATURES):
-        return pgm.read_map(data)
-    if data.startswith(npy.SIGNATURE):
-        return npy.read_map(data)
+    if data.startswith(uncompressed.PGM_SIGNATURES):
+        return uncompressed.read_pgm(data)
+    if data.startswith(uncompressed.NPY_SIGNATURE):
+        return uncompressed.read_npy(data)
     if data.startswith(_TIFF):
         from dsdlkit.maps import tiff
 
@@ -101,8 +101,8 @@ def read_photo(data: bytes, *, check: bool = False) -> Photo:
         return Photo((header.height, header.width), png.read_orientation(data))
     if data.startswith(jpeg.SIGNATURE):
         return jpeg.read_photo(data, check=check)
-    if data.startswith(npy.SIGNATURE) and not check:  # It has a size, but only as a map.
-        return Photo(npy.read_size(data))
+    if data.startswith(uncompressed.NPY_SIGNATURE) and not check:  # It is no photo, but has a size.
+        return Photo(uncompressed.read_npy_size(data))
     if data.startswith(_TIFF):
         from dsdlkit.maps import tiff
 
