@@ -15,8 +15,11 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 SOURCE = Path(__file__).parent / "src" / "dsdlkit" / "maps" / "kernel.py"
 SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 
-# A fused multiply-add would round a polygon's outline otherwise than COCO does.
+# The kernel gets a loop for each size of pixel by inlining. A fused multiply-add would round a
+# polygon's outline otherwise than COCO does.
 _FLAGS = ["-O3", "-g0", "-fwrapv", "-ffp-contract=off"]
+_FLAGS += ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
+_WINDOWS_FLAGS = ["/DCYTHON_INLINE=__forceinline"]
 
 
 class KernelHook(BuildHookInterface):
@@ -53,7 +56,7 @@ def compile_kernel(folder: Path) -> Path:
         os.environ.update(CC=zig, LDSHARED=f"{zig} -shared {unbound}")
     name = f"kernel_{crc32(SOURCE.read_bytes()):08x}"
     source = shutil.copy(SOURCE, folder / f"{name}.py")
-    flags = [] if sys.platform == "win32" else _FLAGS
+    flags = _WINDOWS_FLAGS if sys.platform == "win32" else _FLAGS
     modules = cythonize(Extension(name, [str(source)], extra_compile_args=flags), quiet=True)
     build = Distribution({"ext_modules": modules}).get_command_obj("build_ext")
     build.build_lib = build.build_temp = str(folder)

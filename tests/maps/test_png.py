@@ -148,11 +148,11 @@ def test_an_index_without_a_colour_is_still_a_map_but_no_photo():
         decode_image(short)
 
 
-@given(pngs(MAP_KINDS + PHOTO_KINDS), st.integers(1, 90))
-def test_a_huge_image_is_read_in_strips_to_the_same_pixels(case, strip_bytes):
+@given(pngs(MAP_KINDS + PHOTO_KINDS), st.integers(1, 90), st.sampled_from([3, 999]))
+def test_strips_of_any_size_give_the_same_pixels(case, strip_bytes, piece_bytes):
     samples, _, _, file = case
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(png, "_ONE_CALL_BYTES", 0)
+        patch.setattr(png, "_PIECE_BYTES", piece_bytes)
         patch.setattr(png, "_STRIP_BYTES", strip_bytes)
         assert np.array_equal(png.read_samples(file, png.read_header(file)), samples)
 

@@ -2,6 +2,7 @@
 
 import doctest
 import pickle
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsdlkit.errors import DataError, UsageError
+from dsdlkit.maps import polygons_to_rle
 from dsdlkit.metrics import (
     Instance,
     InstanceMetric,
@@ -163,3 +165,18 @@ def test_an_instance_on_background_alone_is_counted_as_ignored():
     )
     result = metric.compute()
     assert (result["metrics"]["AP"], result["ignored"]["predictions_of_unscored_classes"]) == (1, 1)
+
+
+@pytest.mark.parametrize("protocol", ["coco", "cityscapes"])
+def test_mask_ap_of_crossing_objects_needs_no_memory_for_their_pairs(protocol):
+    side = 1000
+    bars = [[0, n, side, n, side, n + 1, 0, n + 1] for n in range(side)]
+    truth = [Instance(1, polygons_to_rle([bar], side, side)) for bar in bars]
+    across = [Instance(1, polygons_to_rle([bar[::-1]], side, side), 0.1) for bar in bars]
+    metric = InstanceMetric(["car"], protocol=protocol)
+    tracemalloc.start()
+    metric.update(truth, [each.but(score=0.9) for each in truth[:50]] + across)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40e6  # The million pairs that meet would take over 100 MB.
+    assert metric.compute()["metrics"]["AP50"] == pytest.approx(0.05, abs=0.01)

@@ -2,9 +2,7 @@
 
 import io
 
-import deflate
 import numpy as np
-from isal import isal_zlib
 from numpy.typing import ArrayLike
 
 from dsdlkit.errors import DataError
@@ -25,38 +23,24 @@ def encode_map(
     if lowest < 0 or highest >= 1 << 16:
         return _tiff(array), ".tif"
     if wide or highest >= 1 << 8:
-        return _png(array.astype(">u2", order="C"), png.GREY), ".png"
+        return png.write(array.astype(">u2", order="C"), png.GREY), ".png"
     array = array.astype(np.uint8, copy=False)
     if palette is None:
-        return _png(array, png.GREY), ".png"
+        return png.write(array, png.GREY), ".png"
     colours = as_rgb(as_integers(palette)[None])[0, :256]
     # A PNG is invalid if it uses an index that has no colour.
-    return _png(array, png.PALETTE, colours.tobytes().ljust(3 * (highest + 1), b"\0")), ".png"
+    return png.write(array, png.PALETTE, colours.tobytes().ljust(3 * (highest + 1), b"\0")), ".png"
 
 
 def encode_rgb(pixels: ArrayLike) -> bytes:
     """A PNG of 8-bit RGB pixels."""
-    return _png(_with_pixels(as_rgb(pixels)), png.RGB)
+    return png.write(_with_pixels(as_rgb(pixels)), png.RGB)
 
 
 def _with_pixels(array: Integers) -> Integers:
     if not array.size:
         raise DataError(f"an image file needs a pixel, but this array has shape {array.shape}")
     return array
-
-
-def _png(samples: Integers, colour: int, palette: bytes = b"") -> bytes:
-    height, width = samples.shape[:2]
-    # Every row gets filter 0, so that reading it back is only inflating it.
-    rows = np.empty((height, 1 + samples[0].nbytes), np.uint8)
-    rows[:, 0] = 0
-    rows[:, 1:] = samples.reshape(height, -1).view(np.uint8)
-    header = png.Header(width, height, 8 * samples.itemsize, colour)
-    # libdeflate takes six times as long. For that, an 8-bit map is half the size and quicker to
-    # read, while wider pixels would be slower to read.
-    if samples[0, 0].nbytes == 1:
-        return png.assemble(header, deflate.zlib_compress(rows.data, 6), palette)
-    return png.assemble(header, isal_zlib.compress(rows.data, 2), palette)
 
 
 def _tiff(array: Integers) -> bytes:

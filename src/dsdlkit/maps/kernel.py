@@ -30,6 +30,8 @@ PAETH = cython.declare(cython.const[Int], 4)
 BLOCK = cython.declare(cython.const[Int], 8192)
 # Where runs are shorter than this on average, pixels are both smaller and quicker.
 SHORTEST_MEAN_RUN = cython.declare(cython.const[Int], 8)
+MOST_RUNS = cython.declare(cython.const[Int], 1 << 22)
+MOST_PIXELS = cython.declare(cython.const[Int], 0xFFFFFFFF)
 # Drawn afresh in each process, so that no file can be made to collide in a hash table.
 SALT = cython.declare(Word, int.from_bytes(os.urandom(8)) | 1)
 
@@ -62,6 +64,14 @@ class Numbers:
             PyByteArray_Resize(self.store, 8 * room)
             self.at, self.room = cython.cast(Ints, PyByteArray_AS_STRING(self.store)), room
         return self.at
+
+    @cython.cfunc
+    @cython.final
+    def append(self, number: Int) -> cython.void:
+        if self.count == self.room:
+            self.reserve(64)
+        self.at[self.count] = number
+        self.count += 1
 
     @cython.cfunc
     @cython.final
@@ -116,58 +126,102 @@ def _load(pixel: Bytes, size: Int) -> Word:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _changes(pixels: Bytes, count: Int, size: Int) -> cython.bint:
-    """Whether any of `count` pixels, a multiple of 8, differs from the pixel before it."""
-    found: Word = 0
-    word: Int
-    for word in range(count * size // 8):
-        found |= _load(pixels + 8 * word, 8) ^ _load(pixels + 8 * word - size, 8)
-    return found != 0
+def _changes(pixels: Bytes, size: Int, x: Int, count: Int) -> Word:
+    """Not 0 if any of 1, 8 or 32 pixels from `x` differs from the one before it."""
+    pixels += x * size
+    if count == 1 or size == 0:
+        return _load(pixels, size) ^ _load(pixels - size, size)
+    first: Word = _load(pixels, 8)
+    found: Word = first ^ _load(pixels - size, 8)
+    at: Int
+    for at in range(8, count * size, 8):
+        found |= _load(pixels + at, 8) ^ (_load(pixels + at - 3, 8) if size == 3 else first)
+    return found
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _starts(a: Bytes, a_size: Int, b: Bytes, b_size: Int, count: Int, starts: Ints) -> Int:
+    """List where either of two maps changes in 1 to `BLOCK` pixels. A size of 0 is no map.
+
+    It narrows those places down to groups of 32 pixels, then to groups of 8, and then to pixels.
+    """
+    wide = cython.declare(cython.int[256])
+    later = cython.declare(cython.int[128])
+    narrow = cython.declare(cython.int[1024])
+    wides: Int = 0
+    laters: Int = 0
+    narrows: Int = 0
+    found: Int = 1
+    group: Int
+    step: Int
+    x: Int
+    # Memory serves two halves side by side a quarter faster than one after the other.
+    half: Int = (count - 1) // 64 * 32
+    for x in range(1, half + 1, 32):
+        wide[wides], later[laters] = x, x + half
+        wides += _changes(a, a_size, x, 32) | _changes(b, b_size, x, 32) != 0
+        laters += _changes(a, a_size, x + half, 32) | _changes(b, b_size, x + half, 32) != 0
+    memcpy(wide + wides, later, laters * cython.sizeof(cython.int))
+    for group in range(wides + laters):
+        for step in range(4):
+            narrow[narrows] = x = wide[group] + 8 * step
+            narrows += _changes(a, a_size, x, 8) | _changes(b, b_size, x, 8) != 0
+    rest: Int = 2 * half + 1
+    while rest + 8 <= count:
+        narrow[narrows] = rest
+        narrows += _changes(a, a_size, rest, 8) | _changes(b, b_size, rest, 8) != 0
+        rest += 8
+    starts[0] = 0
+    for group in range(narrows):
+        x = narrow[group]
+        if a_size == 1 and b_size <= 1:
+            found += _set_bytes(_changes(a, 1, x, 8) | _changes(b, b_size, x, 8), x, starts + found)
+            continue
+        for step in range(8):
+            starts[found] = x + step
+            found += _changes(a, a_size, x + step, 1) | _changes(b, b_size, x + step, 1) != 0
+    for x in range(rest, count):
+        starts[found] = x
+        found += _changes(a, a_size, x, 1) | _changes(b, b_size, x, 1) != 0
+    return found
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _set_bytes(word: Word, offset: Int, places: Ints) -> Int:
+    """List the bytes of a word that are not 0. There is nearly always one or two."""
+    ones: Word = 0x0101010101010101
+    ruler: Word = 0x0001020304050607
+    bits: Word = ((word & 127 * ones) + 127 * ones | word) >> 7 & ones
+    count: Int = bits * ones >> 56
+    at: Int
+    for at in range(0, count, 2):
+        # The lowest bit shifts the ruler, whose top byte then reads that bit's place.
+        places[at] = offset + ((bits & ~bits + 1) * ruler >> 56)
+        bits &= bits - 1
+        places[at + 1] = offset + ((bits & ~bits + 1) * ruler >> 56)
+        bits &= bits - 1
+    return count
 
 
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
 def _scan_as(pixels: Bytes, count: Int, size: Int, starts: Ints, values: Ints) -> Int:
-    """Narrow down where runs start: to groups of 32 pixels, to groups of 8, and to pixels."""
-    wide = cython.declare(cython.int[256])
-    narrow = cython.declare(cython.int[1024])
-    wides: Int = 0
-    narrows: Int = 0
-    found: Int = 1
-    group: Int
-    step: Int
-    x: Int = 1
-    while x + 32 <= count:
-        wide[wides] = x
-        wides += _changes(pixels + x * size, 32, size)
-        x += 32
-    rest: Int = x
-    for group in range(wides):
-        for step in range(4):
-            narrow[narrows] = x = wide[group] + 8 * step
-            narrows += _changes(pixels + x * size, 8, size)
-    while rest + 8 <= count:
-        narrow[narrows] = rest
-        narrows += _changes(pixels + rest * size, 8, size)
-        rest += 8
-    starts[0] = 0
-    for group in range(narrows):
-        for step in range(8):
-            starts[found] = x = narrow[group] + step
-            found += _load(pixels + x * size, size) != _load(pixels + (x - 1) * size, size)
-    for x in range(rest, count):
-        starts[found] = x
-        found += _load(pixels + x * size, size) != _load(pixels + (x - 1) * size, size)
-    for group in range(found):
-        values[group] = _load(pixels + starts[group] * size, size)
+    found: Int = _starts(pixels, size, pixels, 0, count, starts)
+    run: Int
+    for run in range(found):
+        values[run] = _load(pixels + starts[run] * size, size)
     return found
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
 def _scan(pixels: Bytes, count: Int, size: Int, starts: Ints, values: Ints) -> Int:
-    """List the runs in 1 to `BLOCK` pixels. Each size is spelt out, to get a loop of its own."""
+    """List the runs of a block. Each size is spelt out, so that it gets a loop of its own."""
     if size == 1:
         return _scan_as(pixels, count, 1, starts, values)
     if size == 2:
@@ -184,11 +238,13 @@ def _scan(pixels: Bytes, count: Int, size: Int, starts: Ints, values: Ints) -> I
 @cython.exceptval(check=False)
 def _is_noise(runs: Int, pixels: Int) -> cython.bint:
     """Judged as the pixels come, so that little is wasted on a photo."""
-    return runs > BLOCK + pixels // SHORTEST_MEAN_RUN
+    return runs > min(BLOCK + pixels // SHORTEST_MEAN_RUN, MOST_RUNS)
 
 
 @cython.cfunc
-def _add_runs(pixels: Bytes, count: Int, size: Int, offset: Int, values: Numbers, edges: Numbers):
+def _add_runs(
+    pixels: Bytes, count: Int, size: Int, offset: Int, values: Numbers, edges: Numbers
+) -> cython.void:
     """Append the runs of any number of pixels, which lie at `offset`. There is room for an edge."""
     done: Int = 0
     while done < count:
@@ -206,8 +262,7 @@ def _add_runs(pixels: Bytes, count: Int, size: Int, offset: Int, values: Numbers
 
 @cython.cfunc
 def _finished(values: Numbers, edges: Numbers, end: Int) -> tuple:
-    edges.reserve(1)[edges.count] = end
-    edges.count += 1
+    edges.append(end)
     return values.array(), edges.array()
 
 
@@ -234,22 +289,30 @@ def find_runs_down(data: cython.const[cython.uchar][::1], size: Int, width: Int)
     pixels: Bytes = cython.address(data[0])
     changes, columns, values, edges = Numbers(), Numbers(), Numbers(), Numbers()
     places: Ints = columns.zeroed(width + 1)
+    differing = cython.declare(Int[8])
     x: Int
     y: Int
-    for y in range(height):
-        found: Ints = changes.reserve(2 * width)
+    at: Int
+    byte: Int
+    for x in range(width):
+        changes.append(x)
+        changes.append(0)
+    for y in range(1, height):
         row: Bytes = pixels + y * stride
-        x = 0
-        while x < width:
-            byte: Int = x * size
-            if y and byte + 8 <= stride and _load(row + byte, 8) == _load(row + byte - stride, 8):
-                x += 8 // size
-                continue
-            if not y or _load(row + byte, size) != _load(row + byte - stride, size):
-                found[changes.count], found[changes.count + 1] = x, y
-                changes.count += 2
-                places[x + 1] += 1
-            x += 1
+        x = -1
+        for at in range(0, stride, 8):
+            word: Word = (
+                _load(row + at, 8) ^ _load(row + at - stride, 8)
+                if at + 8 <= stride
+                else _load(row + at, stride - at) ^ _load(row + at - stride, stride - at)
+            )
+            for byte in range(_set_bytes(word, at, differing) if word else 0):
+                if differing[byte] >= (x + 1) * size:
+                    x = differing[byte] // size
+                    changes.append(x)
+                    changes.append(y)
+    for at in range(0, changes.count, 2):
+        places[changes.at[at] + 1] += 1
     for x in range(width):
         places[x + 1] += places[x]
     runs: Int = places[width]
@@ -373,46 +436,99 @@ def count_pairs(
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _count_as(
-    first: Bytes, first_size: Int, second: Bytes, second_size: Int, count: Int, bins: cython.p_uint
+def _bin(
+    a: Bytes, a_size: Int, b: Bytes, b_size: Int, x: Int, pixels: Int, bins: cython.p_uint
 ) -> Word:
-    seen: Word = 0
+    """Count the values at `x`. Gives their bits that no byte has."""
+    first: Word = _load(a + x * a_size, a_size)
+    second: Word = _load(b + x * b_size, b_size)
+    bins[(first << 8) + second & 0xFFFF] += pixels
+    return (first | second) >> 8
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _count_as(
+    a: Bytes, a_size: Int, b: Bytes, b_size: Int, count: Int, starts: Ints, bins: cython.p_uint
+) -> Word:
+    """Not 0 if it met a value that is no byte, and stopped."""
+    excess: Word = 0
+    done: Int = 0
+    noisy_until: Int = 0
     at: Int
-    for at in range(count):
-        a: Word = _load(first + at * first_size, first_size)
-        b: Word = _load(second + at * second_size, second_size)
-        bins[(a << 8 | b) & 0xFFFF] += 1
-        seen |= a | b
-    return seen
+    while done < count and not excess:
+        block: Int = min(count - done, BLOCK)
+        if done < noisy_until and block == BLOCK:
+            for at in range(BLOCK // 2):
+                excess |= _bin(a, a_size, b, b_size, at, 1, bins)
+                excess |= _bin(a, a_size, b, b_size, at + BLOCK // 2, 1, bins)
+        else:
+            found: Int = _starts(a, a_size, b, b_size, block, starts)
+            starts[found] = block
+            for at in range(found):
+                excess |= _bin(a, a_size, b, b_size, starts[at], starts[at + 1] - starts[at], bins)
+            if found * SHORTEST_MEAN_RUN > 2 * block:
+                noisy_until = done + 32 * BLOCK
+        a, b, done = a + block * a_size, b + block * b_size, done + block
+    return excess
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _count_beside(
+    a: Bytes, a_size: Int, b: Bytes, b_size: Int, count: Int, starts: Ints, bins: cython.p_uint
+) -> Word:
+    if b_size == 1:
+        return _count_as(a, a_size, b, 1, count, starts, bins)
+    if b_size == 2:
+        return _count_as(a, a_size, b, 2, count, starts, bins)
+    if b_size == 4:
+        return _count_as(a, a_size, b, 4, count, starts, bins)
+    return _count_as(a, a_size, b, 8, count, starts, bins)
 
 
 def count_bytes(
     first: cython.const[cython.uchar][::1], second: cython.const[cython.uchar][::1], count: Int
 ):
-    """For noise: 256 by 256 counts of `count` pairs of pixels, or None if a value is no byte."""
-    _require(0 < count < cython.cast(Int, 1) << 32)
-    first_size: Int = len(first) // count
-    second_size: Int = len(second) // count
-    _require(0 < first_size <= 8 and 0 < second_size <= 8)
-    counts = np.zeros(1 << 16, np.uint32)
-    view: cython.uint[::1] = counts
-    bins: cython.p_uint = cython.address(view[0])
-    done: Int = 0
-    seen: Word = 0
-    while done < count and seen < 256:
-        a: Bytes = cython.address(first[done * first_size])
-        b: Bytes = cython.address(second[done * second_size])
-        block: Int = min(count - done, BLOCK)
-        if first_size == 1 and second_size == 1:
-            seen = _count_as(a, 1, b, 1, block, bins)
-        elif first_size == 1 and second_size == 8:
-            seen = _count_as(a, 1, b, 8, block, bins)
-        elif first_size == 8 and second_size == 8:
-            seen = _count_as(a, 8, b, 8, block, bins)
-        else:
-            seen = _count_as(a, first_size, b, second_size, block, bins)
-        done += block
-    return counts if seen < 256 else None
+    """`count_pairs`, in order, straight from two maps' `count` pixels. None if a value is no byte.
+
+    This is the usual case in a training loop, and here even noise is quick.
+    """
+    _require(0 < count <= MOST_PIXELS)
+    size: Int = len(first) // count
+    other_size: Int = len(second) // count
+    _require(size in (1, 2, 4, 8) and other_size in (1, 2, 4, 8))
+    table, scratch = Numbers(), Numbers()
+    bins: cython.p_uint = cython.cast(cython.p_uint, table.zeroed(1 << 15))
+    starts: Ints = scratch.reserve(BLOCK + 1)
+    a: Bytes = cython.address(first[0])
+    b: Bytes = cython.address(second[0])
+    excess: Word
+    if size == 1:
+        excess = _count_beside(a, 1, b, other_size, count, starts, bins)
+    elif size == 2:
+        excess = _count_beside(a, 2, b, other_size, count, starts, bins)
+    elif size == 4:
+        excess = _count_beside(a, 4, b, other_size, count, starts, bins)
+    else:
+        excess = _count_beside(a, 8, b, other_size, count, starts, bins)
+    if excess:
+        return None
+    firsts, seconds, counts = Numbers(), Numbers(), Numbers()
+    row: Int
+    column: Int
+    for row in range(256):
+        used: cython.uint = 0
+        for column in range(256):
+            used |= bins[row << 8 | column]
+        for column in range(256 if used else 0):
+            if bins[row << 8 | column]:
+                firsts.append(row)
+                seconds.append(column)
+                counts.append(bins[row << 8 | column])
+    return firsts.array(), seconds.array(), counts.array()
 
 
 # PNG's filters. Each row is led by the number of its filter, and holds what each byte differs by
@@ -422,7 +538,6 @@ def count_bytes(
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-@cython.nogil
 def _guess_byte(kind: Int, left: cython.int, up: cython.int, corner: cython.int) -> cython.int:
     if kind == PAETH:
         to_left: cython.int = abs(up - corner)
@@ -457,51 +572,86 @@ def _unfiltered(kind: Int, residue: Word, left: Word, up: Word, corner: Word, si
     return ((guess & ~tops) + (residue & ~tops)) ^ ((guess ^ residue) & tops)
 
 
-def unfilter_runs(rows: cython.const[cython.uchar][:, ::1], size: Int):
-    """The runs of an image, from its filtered rows, without making its pixels. None for noise.
+@cython.final
+@cython.cclass
+class RowRuns:
+    """The runs of an image, gathered from its filtered rows without making its pixels."""
 
-    While neither the residue nor the row above changes, each pixel follows from its left neighbour
-    by one rule. So once a pixel repeats, it repeats to the end of that stretch.
-    """
-    _require(0 < size <= 4 and rows.shape[1] > size and (rows.shape[1] - 1) % size == 0)
-    width: Int = (rows.shape[1] - 1) // size
-    if width > 128 * BLOCK:  # Room for one such row's runs would outweigh the image.
-        return None
-    values, edges, residues, changes = Numbers(), Numbers(), Numbers(), Numbers()
-    above: Int = 0
-    y: Int
-    for y in range(rows.shape[0]):
-        kind: Int = rows[y, 0]
-        at: Int = y * width
+    width: Int
+    size: Int
+    done: Int
+    above: Int
+    """The first run of the last row."""
+    values: Numbers
+    edges: Numbers
+    residues: Numbers
+    changes: Numbers
+
+    def __cinit__(self, width: Int, size: Int):
+        _require(0 < size <= 4 and 0 < width <= MOST_PIXELS)
+        self.width, self.size = width, size
+        self.values, self.edges = Numbers(), Numbers()
+        self.residues, self.changes = Numbers(), Numbers()
+
+    def add(self, rows: cython.const[cython.uchar][::1]) -> cython.bint:
+        """False if they are noise, or so wide that room for their runs would outweigh them."""
+        stride: Int = 1 + self.width * self.size
+        _require(len(rows) % stride == 0 and self.done >= 0)
+        y: Int
+        for y in range(len(rows) // stride):
+            kind: Int = rows[y * stride]
+            if kind > PAETH or self.width > MOST_RUNS or _is_noise(self.values.count, self.done):
+                return False
+            first: Int = self.values.count
+            row: Bytes = cython.address(rows[y * stride + 1])
+            if kind:
+                self.residues.count = self.changes.count = 0
+                _add_runs(row, self.width, self.size, self.done, self.residues, self.changes)
+                self.unfilter(kind)
+            else:
+                _add_runs(row, self.width, self.size, self.done, self.values, self.edges)
+            self.above = first
+            self.done += self.width
+        return True
+
+    def finish(self) -> tuple:
+        _require(self.done >= 0)
+        end, self.done = self.done, -1
+        return _finished(self.values, self.edges, end)
+
+    @cython.cfunc
+    def unfilter(self, kind: Int) -> cython.void:
+        """Go through the stretches in which neither the residue nor the row above changes.
+
+        In each, a pixel follows from its left neighbour by one rule. So once a pixel repeats, it
+        repeats to the end of the stretch.
+        """
+        width: Int = self.width
+        size: Int = self.size
+        at: Int = self.done
         end: Int = at + width
-        if kind > PAETH or _is_noise(values.count, at):
-            return None
-        first: Int = values.count
-        if kind == 0:
-            _add_runs(cython.address(rows[y, 1]), width, size, at, values, edges)
-            above = first
-            continue
-        residues.count = changes.count = 0
-        _add_runs(cython.address(rows[y, 1]), width, size, at, residues, changes)
-        changes.at[changes.count] = end
-        value_of: Ints = values.reserve(width + 1)
-        edge_of: Ints = edges.reserve(width + 1)
-        edge_of[first] = at
-        looks_up: cython.bint = y > 0 and kind != SUB
+        above: Int = self.above
+        first: Int = self.values.count
         runs: Int = first
+        values: Ints = self.values.reserve(width + 1)
+        edges: Ints = self.edges.reserve(width + 1)
+        residues, changes = self.residues.at, self.changes.at
+        edges[first] = at
+        changes[self.changes.count] = end
+        looks_up: cython.bint = at > 0 and kind != SUB
         change: Int = 0
         left: Word = 0
         corner: Word = 0
         while at < end:
-            up: Word = value_of[above] if looks_up else 0
-            up_end: Int = edge_of[above + 1] + width if looks_up else end
-            residue: Word = residues.at[change]
-            residue_end: Int = changes.at[change + 1]
+            up: Word = values[above] if looks_up else 0
+            up_end: Int = edges[above + 1] + width if looks_up else end
+            residue: Word = residues[change]
+            residue_end: Int = changes[change + 1]
             stop: Int = min(up_end, residue_end)
             drifts: cython.bint = (kind == AVERAGE) | (kind != UP) & (residue != 0)
             value: Word = _unfiltered(kind, residue, left, up, corner, size)
             while True:
-                value_of[runs], edge_of[runs] = value, at
+                values[runs], edges[runs] = value, at
                 runs += (value != left) | (runs == first)
                 left, at = value, at + 1
                 if not drifts & (at < stop):
@@ -512,52 +662,44 @@ def unfilter_runs(rows: cython.const[cython.uchar][:, ::1], size: Int):
             corner, at = up, stop
             above += up_end == stop
             change += residue_end == stop
-        above = first
-        values.count = edges.count = runs
-    return _finished(values, edges, rows.shape[0] * width)
+        self.values.count = self.edges.count = runs
 
 
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-@cython.nogil
-def _unfilter_as(
-    kind: Int, row: cython.p_uchar, above: Bytes, count: Int, size: Int
-) -> cython.void:
+def _unfilter_as(kind: Int, row: Bytes, out: cython.p_uchar, count: Int, size: Int) -> cython.void:
+    above: Bytes = out - count
     at: Int
     for at in range(size):
-        row[at] += _guess_byte(kind, 0, above[at], 0)
+        out[at] = row[at] + _guess_byte(kind, 0, above[at], 0)
     for at in range(size, count):
-        row[at] += _guess_byte(kind, row[at - size], above[at], above[at - size])
+        out[at] = row[at] + _guess_byte(kind, out[at - size], above[at], above[at - size])
 
 
-def unfilter(rows: cython.uchar[:, ::1], size: Int):
-    """Undo the filters in place, byte by byte, and close up the rows over the filters' numbers."""
-    count: Int = rows.shape[1] - 1
-    _require(0 < size <= count)
-    zeros = Numbers()
-    above: Bytes = cython.cast(Bytes, zeros.zeroed(count // 8 + 1))
-    row: cython.p_uchar = cython.address(rows[0, 0])
+def unfilter(rows: cython.const[cython.uchar][::1], size: Int, plain: cython.uchar[:, ::1]):
+    """Undo the filters byte by byte. `plain` has the row above as its first, and gets the rest."""
+    count: Int = plain.shape[1]
+    _require(0 < size <= count and len(rows) == (plain.shape[0] - 1) * (count + 1))
     y: Int
-    with cython.nogil:
-        for y in range(rows.shape[0]):
-            kind: Int = rows[y, 0]
-            memmove(row, cython.address(rows[y, 1]), count)
-            if kind == SUB:
-                _unfilter_as(SUB, row, above, count, size)
-            elif kind == UP:
-                _unfilter_as(UP, row, above, count, size)
-            elif kind == AVERAGE:
-                _unfilter_as(AVERAGE, row, above, count, size)
-            elif kind == PAETH:
-                _unfilter_as(PAETH, row, above, count, size)
-            above = row
-            row += count
+    for y in range(plain.shape[0] - 1):
+        kind: Int = rows[y * (count + 1)]
+        row: Bytes = cython.address(rows[y * (count + 1) + 1])
+        out: cython.p_uchar = cython.address(plain[y + 1, 0])
+        if kind == SUB:
+            _unfilter_as(SUB, row, out, count, size)
+        elif kind == UP:
+            _unfilter_as(UP, row, out, count, size)
+        elif kind == AVERAGE:
+            _unfilter_as(AVERAGE, row, out, count, size)
+        elif kind == PAETH:
+            _unfilter_as(PAETH, row, out, count, size)
+        else:
+            memmove(out, row, count)
 
 
 # COCO's masks: runs down the columns, by turns outside and inside.
 
-MOST_PIXELS = cython.declare(cython.const[Int], 0xFFFFFFFF)
 # COCO draws a polygon's outline on a grid that is this much finer than the pixels.
 FINE = cython.declare(cython.const[Int], 5)
 
@@ -641,8 +783,7 @@ class Spans(Numbers):
     def close(self):
         """Run on to the last pixel, and measure."""
         if (self.at[self.count - 1] if self.count else 0) < self.height * self.width:
-            self.reserve(1)[self.count] = self.height * self.width
-            self.count += 1
+            self.append(self.height * self.width)
         run: Int
         for run in range(1, self.count, 2):
             self.area += self.at[run] - self.at[run - 1]
@@ -763,8 +904,7 @@ def draw_ring(ring: list, height: Int, width: Int, farthest: cython.double, most
     for coordinate in ring:
         if not -farthest <= coordinate <= farthest:
             raise ValueError
-        points.reserve(64)[points.count] = cython.cast(Int, FINE * coordinate + 0.5)
-        points.count += 1
+        points.append(cython.cast(Int, FINE * coordinate + 0.5))
     if points.count % 2:
         raise ValueError
     if points.count < 6:
@@ -849,14 +989,15 @@ def _shared(a: Spans, b: Spans) -> Int:
     return pixels
 
 
-def intersect(firsts: list, seconds: list, labels: list) -> list:
-    """`(i, j, pixels)` for each of `firsts` that meets one of `seconds` with the same label.
+def intersect(firsts: list, seconds: list, labels: list, loose: bytes) -> list:
+    """`(i, j, pixels)` for the pairs of one label that meet. `labels` are those of both lists.
 
-    `labels` are those of both lists. A sweep from left to right skips pairs that lie apart.
+    Their IoU must reach one half, unless the second is `loose`. A sweep from left to right skips
+    the pairs that lie apart.
     """
     masks: list = firsts + seconds
     split: Int = len(firsts)
-    _require(len(labels) == len(masks) <= MOST_PIXELS)
+    _require(len(labels) == len(masks) <= MOST_PIXELS and len(loose) == len(seconds))
     order, kinds = Numbers(), Numbers()
     order.reserve(len(masks))
     kinds.reserve(len(masks))
@@ -883,10 +1024,13 @@ def intersect(firsts: list, seconds: list, labels: list) -> list:
             if (i < split) == (j < split) or kinds.at[i] != kinds.at[j]:
                 continue
             b = masks[j]
+            least: Int = 1 if loose[max(i, j) - split] else (a.area + b.area + 2) // 3
+            if min(a.area, b.area) < least:
+                continue
             a.find_rows()
             b.find_rows()
             pixels: Int = _shared(a, b) if a.top < b.bottom and b.top < a.bottom else 0
-            if pixels:
+            if pixels >= least:
                 found.append((min(i, j), max(i, j) - split, pixels))
     found.sort()
     return found

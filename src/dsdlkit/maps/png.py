@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import deflate
 import numpy as np
+from isal import isal_zlib
+from zlib_ng import zlib_ng
 
 from dsdlkit.limits import INFLATED_BYTES, MAP_PIXELS
 from dsdlkit.maps.arrays import PACKED_RGB, Bytes, Integers, pack_rgb
@@ -28,7 +29,7 @@ _CHUNK_BYTES = 1 << 30
 _TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 _HEX_EXIF, _XMP = b"Raw profile type exif", b"XML:com.adobe.xmp"
 _TEXT_BYTES = 1 << 20
-_LAST_FILTER = 4
+_FILTERS, _UP = bytes(range(5)), 2
 # The first row, first column, row step and column step of each interlaced pass.
 _ADAM7 = (
     (0, 0, 8, 8),
@@ -39,14 +40,18 @@ _ADAM7 = (
     (0, 1, 2, 2),
     (1, 0, 2, 1),
 )
-_ONE_CALL_BYTES = 1 << 25
-_STRIP_BYTES = 1 << 20
+_STRIP_BYTES = 1 << 18
+"""Rows are inflated and used while they are still in the processor's cache."""
+_PIECE_BYTES = 1 << 17
+_LEAST_RATIO_OF_A_MAP = 8
 _PIXEL_TYPES: dict[tuple[int, int], np.dtype[Any]] = {
     (1, 8): np.dtype(np.uint8),
     (1, 16): np.dtype(">u2"),
+    (2, 8): np.dtype(np.uint16),
     (3, 8): PACKED_RGB,
+    (4, 8): np.dtype(np.uint32),
 }
-"""By channels and depth, the kinds of pixel that a map can be read from as runs."""
+"""By channels and depth, the kinds of pixel that can be read as runs."""
 
 
 class Header(NamedTuple):
@@ -68,20 +73,89 @@ class Header(NamedTuple):
         """The bytes in a row of so many pixels, with its filter's number."""
         return 1 + (width * self.channels * self.depth + 7) // 8
 
-    def passes(self) -> Iterator[tuple[range, range]]:
+    def passes(self) -> list[tuple[range, range]]:
         """The rows and columns of each pass that has any."""
-        for top, left, down, across in _ADAM7 if self.interlaced else ((0, 0, 1, 1),):
-            if top < self.height and left < self.width:
-                yield range(top, self.height, down), range(left, self.width, across)
+        return [
+            (range(top, self.height, down), range(left, self.width, across))
+            for top, left, down, across in (_ADAM7 if self.interlaced else ((0, 0, 1, 1),))
+            if top < self.height and left < self.width
+        ]
 
 
-class _Strip(NamedTuple):
-    """Consecutive rows of the stream, and the rows and columns of the image that they hold."""
+class _Rows:
+    """The compressed rows of a file whose chunks have all met their checksums."""
 
-    rows: range
-    columns: range
-    filtered: Bytes
-    starts_pass: bool
+    def __init__(self, data: bytes, header: Header) -> None:
+        stream = io.BytesIO()
+        stream.writelines(body for kind, body in _chunks(data) if kind == b"IDAT")
+        self.header, self._stream, self._passes = header, stream.getvalue(), header.passes()
+        self._size = sum(len(rows) * header.stride(len(across)) for rows, across in self._passes)
+        INFLATED_BYTES.check(self._size, "the PNG")
+        self._is_photo = len(self._stream) > max(self._size // _LEAST_RATIO_OF_A_MAP, _PIECE_BYTES)
+
+    def runs(self) -> RunMap | None:
+        """None where runs would cost more than pixels."""
+        width, height, depth, _, interlaced = self.header
+        dtype = _PIXEL_TYPES.get((self.header.channels, depth))
+        if dtype is None or interlaced or self._is_photo or width >> 31:
+            return None
+        found = kernel.RowRuns(width, dtype.itemsize)
+        for _, _, filtered in self.strips():
+            if not found.add(filtered):
+                return None
+        return RunMap.stored((height, width), dtype, found.finish())
+
+    def samples(self) -> Integers:
+        width, height, depth, _, _ = self.header
+        channels, plain = self.header.channels, np.empty((0, 0), np.uint8)
+        image = np.empty((height, width, channels), f"u{1 + depth // 16}")
+        for rows, columns, filtered in self.strips():
+            above = 0 if rows.start < rows.step else plain[-1]
+            plain = np.empty((len(rows) + 1, len(filtered) // len(rows) - 1), np.uint8)
+            plain[0] = above
+            kernel.unfilter(filtered, max(channels * depth // 8, 1), plain)
+            place = image[rows.start : rows.stop : rows.step, columns.start :: columns.step]
+            place[...] = _unpacked(plain[1:], depth, len(columns)).reshape(place.shape)
+        return image
+
+    def strips(self) -> Iterator[tuple[range, range, bytes]]:
+        """Some rows and columns of the image, and their bytes, each row led by its filter's number.
+
+        The stream's checksum is met only once all have been taken.
+        """
+        # ISA-L is nearly twice as fast on a photo, and zlib-ng twice as fast on a map.
+        inflater = (isal_zlib if self._is_photo else zlib_ng).decompressobj()
+        stream, done = io.BytesIO(self._stream), 0
+
+        def inflate(size: int) -> bytes:
+            parts = []
+            while size and not inflater.eof:
+                piece = inflater.unconsumed_tail or stream.read(_PIECE_BYTES)
+                try:
+                    parts.append(inflater.decompress(piece, size))
+                except (isal_zlib.error, zlib_ng.error):  # type: ignore[misc]
+                    raise damaged("PNG", "its pixel data is corrupt") from None
+                if not (piece or parts[-1]):
+                    break
+                size -= len(parts[-1])
+            return b"".join(parts)
+
+        for rows, columns in self._passes:
+            stride = self.header.stride(len(columns))
+            step = max(_STRIP_BYTES // stride, 1)
+            for top in range(0, len(rows), step):
+                part = rows[top : top + step]
+                done += len(filtered := inflate(len(part) * stride))
+                if len(filtered) < len(part) * stride:
+                    found = f"it holds {done:,} of the {self._size:,} bytes that its rows need"
+                    raise truncated("PNG", found)
+                if unknown := filtered[::stride].translate(None, _FILTERS):
+                    raise damaged("PNG", f"a row has the unknown filter {max(unknown)}")
+                yield part, columns, filtered
+        if inflate(1):
+            raise damaged("PNG", "it holds more pixel data than its size allows")
+        if not inflater.eof:
+            raise truncated("PNG", "its pixel data ends before its checksum")
 
 
 def read_header(data: bytes) -> Header:
@@ -101,18 +175,18 @@ def read_header(data: bytes) -> Header:
 
 def read_plane(data: bytes, header: Header) -> Plane:
     """A map of one channel, or of 8-bit RGB packed. Where it is smooth, no pixel is ever made."""
-    stream = _stream(data)
-    rows, dtype = _whole(header, stream), _PIXEL_TYPES.get((header.channels, header.depth))
-    if rows is not None and dtype and (runs := kernel.unfilter_runs(rows, dtype.itemsize)):
-        return RunMap.stored((header.height, header.width), dtype, runs)
-    samples = _samples(header, stream, rows)
-    return samples[..., 0] if header.channels == 1 else pack_rgb(samples)
+    rows = _Rows(data, header)
+    if runs := rows.runs():
+        return runs
+    return rows.samples()[..., 0] if header.channels == 1 else pack_rgb(rows.samples())
 
 
 def read_samples(data: bytes, header: Header) -> Integers:
     """The samples, with shape (height, width, channels): palette indices, never scaled."""
-    stream = _stream(data)
-    return _samples(header, stream, _whole(header, stream))
+    rows = _Rows(data, header)
+    if runs := rows.runs():
+        return np.asarray(runs)[..., None].view(f"u{header.depth // 8}")
+    return rows.samples()
 
 
 def read_colours(data: bytes, *, alpha: bool) -> Integers:
@@ -137,8 +211,8 @@ def read_colours(data: bytes, *, alpha: bool) -> Integers:
 
 
 def check_rows(data: bytes, header: Header) -> None:
-    for strip in _strips(header, _stream(data)):
-        _require_filters(strip.filtered)
+    for _ in _Rows(data, header).strips():
+        pass
 
 
 def read_palette(data: bytes) -> Bytes:
@@ -171,9 +245,26 @@ def read_orientation(data: bytes) -> int:
     return stated_orientation(exif, xmp)
 
 
-def assemble(header: Header, stream: bytes | bytearray, palette: bytes = b"") -> bytes:
+def write(samples: Integers, colour: int, palette: bytes = b"") -> bytes:
+    height, width = samples.shape[:2]
+    plain = samples.reshape(height, -1).view(np.uint8)
+    rows = np.empty((height, 1 + plain.shape[1]), np.uint8)
+    # Single bytes are quickest to read without a filter. Wider pixels shrink well only as
+    # differences from the row above, and those take little effort to compress.
+    is_wide = plain.shape[1] > width
+    rows[:, 0] = _UP if is_wide else 0
+    if is_wide:
+        rows[0, 1:] = plain[0]
+        np.subtract(plain[1:], plain[:-1], out=rows[1:, 1:])
+    else:
+        rows[:, 1:] = plain
+    header = Header(width, height, 8 * samples.itemsize, colour)
+    return _assembled(header, zlib_ng.compress(rows.data, 2 if is_wide else 6), palette)
+
+
+def _assembled(header: Header, stream: bytes, palette: bytes) -> bytes:
     """A PNG file of `header` and the compressed rows."""
-    chunks: list[tuple[bytes, bytes | bytearray]] = [
+    chunks: list[tuple[bytes, bytes]] = [
         (b"IHDR", _HEADER.pack(*header[:4], 0, 0, header.interlaced))
     ]
     if palette:
@@ -182,103 +273,11 @@ def assemble(header: Header, stream: bytes | bytearray, palette: bytes = b"") ->
         (b"IDAT", stream[at : at + _CHUNK_BYTES]) for at in range(0, len(stream), _CHUNK_BYTES)
     ]
     chunks.append((b"IEND", b""))
-    parts: list[bytes | bytearray] = [SIGNATURE]
+    parts: list[bytes] = [SIGNATURE]
     for kind, body in chunks:
-        checksum = deflate.crc32(body, deflate.crc32(kind))
+        checksum = zlib_ng.crc32(body, zlib_ng.crc32(kind))
         parts += _CHUNK_START.pack(len(body), kind), body, checksum.to_bytes(4)
     return b"".join(parts)
-
-
-def _stream(data: bytes) -> bytes:
-    """The compressed rows, once every chunk has met its checksum."""
-    stream = io.BytesIO()
-    stream.writelines(body for kind, body in _chunks(data) if kind == b"IDAT")
-    return stream.getvalue()
-
-
-def _whole(header: Header, stream: bytes) -> Bytes | None:
-    """The filtered rows of a sound image of ordinary size, inflated at once, which is quickest."""
-    stride = header.stride(header.width)
-    if header.interlaced or (size := header.height * stride) > _ONE_CALL_BYTES:
-        return None
-    INFLATED_BYTES.check(size, "the PNG")
-    try:
-        raw = deflate.zlib_decompress(stream, size)
-    except deflate.DeflateError:  # It gives no reason, which `_strips` will.
-        return None
-    return np.frombuffer(raw, np.uint8).reshape(-1, stride) if len(raw) == size else None
-
-
-def _strips(header: Header, stream: bytes) -> Iterator[_Strip]:
-    """The image in small strips. The stream's checksum is met only once all have been taken."""
-    from isal import igzip_lib
-
-    def inflate(more: bytes, size: int) -> bytes:
-        try:
-            return b"" if inflater.eof else inflater.decompress(more, size)
-        except igzip_lib.IsalError:  # type: ignore[misc] # Its stub declares an instance.
-            raise damaged("PNG", "its pixel data is corrupt") from None
-
-    size, done = _inflated_size(header), 0
-    inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
-    for rows, columns in header.passes():
-        stride = header.stride(len(columns))
-        step = max(_STRIP_BYTES // stride, 1)
-        for top in range(0, len(rows), step):
-            part = rows[top : top + step]
-            raw = inflate(b"" if done else stream, len(part) * stride)
-            done += len(raw)
-            if len(raw) < len(part) * stride:
-                found = f"it holds {done:,} of the {size:,} bytes that its rows need"
-                raise truncated("PNG", found)
-            yield _Strip(part, columns, np.frombuffer(raw, np.uint8).reshape(-1, stride), top == 0)
-    if inflate(b"", 1):
-        raise damaged("PNG", "it holds more pixel data than its size allows")
-    if not inflater.eof:
-        raise truncated("PNG", "its pixel data ends before its checksum")
-
-
-def _inflated_size(header: Header) -> int:
-    size = sum(len(rows) * header.stride(len(columns)) for rows, columns in header.passes())
-    INFLATED_BYTES.check(size, "the PNG")
-    return size
-
-
-def _require_filters(rows: Bytes) -> int:
-    """Gives the highest."""
-    if (highest := int(rows[:, 0].max())) > _LAST_FILTER:
-        raise damaged("PNG", f"a row has the unknown filter {highest}")
-    return highest
-
-
-def _samples(header: Header, stream: bytes, whole: Bytes | None) -> Integers:
-    shape = header.height, header.width, header.channels
-    dtype: type[np.integer[Any]] = np.uint16 if header.depth == 16 else np.uint8
-    if whole is not None:
-        samples = _unpacked(_unfiltered(whole, header), header.depth, header.width)
-        return np.ascontiguousarray(samples, dtype).reshape(shape)
-    _inflated_size(header)
-    image, above = np.empty(shape, dtype), np.empty(0, np.uint8)
-    for rows, columns, filtered, starts_pass in _strips(header, stream):
-        # The row before the strip leads it, as a row without a filter.
-        led = np.concatenate([np.zeros_like(filtered[:1]), filtered])
-        led[0, 1:] = 0 if starts_pass else above
-        plain = _unfiltered(led, header)[1:]
-        place = image[rows.start : rows.stop : rows.step, columns.start :: columns.step]
-        place[...] = _unpacked(plain, header.depth, len(columns)).reshape(place.shape)
-        above = plain[-1]
-    return image
-
-
-def _unfiltered(rows: Bytes, header: Header) -> Bytes:
-    """The plain bytes of `rows`, in the very memory that held them."""
-    size = max(header.channels * header.depth // 8, 1)
-    plain = rows.reshape(-1)[: rows.size - len(rows)]
-    if _require_filters(rows) and size <= 4 and (runs := kernel.unfilter_runs(rows, size)):
-        kernel.fill_runs(*runs, size, plain)
-    else:
-        kernel.unfilter(rows, size)
-    return plain.reshape(len(rows), -1)
 
 
 def _unpacked(plain: Bytes, depth: int, width: int) -> Integers:
@@ -308,7 +307,7 @@ def _chunks(data: bytes, *, checked: bool = True) -> Iterator[tuple[bytes, memor
         end = offset + _CHUNK_START.size + length
         if end + 4 > len(data):
             raise truncated("PNG", f"it ends after {len(data):,} bytes, inside {kind.decode()}")
-        if checked and deflate.crc32(view[offset + 4 : end]) != int.from_bytes(view[end : end + 4]):
+        if checked and zlib_ng.crc32(view[offset + 4 : end]) != int.from_bytes(view[end : end + 4]):
             raise damaged("PNG", f"the {kind.decode()} chunk at byte {offset:,} fails its checksum")
         yield kind, view[end - length : end]
         offset = end + 4

@@ -47,7 +47,7 @@ class RleError(DataError):
 
 def unpack_rles(rles: Iterable[Mapping[str, Any]]) -> list[Spans]:
     """Check RLEs of either form. `RleError.index` says which one failed."""
-    unpacked, longest, allowed = list[Spans](), RLE_LENGTH.value, None
+    masks, longest, allowed = list[Spans](), RLE_LENGTH.value, None
     try:
         for rle in rles:
             given = msgspec.convert(rle, _Given)
@@ -55,12 +55,12 @@ def unpack_rles(rles: Iterable[Mapping[str, Any]]) -> list[Spans]:
             if given.size != allowed:
                 require_mask_size(*(allowed := given.size))
             if type(counts) is str and len(counts) <= longest:
-                unpacked.append(kernel.parse_rle(counts, height, width))
+                masks.append(kernel.parse_rle(counts, height, width))
             else:
-                unpacked.append(_unpacked(counts, height, width))
+                masks.append(_from_counts(counts, height, width))
     except msgspec.ValidationError:
         cause = "it needs `counts`, and a `size` of two whole numbers, height first"
-        raise RleError(cause, len(unpacked)) from None
+        raise RleError(cause, len(masks)) from None
     except DataError:
         raise
     except ValueError as error:
@@ -68,8 +68,16 @@ def unpack_rles(rles: Iterable[Mapping[str, Any]]) -> list[Spans]:
         if isinstance(counts, str) and counts.startswith(("b'", 'b"')):
             cause = "`counts` was saved with `str()` of Python bytes, as b'...'; "
             cause += "use `.decode()` instead"
-        raise RleError(cause, len(unpacked)) from None
-    return unpacked
+        raise RleError(cause, len(masks)) from None
+    return masks
+
+
+def unpacked(rle: Mapping[str, Any]) -> Spans:
+    """For one that was probably checked before, which spares looking the limits up."""
+    try:
+        return kernel.parse_rle(rle["counts"], *rle["size"])
+    except (AssertionError, LookupError, OverflowError, TypeError, ValueError):
+        return unpack_rles([rle])[0]
 
 
 def packed(spans: Spans) -> Rle:
@@ -78,8 +86,8 @@ def packed(spans: Spans) -> Rle:
 
 def check_rles(rles: Iterable[Mapping[str, Any]]) -> tuple[list[Rle], NDArray[np.int64]]:
     """Check RLEs of either form. Gives them in compressed form, and each one's area."""
-    unpacked = unpack_rles(rles)
-    return list(map(packed, unpacked)), np.array([each.area for each in unpacked], np.int64)
+    masks = unpack_rles(rles)
+    return list(map(packed, masks)), np.array([each.area for each in masks], np.int64)
 
 
 def check_rle(rle: Mapping[str, Any]) -> Rle:
@@ -93,12 +101,12 @@ def rle_counts(rle: Mapping[str, Any]) -> list[int]:
 
 
 def rle_area(rle: Mapping[str, Any]) -> int:
-    return unpack_rles([rle])[0].area
+    return unpacked(rle).area
 
 
 def rle_box(rle: Mapping[str, Any]) -> tuple[int, int, int, int]:
     """The x, y, width and height around a mask, or zeros if it is empty."""
-    return unpack_rles([rle])[0].box()
+    return unpacked(rle).box()
 
 
 def decode_rle(rle: Mapping[str, Any]) -> Mask:
@@ -169,13 +177,18 @@ def rle_shares(first: Sequence[Any], second: Sequence[Any]) -> list[list[float]]
 
 
 def intersections(
-    first: list[Spans], second: list[Spans], labels: list[int] | None = None
+    first: list[Spans],
+    second: list[Spans],
+    labels: list[int] | None = None,
+    loose: Iterable[bool] | None = None,
 ) -> list[tuple[int, int, int]]:
     """In order, the positions of each two masks that meet, and the pixels that they share.
 
-    With `labels`, for the masks of both lists, only those of one label are compared.
+    With `labels`, for the masks of both lists, only those of one label are compared. With `loose`,
+    for those of `second`, any other counts only where IoU is at least one half.
     """
-    return kernel.intersect(first, second, labels or [0] * (len(first) + len(second)))
+    flags = b"\1" * len(second) if loose is None else bytes(loose)
+    return kernel.intersect(first, second, labels or [0] * (len(first) + len(second)), flags)
 
 
 def require_mask_size(height: int, width: int) -> None:
@@ -192,7 +205,7 @@ def _require_size(masks: Sequence[Spans], size: Size) -> None:
             raise DataError(f"the masks differ in size: {[*size]} and {[each.height, each.width]}")
 
 
-def _unpacked(counts: Any, height: int, width: int) -> Spans:
+def _from_counts(counts: Any, height: int, width: int) -> Spans:
     """Counts in any rarer form. As from the kernel, a `ValueError` says what is wrong."""
     counts = counts.tolist() if isinstance(counts, np.ndarray) else counts
     if not isinstance(counts, str | bytes | list | tuple):

@@ -28,6 +28,8 @@ _Value = TypeVar("_Value", bound=np.generic)
 
 BAND_PIXELS = 1 << 22
 """How much of an array is worked on at once, which bounds the extra memory."""
+_PLAIN_TYPES = frozenset(map(np.dtype, ("u1", "u2", "i2", "u4", "i4", "u8", "i8")))
+"""Those in which the kernel cannot take another value for one of 0 to 255."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -93,8 +95,7 @@ def pair_table(first: ArrayLike, *others: ArrayLike) -> PairTable:
         planes = [np.transpose(each) for each in planes]
     tables: list[PairTable] = []
     for band in _bands(planes):
-        runs = _unless_noise(band)
-        tables.append(_table(runs) if runs else _table_of_noise(list(map(np.ravel, band))))
+        tables.append(_table_of(band))
         # Merging whenever the rest outgrows the first keeps both time and memory linear.
         if sum(map(len, tables[1:])) > len(tables[0]):
             tables = [_merged(tables)]
@@ -295,24 +296,38 @@ def _table(maps: Sequence[_Runs]) -> PairTable:
     return PairTable(tuple([column[order] for column in columns[: len(maps)]]), counts[order])
 
 
-def _table_of_noise(pixels: Sequence[Integers]) -> PairTable:
-    """Pixel by pixel: in bins where the values are bytes, and else by sorting."""
-    if len(pixels) <= 2 and all(a.dtype.isnative and a.dtype != np.int8 for a in pixels):
-        bins = kernel.count_bytes(bytes_of(pixels[0]), bytes_of(pixels[-1]), len(pixels[0]))
-        if bins is not None:
-            used = (bins != 0).nonzero()[0]
-            return PairTable((used >> 8, used & 255)[: len(pixels)], bins[used].astype(np.int64))
-    columns = list(map(_numbers, pixels))
+def _table_of(band: Sequence[Plane]) -> PairTable:
+    """Two arrays of small values are counted in one pass, others by runs, or else by sorting."""
+    are_arrays = not any(isinstance(each, RunMap) for each in band)
+    if are_arrays and (table := _table_of_bytes(band)) is not None:
+        return table
+    if runs := _unless_noise(band):
+        return _table(runs)
+    table = None if are_arrays else _table_of_bytes(band)
+    return _table_by_sorting(list(map(_numbers, band))) if table is None else table
+
+
+def _table_of_bytes(band: Sequence[Plane]) -> PairTable | None:
+    first, second = np.asarray(band[0]), np.asarray(band[-1])
+    if len(band) <= 2 and first.dtype in _PLAIN_TYPES and second.dtype in _PLAIN_TYPES:
+        found = kernel.count_bytes(bytes_of(first), bytes_of(second), first.size)
+        return found and PairTable(found[: len(band)], found[2])
+    return None
+
+
+def _table_by_sorting(columns: Sequence[Integers]) -> PairTable:
     lows = [int(column.min()) for column in columns]
     bits = [(int(a.max()) - low).bit_length() for a, low in zip(columns, lows, strict=True)]
     if sum(bits) > 63:
         return tally(columns, np.ones(len(columns[0]), np.int64))
     # Arithmetic in the keys' type wraps, so their sum is right even where a term does not fit.
-    keys: Integers = np.zeros(len(columns[0]), np.int32 if sum(bits) < 32 else np.int64)
-    for column, low, width in zip(columns, lows, bits, strict=True):
+    keys: Integers = columns[0].astype(np.int32 if sum(bits) < 32 else np.int64)
+    offset = lows[0]
+    for column, low, width in zip(columns[1:], lows[1:], bits[1:], strict=True):
         keys <<= width
         np.add(keys, column, out=keys, dtype=keys.dtype, casting="unsafe")
-        keys -= np.array(low).astype(keys.dtype)
+        offset = (offset << width) + low
+    keys -= np.array(offset % 2**64, np.uint64).astype(keys.dtype)
     keys.sort()
     edges = np.concatenate([[True], keys[1:] != keys[:-1], [True]]).nonzero()[0]
     keys, values = keys.take(edges[:-1]), list[Column]()

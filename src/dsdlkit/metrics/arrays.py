@@ -78,6 +78,8 @@ def as_array(side: str, values: Any) -> NDArray[Any]:
 
 
 def is_float(values: object) -> bool:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iu":  # Naming a type is slow.
+        return False
     return "float" in str(getattr(values, "dtype", ""))
 
 

@@ -21,7 +21,7 @@ from dsdlkit.metrics.overlaps import Overlaps
 
 # These very floats are official, and differ from COCO's in the last digit.
 _IOU_THRESHOLDS: list[float] = np.arange(0.5, 1, 0.05).tolist()
-_SMALLEST_OBJECT = 100
+SMALLEST_OBJECT = 100
 
 LANES = THRESHOLDS
 _EVERY_LANE = (1 << LANES) - 1
@@ -31,7 +31,7 @@ def match(overlaps: Overlaps) -> Matching:
     """Give each object to the best-scored detection on it, and excuse those on ignored pixels."""
     truth, predicted = overlaps.truth, overlaps.predicted
     # An object is left out as a crowd or as too small. Officially, a small crowd counts twice.
-    excuses = [true.crowd + (true.area < _SMALLEST_OBJECT) for true in truth]
+    excuses = [true.crowd + (true.area < SMALLEST_OBJECT) for true in truth]
     excused_pixels = [found.on_void for found in predicted]
     taken = [0] * len(truth)
     hit, on_object, on_left_out = ([0] * len(predicted) for _ in range(3))

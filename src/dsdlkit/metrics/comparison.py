@@ -18,7 +18,6 @@ from dsdlkit.metrics.confusion import Cells
 from dsdlkit.metrics.numbering import NO_VALUE, Values, object_cells
 from dsdlkit.metrics.overlaps import (
     Overlaps,
-    checked_masks,
     located,
     mask_overlaps,
     masks_of,
@@ -98,7 +97,9 @@ class Pair(NamedTuple):
     def located(self, labels: int) -> tuple[Overlaps, list[tuple[int, int]]]:
         """Its segments of any of so many `labels`, and the pairs of them that fit each other."""
         find = partial(predicted_objects, is_thing=np.arange(labels + 2) % (labels + 1) > 0)
-        true, predicted = checked_masks(masks_of(*self.read(), find, find))
+        truth, prediction = self.read()
+        true = masks_of(truth, find, is_truth=True)
+        predicted = masks_of(prediction, find, is_truth=False)
         overlaps = mask_overlaps(true, predicted)
         return overlaps, located(overlaps, true, predicted)
 

@@ -33,34 +33,41 @@ class Confusion:
         self._parts = [Cells(*np.zeros((3, 0), np.int64))]
         self._unsummed = 0
         self._matrix: Integers | None = None
-        """Every cell, once so many are in use that sorting them would be slower."""
+        """Every cell, once so many are in use that gathering them would be slower."""
 
     def add(self, cells: Cells) -> None:
+        self._parts.append(cells)
         self._unsummed += len(cells.pixels)
+        if self._unsummed <= _CELLS_BETWEEN_SUMS:
+            return
         if self._matrix is None and self._unsummed * _DENSE_ONE_IN >= self._size**2:
             self._matrix = np.zeros(self._size**2, np.int64)
         if self._matrix is not None:
-            places = cells.truth * self._size
-            places += cells.predicted
-            places -= VOID * (self._size + 1)
-            np.add.at(self._matrix, places, cells.pixels)
-            return
-        self._parts.append(cells)
-        if self._unsummed > _CELLS_BETWEEN_SUMS + len(self._parts[0].pixels):
+            self._move_to(self._matrix)
+        elif self._unsummed > _CELLS_BETWEEN_SUMS + len(self._parts[0].pixels):
             self.cells()
 
     def cells(self) -> Cells:
         """Each cell in use once, row by row."""
         if self._matrix is not None:
+            self._move_to(self._matrix)
             used = np.flatnonzero(self._matrix)
             rows, columns = np.divmod(used, self._size)
-            self._parts.append(Cells(rows + VOID, columns + VOID, self._matrix[used]))
-        if len(self._parts) > 1:
+            self._parts = [Cells(rows + VOID, columns + VOID, self._matrix[used])]
+        elif len(self._parts) > 1:
             truth, predicted, pixels = map(np.concatenate, zip(*self._parts, strict=True))
             table = tally([truth, predicted], pixels)
             self._parts = [Cells(table.values[0], table.values[1], table.counts)]
         self._matrix, self._unsummed = None, 0
         return self._parts[0]
+
+    def _move_to(self, matrix: Integers) -> None:
+        while self._parts:
+            cells = self._parts.pop()
+            places = cells.truth * self._size
+            places += cells.predicted
+            places -= VOID * (self._size + 1)
+            np.add.at(matrix, places, cells.pixels)
 
     def __getstate__(self) -> dict[str, Any]:
         self.cells()  # A worker sends its sums, not every image's cells.

@@ -1,23 +1,20 @@
 """Score a whole dataset: each chunk of images fills a metric of its own, and these are merged."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import TypeVar
 
 from dsdlkit.errors import DataError
 from dsdlkit.formats.registry import ReadOptions
 from dsdlkit.language.description import StrPath
-from dsdlkit.metrics import lvis_ap
 from dsdlkit.metrics.base import Metric
 from dsdlkit.metrics.comparison import Comparison, Pair, Pairs, compare
 from dsdlkit.metrics.instance import InstanceMetric
 from dsdlkit.metrics.numbering import Numbering, as_flag
-from dsdlkit.metrics.overlaps import Masks, Unchecked, checked_masks, masks_of
 from dsdlkit.metrics.panoptic import PanopticMetric
 from dsdlkit.metrics.predictions.convention import Ids
 from dsdlkit.metrics.result import Result
 from dsdlkit.metrics.semantic import SemanticMetric
-from dsdlkit.model.annotations import Checked
 from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.media import reading_ahead
 from dsdlkit.parallel import Workers, collector_paused
@@ -139,25 +136,9 @@ def _fill(metric: Metric, comparison: Comparison, workers: Workers) -> None:
 def _score_chunk(blank: AnyMetric, chunk: Pairs) -> AnyMetric:
     metric, pairs = blank.empty(), reading_ahead(chunk, Pair.files)
     if isinstance(metric, InstanceMetric):
-        _add_objects(metric, pairs)
+        for pair in pairs:
+            metric.add_read(*pair.read(), pair.name, pair.rank)
     elif isinstance(metric, SemanticMetric | PanopticMetric):
         for pair in pairs:
             metric.add(*pair.maps(), pair.name)
     return metric
-
-
-def _add_objects(metric: InstanceMetric, pairs: Iterable[Pair]) -> None:
-    """Maps are scored at once, to free their pixels. Masks wait, to be checked all together."""
-    waiting: list[tuple[Pair, Checked | None]] = []
-    sides: list[Masks | Unchecked] = []
-    for pair in pairs:
-        truth, prediction = pair.read()
-        checked = lvis_ap.prepared(truth) if metric.protocol == "lvis" else None
-        if truth.is_map_form and prediction.is_map_form:
-            metric.add(truth.flat, prediction.flat, pair.name, pair.rank, checked)
-            continue
-        waiting.append((pair, checked))
-        sides += masks_of(truth, prediction, metric.true_objects, metric.predicted_objects)
-    masks = checked_masks(sides)
-    for (pair, checked), true, predicted in zip(waiting, masks[::2], masks[1::2], strict=True):
-        metric.add(true, predicted, pair.name, pair.rank, checked)

@@ -9,6 +9,8 @@ import numpy as np
 
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.maps import encode_rle
+from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.rle import unpacked
 from dsdlkit.metrics import cityscapes_ap, coco_ap, lvis_ap
 from dsdlkit.metrics.arrays import (
     PREDICTION,
@@ -41,12 +43,10 @@ from dsdlkit.metrics.overlaps import (
     Masks,
     Overlaps,
     Segmented,
-    Unchecked,
-    checked_masks,
     located,
     mask_overlaps,
+    masks_of,
     masks_of_maps,
-    masks_of_side,
     objects,
     overlaps_of,
     paired_tables,
@@ -138,11 +138,20 @@ class InstanceMetric(Metric):
         else:
             lists = () if negative is None else negative, not_exhaustive
             checked = Checked(*(set(self._true_labels(list(each))) for each in lists))
-        true = self._read(TRUTH, read or truth)
-        predicted = self._read(PREDICTION, self._annotations(PREDICTION, prediction) or prediction)
-        if true and predicted and true.size != predicted.size:
-            raise size_mismatch(predicted.size, true.size, None)
-        self.add(_checked(true), _checked(predicted), image, rank, checked)
+        true, size = self._read(TRUTH, read or truth)
+        given = self._annotations(PREDICTION, prediction) or prediction
+        predicted, predicted_size = self._read(PREDICTION, given)
+        if size and predicted_size and size != predicted_size:
+            raise size_mismatch(predicted_size, size, None)
+        self.add(true, predicted, image, rank, checked)
+
+    def add_read(
+        self, truth: Annotations, prediction: Annotations, image: ImageId, image_id: ImageId
+    ) -> None:
+        """Add two samples of one size."""
+        checked = lvis_ap.prepared(truth) if self.protocol == "lvis" else None
+        true, predicted = self._side(TRUTH, truth), self._side(PREDICTION, prediction)
+        self.add(true, predicted, image, image_id, checked)
 
     def add(
         self,
@@ -235,24 +244,26 @@ class InstanceMetric(Metric):
     def _candidates(self, count: int, stuff: frozenset[int]) -> set[int]:
         return set(range(1, count + 1)) - stuff
 
-    def _read(self, side: str, given: Any) -> Maps | Unchecked | None:
-        """None for an empty list, which has no size."""
+    def _side(self, side: str, read: Annotations) -> Maps | Masks:
+        find = self.true_objects if side == TRUTH else self.predicted_objects
+        return read.flat if read.is_map_form else masks_of(read, find, is_truth=side == TRUTH)
+
+    def _read(self, side: str, given: Any) -> tuple[Maps | Masks, Size | None]:
+        """Also its size, which an empty list does not have."""
         is_truth = side == TRUTH
         if isinstance(given, Annotations):
-            find = self.true_objects if is_truth else self.predicted_objects
-            found = None if given.is_map_form else masks_of_side(given, find, is_truth=is_truth)
-            return found if isinstance(found, Unchecked) else given.flat
+            return self._side(side, given), given.size
         listed = objects_in(side, given) if isinstance(given, Mapping) else given
         if not (isinstance(listed, Sequence) and all(isinstance(item, Object) for item in listed)):
             decoder = self._decode_truth if is_truth else self._decode_prediction
-            return maps_of_pair(side, decoder, given)
+            return (maps := maps_of_pair(side, decoder, given)), maps.size
         labels_of = self._true_labels if is_truth else self._predicted_labels
         read = objects_of(side, listed, labels_of([each.label for each in listed]), self.classes)
         if isinstance(given, Mapping) and "void" in given and self.protocol == "cityscapes":
-            void = encode_rle(as_array(side, given["void"]))
-            read.size = void["size"][0], void["size"][1]
-            return Unchecked(read, Masks([], [], void))
-        return Unchecked(read) if listed else None
+            void = unpacked(encode_rle(as_array(side, given["void"])))
+            read.size = void.height, void.width
+            return masks_of(read, self.true_objects, is_truth=True)._replace(void=void), read.size
+        return self._side(side, read), read.size if listed else None
 
     def _true_labels(self, values: list[int]) -> list[int]:
         count = len(self._targets) - 2 if self._targets else len(self.classes)
@@ -288,7 +299,8 @@ class InstanceMetric(Metric):
             truth = masks_of_maps(truth, self.true_objects)
         if isinstance(prediction, Maps):
             prediction = masks_of_maps(prediction, self.predicted_objects)
-        overlaps = mask_overlaps(truth, prediction)
+        smallest = cityscapes_ap.SMALLEST_OBJECT if self.protocol == "cityscapes" else 0
+        overlaps = mask_overlaps(truth, prediction, smallest)
         return overlaps, located(overlaps, truth, prediction) if is_witness else []
 
     def _match(self, overlaps: Overlaps, checked: Checked | None) -> Matching:
@@ -335,10 +347,6 @@ class InstanceMetric(Metric):
         hits, counted = (int((lanes & 1).sum()) for lanes in (found["hit"], ~found["ignored"]))
         counts = {"TP50": hits, "FP50": counted - hits, "FN50": int(wanted[0]) - hits}
         return {"AP": scores["AP"], "AP50": scores["AP50"], **counts}
-
-
-def _checked(side: Maps | Unchecked | None) -> Maps | Masks:
-    return side if isinstance(side, Maps) else checked_masks([side or Masks([], [])])[0]
 
 
 def _rank_of_image(image_id: ImageId, packed: bytes) -> tuple[int, int | str]:

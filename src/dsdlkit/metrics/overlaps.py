@@ -3,23 +3,16 @@
 Those of two sets of maps come from one pair table, and those with masks of their own from RLEs.
 """
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from dsdlkit.errors import DataError
-from dsdlkit.maps import (
-    Rle,
-    check_rles,
-    encode_rles,
-    pair_table,
-    polygons_to_rles,
-    rle_area,
-    rle_shares,
-)
+from dsdlkit.maps import pair_table
 from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.rle import Spans, intersections, spans_by_value
 from dsdlkit.metrics.confusion import Integers
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.labels import VOID, Flags
@@ -46,7 +39,10 @@ class Overlaps(Struct, gc=False):
     truth: list[Segment]
     predicted: list[Segment]
     shared: list[tuple[int, int, int]]
-    """(predicted segment, true segment, pixels), for segments of one class that intersect."""
+    """(predicted segment, true segment, pixels), for segments of one class that intersect.
+
+    Of masks, it leaves out the pairs that overlap too little to bear on a score.
+    """
     across: list[tuple[int, int, int]] = []
     """The same for those of different classes, as far as they were looked for."""
 
@@ -193,61 +189,28 @@ _LARGEST_AREA = 1e10
 
 
 class Masks(NamedTuple):
-    """The segments of one image, each with its checked RLE."""
+    """The segments of one image, each with its mask."""
 
     segments: list[Segment]
-    rles: list[Rle]
-    void: Rle | None = None
+    spans: list[Spans]
+    void: Spans | None = None
     from_maps: bool = False
     """Whether their order is an accident of numbering."""
 
 
-class Unchecked(NamedTuple):
-    """The objects of one image, as its sample lists them."""
-
-    read: Annotations
-    rest: Masks | None = None
-    """What its label map adds to them."""
-
-    @property
-    def size(self) -> Size:
-        return self.read.size
-
-
-def checked_masks(images: Sequence[Unchecked | Masks]) -> list[Masks]:
-    """Takes many images, because checking their RLEs together is many times faster."""
-    listed = [image.read for image in images if isinstance(image, Unchecked)]
-    try:
-        rles, areas = check_rles(
-            [each.mask for read in listed for each in read.objects if each.mask]
-        )
-        checked = zip(rles, areas.tolist(), strict=True)
-        return [_masks(each, checked) if isinstance(each, Unchecked) else each for each in images]
-    except DataError:
-        for read in listed:  # One by one, the error says where.
-            for each in read.objects:
-                read.sample.rle_of(each, read.size)
-        raise
-
-
-def _masks(image: Unchecked, checked: Iterator[tuple[Rle, int]]) -> Masks:
-    """`checked` gives each of the image's RLEs with its area, and then goes on to the next."""
-    read = image.read
-    polygons = [each.polygon or [] for each in read.objects if not each.mask]
-    rasters = polygons_to_rles(polygons, *read.size) if polygons else []
-    drawn = zip(rasters, map(rle_area, rasters), strict=True)
-    masks, size = image.rest or Masks([], []), list(read.size)
-    segments, rles = masks.segments, masks.rles
-    for each in read.objects:
-        rle, area = next(checked if each.mask else drawn)
-        if rle["size"] != size or not area:
-            read.sample.rle_of(each, read.size)  # It refuses another size, and a bare box.
+def masks_of(read: Annotations, find: _Find, *, is_truth: bool) -> Masks:
+    """Beside polygons, a label map adds only void and crowds, and neither is a detection."""
+    if read.is_map_form:
+        return masks_of_maps(read.flat, find)
+    has_rest = is_truth and read.maps
+    masks = masks_of_maps(read.flat, find, numbered=False) if has_rest else Masks([], [])
+    for each, spans in zip(read.objects, read.spans(), strict=True):
         if each.area is not None and not 0 <= each.area <= _LARGEST_AREA:
             with read.sample.blamed(each):
                 raise DataError(f"the area {each.area} is in none of COCO's size buckets")
         score = NO_SCORE if each.score is None else each.score
-        segments.append(Segment(each.label, area, each.crowd, score, each.area))
-        rles.append(rle)
+        masks.segments.append(Segment(each.label, spans.area, each.crowd, score, each.area))
+        masks.spans.append(spans)
     return masks
 
 
@@ -256,78 +219,36 @@ def masks_of_maps(maps: Maps, find: _Find, *, numbered: bool = True) -> Masks:
     runs = maps.runs()
     segments, owners, void = find(maps, runs.table)
     numbers = np.where((runs.table.ids <= 0) | numbered, owners + 1, 0)
-    rles = encode_rles(runs.paint(np.where(void, len(segments) + 1, numbers)))
-    void_rle = rles.pop(len(segments) + 1, None)
-    return Masks([segments[n - 1] for n in rles], list(rles.values()), void_rle, from_maps=True)
+    masks = spans_by_value(runs.plane(np.where(void, len(segments) + 1, numbers)))
+    unscored = masks.pop(len(segments) + 1, None)
+    return Masks([segments[n - 1] for n in masks], list(masks.values()), unscored, from_maps=True)
 
 
-def mask_overlaps(truth: Masks, predicted: Masks) -> Overlaps:
-    found, shared = predicted.segments, []
-    for rows, columns in _by_class(found, truth.segments):
-        shares = rle_shares([predicted.rles[p] for p in rows], [truth.rles[t] for t in columns])
-        for p, row in zip(rows, shares, strict=True):
-            for column, share in enumerate(row):
-                if share:
-                    shared.append((p, columns[column], round(share * found[p].area)))
+def mask_overlaps(truth: Masks, predicted: Masks, smallest: int = 0) -> Overlaps:
+    """Any pixel on a crowd counts, or on an object under the `smallest`. Others must be close."""
+    found, true = predicted.segments, truth.segments
+    labels = [each.label for each in found + true]
+    # Ties between the segments of a map are settled by all that they touch.
+    loose = None if predicted.from_maps else [each.crowd or each.area < smallest for each in true]
     if truth.void:
-        for segment, (share,) in zip(found, rle_shares(predicted.rles, [truth.void]), strict=True):
-            segment.on_void = round(share * segment.area)
-    return Overlaps(truth.segments, found, shared)
+        for p, _, pixels in intersections(predicted.spans, [truth.void]):
+            found[p].on_void = pixels
+    return Overlaps(true, found, intersections(predicted.spans, truth.spans, labels, loose))
 
 
 def located(overlaps: Overlaps, truth: Masks, predicted: Masks) -> list[tuple[int, int]]:
     """The confident detections that fit an object of whatever class, each with that object.
 
-    Only the few that fit none of their own class are tried on others, and only on their own size.
+    Only those that fit none of their own class are tried on others.
     """
     confident = overlaps.confident()
     fits = overlaps.fits(confident)
     if len(fits) >= min(len(confident), len(truth.segments)):
         return fits
     found, true = predicted.segments, truth.segments
-    missed = set(range(len(true))).difference([t for _, t in fits])
-    strays = [
-        (p, t)
-        for p in confident.difference([p for p, _ in fits])
-        for t in missed
-        if true[t].area < 2 * found[p].area < 4 * true[t].area and true[t].label != found[p].label
-    ]
-    if not strays:
-        return fits
-    rows, columns = (sorted(set(side)) for side in zip(*strays, strict=True))
-    shares = rle_shares([predicted.rles[p] for p in rows], [truth.rles[t] for t in columns])
-    across = [
-        (p, t, round(share * found[p].area))
-        for p, row in zip(rows, shares, strict=True)
-        for t, share in zip(columns, row, strict=True)
-        if share
-    ]
+    strays = sorted(confident.difference([p for p, _ in fits]))
+    missed = sorted(set(range(len(true))).difference([t for _, t in fits]))
+    sides = [predicted.spans[p] for p in strays], [truth.spans[t] for t in missed]
+    close = intersections(*sides, loose=[False] * len(missed))
+    across = [(strays[p], missed[t], pixels) for p, t, pixels in close]
     return fits + Overlaps(true, found, [], across).fits(confident)
-
-
-def _by_class(found: list[Segment], truth: list[Segment]) -> list[tuple[list[int], list[int]]]:
-    """For each class on both sides, the positions of its predicted and of its true segments."""
-    groups: dict[int, tuple[list[int], list[int]]] = {true.label: ([], []) for true in truth}
-    for t, true in enumerate(truth):
-        groups[true.label][1].append(t)
-    for p, segment in enumerate(found):
-        if segment.label in groups:
-            groups[segment.label][0].append(p)
-    return [group for group in groups.values() if group[0]]
-
-
-def masks_of(
-    truth: Annotations, prediction: Annotations, find_true: _Find, find_predicted: _Find
-) -> list[Masks | Unchecked]:
-    return [
-        masks_of_side(truth, find_true, is_truth=True),
-        masks_of_side(prediction, find_predicted, is_truth=False),
-    ]
-
-
-def masks_of_side(read: Annotations, find: _Find, *, is_truth: bool) -> Masks | Unchecked:
-    """Beside polygons, a label map adds only void and crowds, and neither is a detection."""
-    if read.is_map_form:
-        return masks_of_maps(read.flat, find)
-    has_rest = is_truth and read.maps
-    return Unchecked(read, masks_of_maps(read.flat, find, numbered=False) if has_rest else None)

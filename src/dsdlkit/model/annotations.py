@@ -25,6 +25,8 @@ from dsdlkit.maps import (
     rle_box,
 )
 from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.polygons import draw_polygons
+from dsdlkit.maps.rle import Spans, packed, unpack_rles
 from dsdlkit.model.classes import Classes
 from dsdlkit.model.labels import VOID, Array, Column
 from dsdlkit.model.maps import NO_SEGMENT, Maps, Runs
@@ -96,7 +98,26 @@ class Annotations:
     @cached_property
     def rles(self) -> list[Rle]:
         """The mask of each of `objects`."""
-        return [self.sample.rle_of(each, self.size) for each in self.objects]
+        return list(map(packed, self.spans()))
+
+    def spans(self) -> list[Spans]:
+        """The same, unpacked. They are made together, which is far quicker than one by one."""
+        if not self.objects:
+            return []
+        size, rles = self.size, [each.mask for each in self.objects if each.mask]
+        polygons = [each.polygon or [] for each in self.objects if not each.mask]
+        try:
+            unpacked = iter(unpack_rles(rles) if rles else ())
+            drawn = iter(draw_polygons(polygons, *size) if polygons else ())
+        except DataError:
+            for each in self.objects:  # One by one, the error says where.
+                self.sample.rle_of(each, size)
+            raise
+        masks = [next(unpacked if each.mask else drawn) for each in self.objects]
+        for each, mask in zip(self.objects, masks, strict=True):
+            if (mask.height, mask.width) != size or not mask.area:
+                self.sample.rle_of(each, size)  # It refuses another size, and a bare box.
+        return masks
 
     @cached_property
     def details(self) -> Details:

@@ -54,8 +54,8 @@ class LabelTable:
         else:
             places = keys.searchsorted(values).clip(max=len(keys) - 1)
             found = np.where(keys[places] == values, labels[places], _UNKNOWN)
-        if found.min(initial=0) == _UNKNOWN:
-            raise self._refusal(int(values[found.argmin()]))
+        if len(found) and found[lowest := found.argmin()] == _UNKNOWN:
+            raise self._refusal(int(values[lowest]))
         if self.doubts_255 and Held.by_map(np.unique(values).tolist()) is Held.ONLY_255:
             raise binary_masks()
         return found
