@@ -1,26 +1,28 @@
-"""Fuzz the PNG reader against zlib and Pillow: `python fuzz/png.py -max_total_time=300`.
+"""Fuzz the PNG reader against zlib and Pillow: `make fuzz`.
 
 Random bytes would never get past a checksum, so an input is a recipe: a header, rows and a kind of
 damage, from which a file is built whose checksums hold up to the point of that damage.
 """
 
 import io
+import os
 import struct
 import sys
 import zlib
 
 import atheris
-import deflate
 import numpy as np
 from PIL import Image
 
 with atheris.instrument_imports(include=["dsdlkit"]):
     from dsdlkit.errors import DataError
-    from dsdlkit.maps import check_image, decode_image, decode_map, png, png_pixels, png_rows
+    from dsdlkit.maps import check_image, decode_image, decode_map, png
 
 KINDS = [(0, 1), (0, 2), (0, 4), (0, 8), (0, 16), (3, 1), (3, 2), (3, 4), (3, 8)]
 KINDS += [(2, 8), (2, 16), (4, 8), (4, 16), (6, 8), (6, 16)]
 SOUND, ROWS, STREAM, HEADER, FILE = range(5)
+# A damaged header may claim gigabytes, and the fuzzer counts even memory that is never touched.
+os.environ["DSDLKIT_MAX_PIXELS"] = str(10**7)
 
 
 def chunk(kind: bytes, body: bytes) -> bytes:
@@ -35,11 +37,11 @@ def spliced(data: bytes, source: atheris.FuzzedDataProvider) -> bytes:
     return data[:start] + new + data[start + removed :]
 
 
-def with_repaired_checksum(stream: bytes, size: int) -> bytes:
+def with_repaired_checksum(stream: bytes) -> bytes:
     """End the stream with the checksum of whatever it now inflates to."""
     try:
-        return stream[:-4] + zlib.adler32(deflate.deflate_decompress(stream[2:], size)).to_bytes(4)
-    except deflate.DeflateError:
+        return stream[:-4] + zlib.adler32(zlib.decompress(stream[2:], -15)).to_bytes(4)
+    except zlib.error:
         return stream
 
 
@@ -47,8 +49,8 @@ def filtered_rows(header: png.Header, source: atheris.FuzzedDataProvider) -> byt
     """Rows that fill the image, with sparse residues as in a real map."""
     filters = np.frombuffer(source.ConsumeBytes(5) or b"\4", np.uint8) % 5
     parts = []
-    for rows, columns in png_rows._passes(header):
-        part = np.zeros((len(rows), png_rows._stride(header, len(columns))), np.uint8)
+    for rows, columns in header.passes():
+        part = np.zeros((len(rows), header.stride(len(columns))), np.uint8)
         for _ in range(source.ConsumeIntInRange(0, 30)):
             part.flat[source.ConsumeIntInRange(0, part.size - 1)] = source.ConsumeUInt(1)
         part[:, 0] = np.resize(filters, len(rows))
@@ -72,7 +74,7 @@ def build(source: atheris.FuzzedDataProvider) -> tuple[bytes, bytes, int]:
     rows = stage(ROWS, filtered_rows(header, source))
     stream = stage(STREAM, zlib.compress(rows, level))
     if damage == STREAM and source.ConsumeBool():
-        stream = with_repaired_checksum(stream, len(rows))
+        stream = with_repaired_checksum(stream)
     fields = stage(HEADER, struct.pack(">IIBBBBB", *header[:4], 0, 0, header.interlaced))
     cut = source.ConsumeIntInRange(0, len(stream))
     chunks = [chunk(b"IHDR", fields), chunk(b"PLTE", bytes(range(256)) * 3) * (colour == 3)]
@@ -82,8 +84,8 @@ def build(source: atheris.FuzzedDataProvider) -> tuple[bytes, bytes, int]:
 
 def check(data: bytes) -> None:
     source = atheris.FuzzedDataProvider(data)
-    png_rows._STRIP_BYTES = source.PickValueInList([1 << 20, 3000])
-    png_rows._ONE_CALL_BYTES = source.PickValueInList([1 << 25, 0])
+    png._STRIP_BYTES = source.PickValueInList([1 << 18, 3000])
+    png._PIECE_BYTES = source.PickValueInList([1 << 17, 20])
     file, stream, damage = build(source)
     accepted = {}
     for read in (check_image, decode_map, decode_image):
@@ -97,7 +99,7 @@ def check(data: bytes) -> None:
     assert check_image in accepted, "decoded a file that fails the check"
     assert (decode_map in accepted) == (header.channels == 1)
     zlib.decompress(stream)
-    samples = png_pixels.read_samples(file, header)
+    samples = png.read_samples(file, header)
     expected = np.atleast_3d(Image.open(io.BytesIO(file)))
     if header.colour == png.GREY and header.depth in (2, 4):
         samples *= 255 // (2**header.depth - 1)
