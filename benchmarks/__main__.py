@@ -9,11 +9,12 @@ from pathlib import Path
 
 from benchmarks import tables
 from benchmarks.measure import CHECKOUT
-from benchmarks.race import RaceError, Result, race
+from benchmarks.race import RaceError, Result, race_families
 from benchmarks.rows import SECTIONS
 from benchmarks.workshop import Workshop
 
 _PAGE = CHECKOUT / "docs" / "performance.md"
+_REAL = CHECKOUT.parent / "shared" / "data"
 _NAMES = [name for rows in SECTIONS.values() for name in rows]
 
 
@@ -23,7 +24,8 @@ def main(arguments: list[str] | None = None) -> int:
     for package in ("src", "generator", "generated", "benchmarks"):
         compileall.compile_dir(CHECKOUT / package, quiet=1)
     sdk_python = args.sdk_python and args.sdk_python.absolute()
-    workshop = Workshop(args.work.absolute(), args.seed, args.scale, sdk_python)
+    real = args.real.absolute() if args.real.is_dir() else None
+    workshop = Workshop(args.work.absolute(), args.seed, args.scale, sdk_python, real)
     try:
         sections, failures = _run(workshop, args.rows or ["*"], args.seconds)
     finally:
@@ -40,15 +42,15 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _run(
     workshop: Workshop, patterns: list[str], seconds: float
-) -> tuple[dict[str, dict[str, Result]], list[str]]:
-    sections: dict[str, dict[str, Result]] = {}
+) -> tuple[dict[str, dict[str, dict[str, Result]]], list[str]]:
+    sections: dict[str, dict[str, dict[str, Result]]] = {}
     failures = []
     for heading, rows in SECTIONS.items():
         for name in rows:
             if not any(fnmatch(name, pattern) for pattern in patterns):
                 continue
             try:
-                result = race(rows[name](workshop), seconds)
+                result = race_families(rows[name], workshop, seconds)
             except RaceError as error:
                 print(f"{name}: {error}", file=sys.stderr)
                 failures.append(name)
@@ -69,6 +71,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--seconds", type=float, default=3, help="repeat a row while it fits in this time")
     add("--work", type=Path, default=CHECKOUT / "build" / "benchmarks", metavar="DIR")
     add("--keep-inputs", action="store_true", help="leave them in DIR/inputs for the next run")
+    add("--real", type=Path, default=_REAL, metavar="DIR", help="real samples, if there are any")
     add("--sdk-python", type=Path, metavar="FILE", help="default: install the SDK in DIR/sdk")
     add("--page", action="store_true", help="also replace the tables in docs/performance.md")
     args = parser.parse_args(arguments)
@@ -77,6 +80,8 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
             parser.error(f"no row matches {pattern}; --help lists them")
     if args.page and args.rows:
         parser.error("--page needs a run of every row")
+    if (args.page or args.real != _REAL) and not args.real.is_dir():
+        parser.error(f"there are no real samples in {args.real}")
     return args
 
 

@@ -4,7 +4,7 @@ import math
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from benchmarks.measure import measure
@@ -46,6 +46,8 @@ class Job:
     expected: Answer = field(default_factory=dict)
     """What is known of the answer from the way the input was made."""
     least_rounds: int = 2
+    families: Sequence[str] = ()
+    """The families of scenes that it can run on, where that makes a difference."""
 
 
 Row = Callable[[Workshop], Job]
@@ -62,6 +64,21 @@ class Result(NamedTuple):
     ours: Timing
     peers: list[Timing]
     rounds: int
+
+    @property
+    def lead(self) -> float:
+        """The fastest peer's time divided by ours, or else just our speed."""
+        return min((peer.seconds for peer in self.peers), default=1) / self.ours.seconds
+
+
+def race_families(row: Row, shop: Workshop, seconds: float) -> dict[str, Result]:
+    """A result for each family of scenes that the row runs on, the worst first."""
+    job = row(shop)
+    results = {
+        family: race(row(replace(shop, family=family)), seconds / len(job.families))
+        for family in job.families
+    }
+    return dict(sorted(results.items(), key=lambda pair: pair[1].lead)) or {"": race(job, seconds)}
 
 
 def race(job: Job, seconds: float) -> Result:

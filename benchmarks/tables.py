@@ -18,10 +18,12 @@ _PACKAGES = (
     *("dsdlkit", "numpy", "Pillow", "PyYAML", "msgspec", "hotcoco", "vernier", "pycocotools"),
     *("cityscapesScripts", "orjson", "jsonschema-rs", "opencv-python-headless"),
 )
-_COLUMNS = ("Row", "Job", "dsdlkit", "Peer", "Peer's time", "Ratio", "Goal", "Rounds")
+_COLUMNS = ("Row", "Job", "dsdlkit", "Peer", "Peer's time", "Ratio", "Goal", "Scenes")
+
+_ByFamily = Mapping[str, Result]
 
 
-def markdown(sections: Mapping[str, Mapping[str, Result]], seed: int, scale: float) -> str:
+def markdown(sections: Mapping[str, Mapping[str, _ByFamily]], seed: int, scale: float) -> str:
     lines = [_setting(seed, scale)]
     for heading, results in sections.items():
         lines += ["", f"### {heading}", "", _line(*_COLUMNS), _line(*["---"] * len(_COLUMNS))]
@@ -30,18 +32,24 @@ def markdown(sections: Mapping[str, Mapping[str, Result]], seed: int, scale: flo
     return "\n".join(lines)
 
 
-def lines_of(name: str, result: Result) -> Iterator[str]:
-    """One line for each peer."""
-    ours, rounds = [f"`{name}`", result.job.title, _cost(result.ours)], str(result.rounds)
+def lines_of(name: str, results: _ByFamily) -> Iterator[str]:
+    """One line for each peer, on the first family of scenes. The last cell has every family."""
+    result = next(iter(results.values()))
+    ours = [f"`{name}`", result.job.title, _cost(result.ours)]
+    families = ", ".join(
+        f"{family} {f'{_rounded(each.lead)}×' if each.peers else _duration(each.ours.seconds)}"
+        for family, each in results.items()
+        if family
+    )
     if not result.peers:
-        yield _line(*ours, "", "", "", "", rounds)
+        yield _line(*ours, "", "", "", "", families)
     for peer, timing in zip(result.job.peers, result.peers, strict=True):
         ratio = timing.seconds / result.ours.seconds
         cost = _cost(timing)
         if peer.part:
             cost = f"{_duration(timing.seconds)}, scaled from {peer.part.share:.0%}"
-        yield _line(*ours, peer.name, cost, *_verdict(peer, ratio), rounds)
-        ours, rounds = ["", "", ""], ""
+        yield _line(*ours, peer.name, cost, *_verdict(peer, ratio), families)
+        ours, families = ["", "", ""], ""
 
 
 def write_into(page: Path, results: str) -> None:

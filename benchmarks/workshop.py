@@ -9,6 +9,8 @@ from shutil import rmtree
 from typing import Any
 from zlib import crc32
 
+from benchmarks.inputs.scenes import Look
+
 SDK = ("dsdl==0.1.10.11", "Pillow==9.5.0", "numpy==1.26.4")
 """The SDK calls functions that later releases of Pillow dropped."""
 CONVERTERS = ("supervision==0.34.4", "datumaro==1.13.12", "pycocotools")
@@ -20,6 +22,16 @@ class Workshop:
     seed: int
     scale: float = 1
     sdk_python: Path | None = None
+    real: Path | None = None
+    """The folder of the real samples, which may not be redistributed."""
+    family: str = "blobs"
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        return ("blobs", "cells", "real") if self.real else ("blobs", "cells")
+
+    def styled(self, look: Look) -> Look:
+        return look._replace(family=self.family, real=self.real)
 
     @property
     def inputs(self) -> Path:

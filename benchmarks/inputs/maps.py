@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _COLOURS = 16_777_213  # A prime, so that multiplying gives each segment a colou
 
 def arrays(folder: Path, seed: int, look: Look, dtype: str, noise: bool) -> None:
     """`pairs.npy`, of shape (pairs, 2, height, width)."""
-    pairs: Any = [(scene.truth.labels, scene.prediction.labels) for scene in scenes(seed, look)[:8]]
+    pairs: Any = [(t.labels, p.labels) for t, p in islice(cycle(scenes(seed, look)), 10)]
     if noise:
         shape = (2, 2, look.height, look.width)
         pairs = np.random.default_rng(seed).integers(1, look.classes + 1, shape)
@@ -89,7 +90,7 @@ def coco_panoptic(folder: Path, seed: int, count: int, look: Look, writer: str) 
         (folder / f"{side}.json").write_text(json.dumps(document))
 
 
-def cityscapes(folder: Path, seed: int, count: int) -> None:
+def cityscapes(folder: Path, seed: int, count: int, look: Look = STREET) -> None:
     """The split `val` without its photos, and `results/`, written by Pillow like real ones."""
     frames = [f"town_{number:06}_000019" for number in range(count)]
     places = {
@@ -97,7 +98,7 @@ def cityscapes(folder: Path, seed: int, count: int) -> None:
         "gtFine_instanceIds": folder / "gtFine/val/town",
         "result": folder / "results",
     }
-    contents = zip(*_cityscapes_frames(seed), strict=True)
+    contents = zip(*_cityscapes_frames(seed, look), strict=True)
     for (kind, place), content in zip(places.items(), contents, strict=True):
         write_in_turn(place, [f"{frame}_{kind}.png" for frame in frames], content)
 
@@ -134,11 +135,11 @@ def _painted(frame: Frame, look: Look) -> tuple[Array, list[dict[str, Any]]]:
 
 
 @cache
-def _cityscapes_frames(seed: int) -> list[list[bytes]]:
+def _cityscapes_frames(seed: int, look: Look) -> list[list[bytes]]:
     label_ids = np.zeros(VOID + 1, np.uint8)
     label_ids[1 : STREET.classes + 1] = np.array([each.id for each in CLASSES if each.scored])
     frames = []
-    for truth, prediction in scenes(seed, STREET):
+    for truth, prediction in scenes(seed, look):
         labels = label_ids[truth.labels]
         instance_ids = np.where(truth.ids, labels.astype(np.uint16) * 1000 + truth.ids, labels)
         planes = (labels, instance_ids, label_ids[prediction.labels])

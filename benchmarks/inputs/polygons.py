@@ -12,8 +12,15 @@ import yaml
 from PIL import Image
 
 from benchmarks.inputs.files import describe, names, saved, write_in_turn
-from benchmarks.inputs.scenes import Array, blob
-from dsdlkit.maps import polygons_to_rle, rle_area
+from benchmarks.inputs.scenes import SMALL, Array, Look, Scene, blob, scenes
+from dsdlkit.maps import (
+    encode_polygons,
+    encode_rles,
+    pair_table,
+    polygons_to_rle,
+    rle_area,
+    rle_box,
+)
 
 WIDTH, HEIGHT = 640, 480
 CLASSES = [f"class{label}" for label in range(1, 81)]
@@ -21,6 +28,9 @@ MISTAKE_EVERY = 100
 
 _DISTINCT_IMAGES = 500
 _GUESSES_PER_OBJECT = 3
+
+_CocoImage = tuple[tuple[int, ...], list[dict[str, Any]], list[dict[str, Any]]]
+"""Its height and width, its annotations, and its results."""
 
 
 class Thing(NamedTuple):
@@ -59,20 +69,37 @@ def dsdl_polygons(
     describe(folder, "instance-polygon", CLASSES, "samples")
 
 
-def coco_instances(folder: Path, seed: int, count: int) -> None:
+def coco_instances(folder: Path, seed: int, count: int, look: Look = SMALL) -> None:
     """`truth.json` with polygons, and `results.json` with RLE masks."""
-    truths, guesses = [], []
-    for image_id, (true, guessed) in zip(range(1, count + 1), cycle(_coco_images(seed))):
-        truths += [{"image_id": image_id, **each} for each in true]
-        guesses += [{"image_id": image_id, **each} for each in guessed]
+    _write_coco(folder, seed, list(islice(cycle(_coco_images(seed, look)), count)))
+
+
+def crowded_instances(folder: Path, seed: int, count: int, objects: int) -> None:
+    """The same for images of so many objects of one class, which lie equally close in any."""
+    random, side = np.random.default_rng(seed), round(50 * objects**0.5)
+
+    def thing() -> Thing:
+        centre, radii = random.uniform(0, side, 2), random.uniform(8, 25, 2)
+        return Thing(1, blob(random, centre, radii, 20).clip(0, side).round(2))
+
+    things = ([thing() for _ in range(objects)] for _ in range(count))
+    _write_coco(folder, seed, [_guessed(random, each, side, side) for each in things])
+
+
+def _write_coco(folder: Path, seed: int, drawn: list[_CocoImage]) -> None:
+    truths, guesses, images = [], [], []
+    for image_id, name in enumerate(names(len(drawn)), start=1):
+        (height, width), true, guessed = drawn[image_id - 1]
+        images.append(
+            {"id": image_id, "file_name": f"{name}.jpg", "width": width, "height": height}
+        )
+        truths += [{**each, "image_id": image_id} for each in true]
+        guesses += [{**each, "image_id": image_id} for each in guessed]
     scores = np.random.default_rng(seed).random(len(guesses)).round(6).tolist()
     document = {
         "info": {},
-        "images": [
-            {"id": image_id, "file_name": f"{name}.jpg", "width": WIDTH, "height": HEIGHT}
-            for image_id, name in enumerate(names(count), start=1)
-        ],
-        "annotations": [{"id": number, **each} for number, each in enumerate(truths, start=1)],
+        "images": images,
+        "annotations": [{**each, "id": number} for number, each in enumerate(truths, start=1)],
         "categories": [{"id": label, "name": name} for label, name in enumerate(CLASSES, start=1)],
     }
     results = [{**each, "score": score} for each, score in zip(guesses, scores, strict=True)]
@@ -124,22 +151,62 @@ def _samples(seed: int, count: int, objects: int, flaw: str | None) -> Iterator[
 
 
 @cache
-def _coco_images(seed: int) -> list[tuple[list[dict[str, Any]], list[dict[str, Any]]]]:
+def _coco_images(seed: int, look: Look) -> list[_CocoImage]:
+    if look.family == "real" and look.real:
+        return _real_images(look.real / "coco")
+    if look.family == "cells":
+        return list(map(_traced, scenes(seed, look)))
     random = np.random.default_rng(seed)
+    return [_guessed(random, things, HEIGHT, WIDTH) for things in _images(seed, 7)]
 
-    def annotation(thing: Thing) -> dict[str, Any]:
-        rings = [thing.outline.ravel().tolist()]
-        area = rle_area(polygons_to_rle(rings, HEIGHT, WIDTH))
-        facts = {"area": area, "bbox": thing.box, "iscrowd": 0}
-        return {"category_id": thing.label, "segmentation": rings, **facts}
 
+def _guessed(random: np.random.Generator, things: list[Thing], *size: int) -> _CocoImage:
     def guess(thing: Thing) -> dict[str, Any]:
         outline = thing.outline + random.normal(0, 0.2 * thing.outline.std(axis=0))
         label = thing.label if random.random() < 0.6 else int(random.integers(len(CLASSES))) + 1
-        rle = polygons_to_rle([outline.ravel().tolist()], HEIGHT, WIDTH)
+        rle = polygons_to_rle([outline.ravel().tolist()], *size)
         return {"category_id": label, "segmentation": rle}
 
+    true = [_annotation(each.label, [each.outline.ravel().tolist()], size) for each in things]
+    return size, true, list(map(guess, things * _GUESSES_PER_OBJECT))
+
+
+def _annotation(label: int, rings: Any, size: tuple[int, ...]) -> dict[str, Any]:
+    rle = polygons_to_rle(rings, *size)
+    facts = {"area": rle_area(rle), "bbox": rle_box(rle), "iscrowd": 0}
+    return {"category_id": label, "segmentation": rings, **facts}
+
+
+def _traced(scene: Scene) -> _CocoImage:
+    """Outlines along the pixels' edges, as a conversion from maps gives them."""
+    truth, prediction = scene
+    labels = dict(zip(*pair_table(truth.ids, truth.labels).values, strict=True))
+    true = [
+        _annotation(
+            int(labels[n]), encode_polygons(truth.ids == n, outer_only=True), truth.ids.shape
+        )
+        for n in labels
+        if n
+    ]
+    guessed = [
+        {"category_id": int(labels[n]), "segmentation": rle}
+        for n, rle in encode_rles(prediction.ids).items()
+        if n in labels
+    ]
+    return truth.ids.shape, true, guessed
+
+
+def _real_images(folder: Path) -> list[_CocoImage]:
+    """A hundred of val2014, with the results that COCO's API shows itself on."""
+    truth = json.loads((folder / "annotations/instances_val2014.json").read_bytes())
+    results = json.loads((folder / "predictions/val2014_segm_results.json").read_bytes())
+    labels = {each["id"]: label for label, each in enumerate(truth["categories"], start=1)}
+
+    def of(image: dict[str, Any], listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        own = (each for each in listed if each["image_id"] == image["id"])
+        return [{**each, "category_id": labels[each["category_id"]]} for each in own]
+
     return [
-        (list(map(annotation, things)), list(map(guess, things * _GUESSES_PER_OBJECT)))
-        for things in _images(seed, 7)
+        ((image["height"], image["width"]), of(image, truth["annotations"]), of(image, results))
+        for image in truth["images"]
     ]

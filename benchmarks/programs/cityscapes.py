@@ -24,20 +24,6 @@ def semantic(folder: str) -> Answer:
     return clocked(work)
 
 
-def panoptic(folder: str) -> Answer:
-    from cityscapesscripts.evaluation.evalPanopticSemanticLabeling import evaluatePanoptic
-
-    def work() -> Answer:
-        files = [
-            f"{folder}/{side}{end}" for side in ("truth", "prediction") for end in (".json", "")
-        ]
-        with TemporaryDirectory() as scratch:
-            scores = evaluatePanoptic(*files, f"{scratch}/scores.json")["All"]
-        return {name: scores[name.lower()] for name in ("PQ", "SQ", "RQ")}
-
-    return clocked(work)
-
-
 def convert(folder: str, output: str) -> Answer:
     from cityscapesscripts.preparation.createPanopticImgs import convert2panoptic
 

@@ -1,4 +1,4 @@
-"""Scoring files with hotcoco, vernier and pycocotools."""
+"""Scoring files with hotcoco and vernier."""
 
 import gc
 import json
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.programs import CORES, Answer, clocked, on_every_core
+from benchmarks.programs import CORES, Answer, on_every_core
 
 _COCO_SCORES = ("AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100")
 
@@ -40,44 +40,11 @@ def hotcoco_panoptic(folder: str) -> Answer:
     return {name: metric.results()["All"][name.lower()] for name in ("PQ", "SQ", "RQ")}
 
 
-def vernier_panoptic(folder: str) -> Answer:
-    from concurrent.futures import ThreadPoolExecutor
-
-    import orjson
-    from vernier.panoptic import Evaluator
-
-    sides = ("truth", "prediction")
-    truth, prediction = (orjson.loads(Path(folder, f"{s}.json").read_bytes()) for s in sides)
-    categories = [{**each, "isthing": bool(each["isthing"])} for each in truth["categories"]]
-    metric = Evaluator().background(orjson.dumps(categories), num_threads=CORES)
-
-    def submit(*annotations: Any) -> None:
-        parts: list[bytes] = []
-        for side, annotation in zip(sides, annotations, strict=True):
-            png = Path(folder, side, annotation["file_name"]).read_bytes()
-            parts += png, orjson.dumps(annotation["segments_info"])
-        metric.submit_png(annotations[0]["image_id"], *parts)
-
-    with ThreadPoolExecutor(CORES) as pool:  # It decodes in the thread that submits.
-        list(pool.map(submit, truth["annotations"], prediction["annotations"]))
-    summary = metric.finalize()
-    return {"PQ": summary.pq, "SQ": summary.sq, "RQ": summary.rq}
-
-
 def hotcoco_instance(folder: str) -> Answer:
     from hotcoco import COCO, COCOeval
 
     gc.disable()
     return _mask_ap(COCOeval, COCO(f"{folder}/truth.json"), f"{folder}/results.json")
-
-
-def pycocotools_instance(folder: str) -> Answer:
-    from pycocotools.coco import COCO
-    from pycocotools.cocoeval import COCOeval
-
-    gc.disable()
-    truth, results = f"{folder}/truth.json", f"{folder}/results.json"
-    return clocked(lambda: _mask_ap(COCOeval, COCO(truth), results))
 
 
 def hotcoco_instance_maps(folder: str, width: int, height: int, classes: int) -> Answer:

@@ -7,7 +7,6 @@ from dsdl.dataset import CheckDataset, DSDLDataset, Report
 from dsdl.parser import dsdl_parse
 
 from benchmarks.programs import Answer, clocked
-from benchmarks.programs.loading import summary
 
 
 def check(folder: str) -> Answer:
@@ -24,11 +23,6 @@ def check(folder: str) -> Answer:
         return {"samples": len(samples), "findings": len(samples) - len(sound)}
 
     return clocked(work)
-
-
-def load(folder: str) -> Answer:
-    dataset = DSDLDataset(["LabelMap"], f"{folder}/dataset.yaml", _location(folder))
-    return summary(dataset[index]["LabelMap"][0].to_array() for index in range(len(dataset)))
 
 
 def _location(folder: str) -> dict[str, str]:

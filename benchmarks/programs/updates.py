@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.programs import CORES, Answer
+from benchmarks.programs import Answer
 
 
 def dsdlkit(file: str, classes: int, void: int | None, passes: int) -> Answer:
@@ -22,23 +22,6 @@ def hotcoco(file: str, classes: int, void: int | None, passes: int) -> Answer:
 
     metric = SemanticEval(classes + 1, ignore_index=void)
     return {"seconds": _pair_by_pair(metric.update, file, passes), "mIoU": metric.results()["mIoU"]}
-
-
-def vernier(file: str, classes: int, void: int | None, passes: int) -> Answer:
-    """It has no `update`, so it gets all pairs in one call, on every core."""
-    from vernier.semantic import Dataset, Evaluator, Predictions
-
-    pairs = np.load(file)
-    # It takes no signed integers. The conversion is not timed.
-    pairs = pairs.astype(np.uint32) if pairs.dtype.kind == "i" else pairs
-    truths, predictions = (dict(enumerate(list(pairs[:, side]) * passes)) for side in (0, 1))
-    started = time.perf_counter()
-    summary = Evaluator().evaluate(
-        Dataset.from_arrays(truths, classes + 1, void),
-        Predictions.from_arrays(predictions),
-        num_threads=CORES,
-    )
-    return {"seconds": (time.perf_counter() - started) / len(truths), "mIoU": summary.miou}
 
 
 def bincount(file: str, classes: int, void: int | None, passes: int) -> Answer:

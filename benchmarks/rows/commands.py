@@ -8,8 +8,8 @@ from zlib import crc32
 import numpy as np
 from PIL import Image
 
-from benchmarks.inputs.maps import cityscapes, dsdl_maps
-from benchmarks.inputs.polygons import coco_folder
+from benchmarks.inputs.maps import STREET, cityscapes, dsdl_maps
+from benchmarks.inputs.polygons import coco_folder, coco_instances
 from benchmarks.inputs.scenes import DISTINCT_SCENES, LARGE, SMALL, Look
 from benchmarks.race import Job, Part, Peer, Row
 from benchmarks.sides import Answer, Side, dsdlkit, last_line, program
@@ -25,8 +25,8 @@ def convert(folder: Path, output: Path) -> Side:
 
 
 def conversion(shop: Workshop) -> Job:
-    count, few, output = shop.scaled(500), shop.scaled(DISTINCT_SCENES), shop.output
-    folder, part = shop.make(cityscapes, count), shop.make(cityscapes, few)
+    count, few, output = shop.scaled(500), shop.scaled(5), shop.output
+    folder, part = (shop.make(cityscapes, size, shop.styled(STREET)) for size in (count, few))
 
     def answer(out: str) -> Answer:
         return {**last_line(out), **_panoptic_summary(output)}
@@ -35,8 +35,9 @@ def conversion(shop: Workshop) -> Job:
     return Job(
         f"Cityscapes to COCO panoptic, {count:,} frames",
         convert(folder, output),
-        [Peer("cityscapesScripts", peer, 10, Part(few / count, convert(part, output)))],
+        [Peer("cityscapesScripts", peer, part=Part(few / count, convert(part, output)))],
         {"images": count},
+        families=shop.families,
     )
 
 
@@ -69,23 +70,33 @@ def from_coco(to: str, peers: dict[str, str], shop: Workshop) -> Job:
 
 def loading(look: Look, writer: str, count: int, shop: Workshop) -> Job:
     count = shop.scaled(count)
-    folder = shop.make(dsdl_maps, count, look, writer)
+    folder = shop.make(dsdl_maps, count, shop.styled(look), writer)
     return Job(
         f"`load()` and read {count:,} maps of {look.size} by {writer}",
         program("loading:dsdlkit", folder),
-        [Peer("official SDK", program("sdk:load", folder, python=shop.sdk()), 5)],
+        [Peer("Pillow", program("loading:pillow", folder), 2)],
+        families=shop.families,
     )
+
+
+def painting(shop: Workshop) -> Job:
+    folder = shop.make(coco_instances, shop.scaled(500), shop.styled(SMALL))
+    ours, peer = (
+        program(f"painting:{n}", folder, own_clock=True) for n in ("dsdlkit", "pycocotools")
+    )
+    title = "`read_labels()` of one image with about 7 polygons"
+    return Job(title, ours, [Peer("pycocotools", peer, 2)], families=shop.families)
 
 
 def alone(title: str, line: str, shop: Workshop) -> Job:
     count = shop.scaled(500)
-    folder = shop.make(dsdl_maps, count, LARGE, "dsdlkit", instances=True)
+    folder = shop.make(dsdl_maps, count, shop.styled(LARGE), "dsdlkit", instances=True)
     places = {"DATASET": folder / "dataset.yaml", "PREDICTIONS": folder / "predictions"}
     places |= {"OUTPUT": shop.output, "MODULE": shop.output / "samples.py"}
     ours = dsdlkit(*(places.get(word, word) for word in line.split()), output=shop.output)
-    return Job(
-        title.format(maps=f"{count:,} panoptic samples of {LARGE.size}"), ours, least_rounds=1
-    )
+    families = shop.families if "{maps}" in title else ()
+    title = title.format(maps=f"{count:,} panoptic samples of {LARGE.size}")
+    return Job(title, ours, least_rounds=1, families=families)
 
 
 def _masks_summary(output: Path) -> Answer:
@@ -126,6 +137,7 @@ ROWS: dict[str, Row] = {
     "load": partial(loading, LARGE, "dsdlkit", 200),
     "load-pillow": partial(loading, LARGE, "Pillow", 200),
     "load-small": partial(loading, SMALL, "Pillow with a palette", 1000),
+    "paint": painting,
     "help": partial(alone, "`--help`", "--help"),
     "generate": partial(alone, "`generate`", "generate --output OUTPUT"),
     "bindings": partial(alone, "`bindings`", "bindings DATASET --language python --output MODULE"),

@@ -12,7 +12,7 @@ from benchmarks.workshop import Workshop
 def tenfold(row: Row, shop: Workshop) -> Job:
     usual, large = row(shop), row(replace(shop, scale=10 * shop.scale))
     tenth = Peer("a tenth of it", usual.ours, 1 / 10, same_job=False)
-    return replace(large, peers=[tenth], least_rounds=1)
+    return replace(large, peers=[tenth], least_rounds=1, families=())
 
 
 def million(per_file: int | None, shop: Workshop) -> Job:

@@ -36,7 +36,7 @@ def polygons(shop: Workshop) -> Job:
         validate(folder, "--no-media"),
         [
             _schema_peer("orjson", folder, goal=2),
-            Peer("official SDK", sdk, 100, Part(few / count, validate(part, "--no-media"))),
+            Peer("official SDK", sdk, part=Part(few / count, validate(part, "--no-media"))),
         ],
         {"samples": count, "findings": 0},
         _ROUNDS_BESIDE_ORJSON,
@@ -73,13 +73,16 @@ def in_yaml(shop: Workshop) -> Job:
 
 def pixels(look: Look, photos: str, count: int, goal: float | None, shop: Workshop) -> Job:
     count = shop.scaled(count)
-    folder = shop.make(dsdl_maps, count, look, "Pillow", photos=photos, stray_value=True)
+    folder = shop.make(
+        dsdl_maps, count, shop.styled(look), "Pillow", photos=photos, stray_value=True
+    )
     script = program("checks:pillow", folder, look.classes, look.void)
     return Job(
         f"Pixel rules, {count:,} `.{photos}` photos and maps of {look.size} by Pillow",
         validate(folder, status=1),
         [Peer("Pillow + `numpy.unique`", script, goal)],
         {"findings": 1},
+        families=shop.families,
     )
 
 

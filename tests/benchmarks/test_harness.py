@@ -9,7 +9,7 @@ if sys.platform != "linux":
 from benchmarks import tables
 from benchmarks.inputs.scenes import Look
 from benchmarks.measure import CHECKOUT, measure
-from benchmarks.race import Job, Part, Peer, RaceError, Result, Timing, race
+from benchmarks.race import Job, Part, Peer, RaceError, Result, Timing, race, race_families
 from benchmarks.rows import evaluation
 from benchmarks.sides import Side, last_line
 from benchmarks.workshop import Workshop
@@ -72,8 +72,20 @@ def test_memory_covers_child_processes():
 )
 def test_verdicts(goal, seconds, cells):
     job = Job("job", Side(()), [Peer("peer", Side(()), goal)])
-    (line,) = tables.lines_of("row", Result(job, Timing(1, 0), [Timing(seconds, 0)], 1))
+    (line,) = tables.lines_of("row", {"": Result(job, Timing(1, 0), [Timing(seconds, 0)], 1)})
     assert cells in line
+
+
+def test_a_row_shows_its_worst_family_of_scenes(tmp_path):
+    def row(shop):
+        ours, peer = (
+            replace(saying(f'{{"AP": 1, "seconds": {seconds}}}'), own_clock=True)
+            for seconds in (2, {"blobs": 8, "cells": 3, "real": 6}[shop.family])
+        )
+        return Job("job", ours, [Peer("peer", peer, 2)], least_rounds=1, families=shop.families)
+
+    (line,) = tables.lines_of("row", race_families(row, Workshop(tmp_path, 0, real=tmp_path), 0))
+    assert line.endswith("| 1.50× | 2×: **missed** | cells 1.50×, real 3.00×, blobs 4.00× |")
 
 
 def test_the_manual_keeps_its_prose_when_its_tables_are_replaced(tmp_path):
