@@ -3,10 +3,13 @@
 from importlib import import_module
 from os import PathLike, fspath
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 Position = int | tuple[str | int, ...]
 """Where in a file something is written: a line from 1 or, in JSON, the keys and indices to it."""
+
+Safety = Literal["safe", "unsafe"]
+"""Whether a repair keeps the data's meaning, or is a guess."""
 
 
 class DsdlkitError(Exception):
@@ -57,6 +60,12 @@ class DataError(DsdlkitError):
     exit_status = 1
     position: Position | None = None
     """In `file`. Its line is looked up only for an error that is shown."""
+    fix: Safety | None = None
+    """Whether `dsdlkit fix` can repair it."""
+
+    def fixable(self, fix: Safety | None) -> "DataError":
+        self.fix = fix
+        return self
 
 
 class LimitError(DataError):

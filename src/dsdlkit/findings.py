@@ -4,10 +4,15 @@ from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any, Literal, Self
 
-from dsdlkit.errors import UsageError
+from dsdlkit.errors import Safety, UsageError
 from dsdlkit.text import suggest
 
 Severity = Literal["error", "warning"]
+
+_CURES = {
+    "safe": "`dsdlkit fix` repairs this",
+    "unsafe": "`dsdlkit fix --unsafe-fixes` repairs this by a guess",
+}
 
 
 class Rule(Enum):
@@ -159,11 +164,15 @@ class Finding:
     column: int | None = None
     sample: int | None = None
     """Counts from 0, across all sample files of a dataset or split."""
+    dataset: str | None = None
+    """The `path` of the checked file or folder that it belongs to."""
     split: str | None = None
     """Only for a format that holds several in one folder."""
     pointer: str | None = None
     """A JSON Pointer into the sample or, outside the samples, into the file."""
     hint: str | None = None
+    fix: Safety | None = None
+    """Whether `dsdlkit fix` repairs it: by default, or only with `--unsafe-fixes`."""
     repeats: int = 0
     """How many more findings of the same kind this one stands for."""
     excerpt: Excerpt | None = None
@@ -175,6 +184,11 @@ class Finding:
         of = f" of {self.split}" if self.split else ""
         return "" if self.sample is None else f"sample {self.sample}{of}"
 
+    @property
+    def cure(self) -> str | None:
+        """The command that repairs it, in a sentence."""
+        return self.fix and _CURES[self.fix]
+
     def in_words(self) -> list[str]:
         """The message and all that goes with it, for formats that have one field for text."""
         sample = f" ({self.whose})" if self.whose else ""
@@ -182,6 +196,7 @@ class Finding:
             ("" if self.line else f"{self.file}: ") + self.message + sample,
             *([f"{self.repeats:,} more like this"] if self.repeats else []),
             *([f"help: {self.hint}"] if self.hint else []),
+            *([f"fix: {self.cure}"] if self.fix else []),
         ]
 
     def to_dict(self) -> dict[str, Any]:

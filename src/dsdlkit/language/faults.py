@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dsdlkit.errors import DataError, LimitError
+from dsdlkit.errors import DataError, LimitError, Safety
 from dsdlkit.findings import Excerpt, Rule
 from dsdlkit.storage import MissingFileError
 
@@ -49,6 +49,7 @@ class Fault:
     hint: str | None = None
     media_file: str | None = None
     """The image or map that the fault is inside, if it is. `place` then names that file."""
+    fix: Safety | None = None
 
     @property
     def short_message(self) -> str:

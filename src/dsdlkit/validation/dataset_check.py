@@ -50,7 +50,8 @@ def log_errors(log: FaultLog, errors: Sequence[DataError], place: Place = _WHOLE
         rule = Rule(error.code or Rule.INVALID_VALUE.code)
         # Repeats of one mistake differ in little but their numbers, and a class may be a number.
         topic = error.message if rule is Rule.UNKNOWN_LABEL else re.sub(r"\d+", "", error.message)
-        log.add(rule, topic, 1, [_Reported(rule, error.message, place, error.hint, error=error)])
+        fault = _Reported(rule, error.message, place, error.hint, fix=error.fix, error=error)
+        log.add(rule, topic, 1, [fault])
 
 
 class DatasetCheck:

@@ -135,6 +135,7 @@ def finding_of(
         sample=sample,
         pointer=pointer,
         hint=fault.hint,
+        fix=fault.fix,
         repeats=repeats,
         excerpt=excerpt,
     )

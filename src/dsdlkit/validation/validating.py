@@ -129,7 +129,8 @@ def validate(
             )
             splits.append(checked_split)
         files.append(_noting_hidden(checked, check.log.counts(), rules))
-        findings += check.findings([e for e in check.log.listed(fold=fold) if e[0].rule in rules])
+        listed = [each for each in check.log.listed(fold=fold) if each[0].rule in rules]
+        findings += (replace(each, dataset=checked.path) for each in check.findings(listed))
         counts += check.log.counts()
 
     unseen = FaultLog(most)

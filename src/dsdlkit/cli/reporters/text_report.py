@@ -36,6 +36,8 @@ def _finding(finding: Finding) -> Iterator[str]:
         yield f"{paint('note', 'bold')}: {finding.repeats:,} more like this (--all lists them)"
     if finding.hint:
         yield f"{paint('help', 'bold')}: {printable(finding.hint)}"
+    if finding.fix:
+        yield f"{paint('fix', 'green')}: {finding.cure}"
 
 
 def _window(at: Excerpt) -> tuple[str, int, int]:
