@@ -9,7 +9,6 @@ Records come out as dicts without their undeclared keys, and short fixed arrays 
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import reduce
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
@@ -43,11 +42,13 @@ class FastDecoder:
         try:
             return decoders[0].decode(data)
         except msgspec.ValidationError:
-            for index, decoder in enumerate(decoders[1:], start=1):
-                with suppress(msgspec.ValidationError):
-                    value = decoder.decode(data)
-                    self._decoders = decoders[index:] + decoders[:index]
-                    return value
+            for index in range(1, len(decoders)):
+                try:
+                    value = decoders[index].decode(data)
+                except msgspec.ValidationError:
+                    continue
+                self._decoders = decoders[index:] + decoders[:index]
+                return value
             raise
 
 

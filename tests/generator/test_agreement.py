@@ -127,7 +127,7 @@ def test_what_the_decoder_does_not_clear_is_still_loaded_if_it_is_valid():
     with tempfile.TemporaryDirectory() as folder:
         document = dataset({}, "List[Polygon]", [[ring, [ring]], [ring, [ring[:2]]]])
         samples = Samples.of(read_description(write(Path(folder, "a.json"), document)))
-        assert samples[0] == [ring, [ring]]
+        assert json.loads(json.dumps(samples[0])) == [ring, [ring]]
         with pytest.raises(DataError, match="at least 3 points"):
             samples[1]
 

@@ -163,3 +163,18 @@ def test_a_stray_key_beside_a_location_warns(tmp_path):
     (found,) = findings(dataset(tmp_path, {"image": "Image"}, samples), media=False)
     assert (found.code, found.pointer) == ("undeclared-key", "/image/$desc")
     assert found.hint == "did you mean `$descr`?"
+
+
+def test_samples_in_many_files_are_found_where_they_are(tmp_path):
+    path = dataset(tmp_path, {"image": "Image", "n": "Int"}, [])
+    path.write_text(path.read_text().replace("samples.json", "parts"))
+    samples = [{"image": f"{number}.png", "n": number} for number in range(400)]
+    samples[3]["n"], samples[201]["extra"], samples[399]["image"] = "x", 1, "2.png"
+    write(tmp_path, {f"parts/{n:03}.json": {"samples": samples[2 * n :][:2]} for n in range(200)})
+    found = findings(path, media=False)
+    assert [(each.code, each.sample, each.file[-8:]) for each in found] == [
+        ("wrong-type", 3, "001.json"),
+        ("undeclared-key", 201, "100.json"),
+        ("duplicate-image", 399, "199.json"),
+    ]
+    assert "the image of sample 2" in found[2].message

@@ -1,18 +1,30 @@
-"""Puts what a generated validator found into DSDL's terms, with a suggestion where there is one."""
+"""Finds what is wrong with a sample, and puts that into DSDL's terms, with a suggestion."""
 
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
+
+import msgspec
 
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault, Place, Steps, about
 from dsdlkit.language.spec import Role
+from dsdlkit.language.syntax.json_file import decode_untyped, keys_in_value
 from dsdlkit.language.types import FieldType, Slot
+from dsdlkit.limits import DATA_DEPTH
 from dsdlkit.text import listing, plural, suggest
 from dsdlkit_generated.support import Problem, is_list, is_number
+from dsdlkit_generator.decoder import FastDecoder
+from dsdlkit_generator.model import Node
 
 _STRAY_KEYS_TRIED = 10
+_SPLITTERS: dict[str, msgspec.json.Decoder[Any]] = {
+    "array": msgspec.json.Decoder(list[msgspec.Raw]),
+    "object": msgspec.json.Decoder(dict[str, msgspec.Raw]),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,10 +40,11 @@ class FieldProblem:
     """What tells this kind of mistake from others of the same rule."""
 
     @classmethod
-    def within(cls, problem: Problem, root: Slot, sample: Any) -> "FieldProblem":
+    def within(cls, problem: Problem, slot: Slot, value: Any, at: Steps = ()) -> "FieldProblem":
+        """`at` leads from the sample to the value of `slot`, which the problem lies in."""
         rule = Rule(problem.code)
         path = problem.path[:-1] if rule is Rule.MISSING_FIELD else problem.path
-        slot, steps, value = _deepest_field(root, sample, path)
+        slot, steps, value = _deepest_field(slot, value, path, len(at))
         topic = slot.name
         if rule is Rule.MISSING_FIELD:
             topic += f" {problem.path[-1]}"
@@ -41,13 +54,18 @@ class FieldProblem:
             rule = Rule.WRONG_TYPE
         return cls(problem, slot, steps, value, rule, topic)
 
+    @property
+    def is_missing_field(self) -> bool:
+        """Of a struct, which stays usable, unlike a locator that lacks its path."""
+        return self.rule is Rule.MISSING_FIELD and bool(self.slot.children)
+
     def fault(self, start: Place) -> Fault:
         if _is_flat_polygon(self.slot, self.value):
             message = about(self.steps, "expected points `[x, y]`, found a flat list of numbers")
             advice = "pair them up: `[[x1, y1], [x2, y2], ...]`"
             return Fault(self.rule, message, start.below(self.steps), advice)
         fault = Fault.of_problem(self.problem, start)
-        if self.rule is Rule.MISSING_FIELD and self.slot.children:
+        if self.is_missing_field:
             return replace(fault, hint=self._rename_hint())
         if self.rule is Rule.UNKNOWN_LABEL and isinstance(self.slot.type, FieldType):
             message, hint = _unknown_label(self.value, self.slot.type.domains)
@@ -63,9 +81,113 @@ class FieldProblem:
         return next((f"rename `{key}` to `{missing}`" for key in near), None)
 
 
-def _deepest_field(slot: Slot, value: Any, path: Steps) -> tuple[Slot, Steps, Any]:
+_Found = dict[tuple[Steps, Rule, str], FieldProblem]
+
+
+class Sieve:
+    """Decodes the values of a slot, and finds every error in them.
+
+    Where the typed decoder rejects a list or a struct, each of its parts gets a try of its own.
+    So the generated validator, which is many times slower, meets only the values that are wrong.
+    """
+
+    def __init__(
+        self, slot: Slot, node: Node, kept: Mapping[Node, Sequence[str]] | None = None
+    ) -> None:
+        """`kept` is for the `FastDecoder`."""
+        self._slot, self._kept, self._decode = slot, kept, FastDecoder(node, kept).decode
+        self._node = node.without_null if slot.optional else node
+        self._shape = shape = self._node.resolved
+        self._required = [each.name for each in shape.properties if each.required]
+        self._has_outline = bool(shape.outline.assertions)
+
+    def sift(self, text: bytes | memoryview) -> tuple[Any, Sequence[FieldProblem]]:
+        """A sample and its errors. Raises `LimitError` or `RecursionError` if it nests too deep."""
+        try:
+            return self._decode(text), ()
+        except msgspec.ValidationError:
+            found: _Found = {}
+            return self._rejected(text, (), found), list(found.values())
+
+    def _value(self, text: msgspec.Raw, at: Steps, found: _Found) -> Any:
+        try:
+            return self._decode(text)
+        except msgspec.ValidationError:
+            return self._rejected(text, at, found)
+
+    def _rejected(self, text: Any, at: Steps, found: _Found) -> Any:
+        parts, inner = self._parts(text), self._inner
+        if parts is None:
+            value = _untyped(text, at)
+            # The validator would fault each of its numbers, to the same effect.
+            flat = _is_flat_polygon(self._slot, value) and [Problem(at, Rule.WRONG_TYPE.code, "")]
+            self._note(flat or self._check(value, at), value, at, found)
+            return value
+        if isinstance(parts, list):
+            value = [inner[None]._value(part, (*at, n), found) for n, part in enumerate(parts)]
+        else:
+            value = {
+                key: inner[key]._value(part, (*at, key), found)
+                if key in inner
+                else _untyped(part, (*at, key))
+                for key, part in parts.items()
+            }
+        if self._has_outline:  # It may speak of keys that the typed decoder has dropped.
+            self._note(self._check_shell(decode_untyped(bytes(text)), at), value, at, found)
+        elif not all(map(value.__contains__, self._required)):
+            self._note(self._check_shell(value, at), value, at, found)
+        return value
+
+    def _parts(self, text: Any) -> list[msgspec.Raw] | dict[str, msgspec.Raw] | None:
+        """None unless the text is the list or the struct that it should be."""
+        splitter = _SPLITTERS.get(self._shape.form) if self._slot.children else None
+        try:
+            return splitter.decode(text) if splitter else None
+        except msgspec.ValidationError:
+            return None
+
+    def _note(self, problems: Iterable[Problem], value: Any, at: Steps, found: _Found) -> None:
+        """A polygon that is written wrongly is one mistake, however many numbers it has."""
+        for problem in problems:
+            if problem.is_error:
+                each = FieldProblem.within(problem, self._slot, value, at)
+                found.setdefault((each.steps, each.rule, each.topic), each)
+
+    @cached_property
+    def _inner(self) -> dict[str | None, "Sieve"]:
+        nodes: dict[str | None, Node] = {each.name: each.node for each in self._shape.properties}
+        return {
+            key: Sieve(slot, nodes.get(key, self._shape.rest), self._kept)
+            for key, slot in self._slot.by_key.items()
+        }
+
+    @cached_property
+    def _check(self) -> Callable[..., Iterator[Problem]]:
+        return _validator(self._node)
+
+    @cached_property
+    def _check_shell(self) -> Callable[..., Iterator[Problem]]:
+        """Of all that a list or a struct must keep to, but for the schemas of its parts."""
+        outline = self._shape.outline
+        return _validator(outline.derived(outline.keywords | {"required": self._required}))
+
+
+def _validator(node: Node) -> Callable[..., Iterator[Problem]]:
+    from dsdlkit_generator.python.modules import validator_of  # Slow, and good data needs none.
+
+    return validator_of(node)
+
+
+def _untyped(text: Any, at: Steps) -> Any:
+    value = decode_untyped(text := bytes(text))
+    if len(at) + text.count(b"[") + text.count(b"{") > DATA_DEPTH.value:
+        keys_in_value(value, len(at))
+    return value
+
+
+def _deepest_field(slot: Slot, value: Any, path: Steps, start: int) -> tuple[Slot, Steps, Any]:
     """Follow a path as far as the types go, which is not into a box or a polygon."""
-    for depth, step in enumerate(path):
+    for depth, step in enumerate(path[start:], start):
         child = slot.by_key.get(step if isinstance(step, str) else None)
         if child is None:
             return slot, path[:depth], value
@@ -74,7 +196,9 @@ def _deepest_field(slot: Slot, value: Any, path: Steps) -> tuple[Slot, Steps, An
 
 
 def _is_flat_polygon(slot: Slot, value: Any) -> bool:
-    rings = [value, *value[:1]] if slot.kind == Role.POLYGON and is_list(value) else []
+    if slot.kind != Role.POLYGON or not is_list(value):
+        return False
+    rings = value, *value[:1]
     return any(is_list(ring) and len(ring) > 3 and all(map(is_number, ring[:4])) for ring in rings)
 
 

@@ -10,15 +10,13 @@ from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from dsdlkit.errors import DataError, LimitError, UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.language.description import Description
 from dsdlkit.language.discovery import files_in
 from dsdlkit.language.documents import named_file, unquoted
 from dsdlkit.language.faults import Fault, Place, UnparsableError
-from dsdlkit.language.problems import FieldProblem
+from dsdlkit.language.problems import Sieve
 from dsdlkit.language.syntax.json_file import decode_untyped
 from dsdlkit.language.syntax.source import (
     SAMPLES_KEY,
@@ -28,12 +26,11 @@ from dsdlkit.language.syntax.source import (
     as_error,
     read_source,
 )
-from dsdlkit.language.translation import Translation, translate, validators_of
+from dsdlkit.language.translation import Translation, translate
 from dsdlkit.language.types import ANY, Slot, StructType, Type
 from dsdlkit.limits import DATA_DEPTH
 from dsdlkit.storage import start_of
 from dsdlkit.text import Speller
-from dsdlkit_generator.decoder import FastDecoder
 from dsdlkit_generator.model import ANYTHING, Node
 
 IN_PLACE = ("$local", "local")
@@ -249,37 +246,24 @@ class Samples:
             yield from run.split(most_bytes=1 << 20, most_samples=1000)
 
     def _decode(self, run: StoredSamples) -> Iterator[Any]:
-        translation, decoder = _compiled(self.type)
+        translation, sieve = _compiled(self.type)
         text, starts, ends = run.as_json(translation.root)
         for index, (start, end) in enumerate(zip(starts, ends, strict=True), start=run.first):
-            piece = text[start:end]
             try:
-                checked = decoder.decode(piece)
-                sample = msgspec.json.decode(piece) if self._is_whole else checked
-            except (msgspec.ValidationError, RecursionError):
-                sample = self._validated(piece, Place(run.file, (), index), run)
-            yield sample
-
-    def _validated(self, text: bytes, place: Place, run: StoredSamples) -> Any:
-        """A sample that the fast decoder has not cleared, which does not make it invalid."""
-        check = validators_of(self.translation.model).validator(self.translation.root)
-        try:
-            sample = decode_untyped(text)
-            problem = next((each for each in check(sample) if each.is_error), None)
-        except (LimitError, RecursionError):
-            raise _located(Fault.of_error(DATA_DEPTH.exceeded("the data"), place), run) from None
-        if problem:
-            raise _located(
-                FieldProblem.within(problem, Slot.of(self.type), sample).fault(place), run
-            )
-        return sample
+                sample, problems = sieve.sift(piece := text[start:end])
+            except (LimitError, RecursionError):
+                fault = Fault.of_error(DATA_DEPTH.exceeded("the data"), Place(run.file, (), index))
+                raise _located(fault, run) from None
+            if problems:
+                raise _located(problems[0].fault(Place(run.file, (), index)), run)
+            yield decode_untyped(piece) if self._is_whole else sample
 
 
 @lru_cache(maxsize=16)
-def _compiled(sample_type: Type) -> tuple[Translation, FastDecoder]:
+def _compiled(sample_type: Type) -> tuple[Translation, Sieve]:
     """Shared by all parts of a dataset, since it takes far longer than decoding a sample."""
     translation = translate(sample_type)
-    return translation, FastDecoder(translation.root)
+    return translation, Sieve(Slot.of(sample_type), translation.root)
 
 
 def _located(fault: Fault, run: StoredSamples) -> DataError:

@@ -1,7 +1,8 @@
 """A batch of samples as one column for each field, so that a rule sees all boxes at once."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress
@@ -129,17 +130,32 @@ FieldValue = tuple[FieldColumn, int]
 """A column, and an index in it."""
 
 
+@dataclass(frozen=True, slots=True)
+class Places:
+    """Where the samples of a batch are written, which may be in many files."""
+
+    starts: Sequence[Place]
+    """That of the first sample in each run, or of the one value that is not a sample."""
+    firsts: Sequence[int] = (0,)
+    """The index in the batch at which each run starts."""
+
+    def __getitem__(self, index: int) -> Place:
+        start = self.starts[run := bisect_right(self.firsts, index) - 1]
+        if start.sample is None:
+            return start
+        return Place(start.file, (), start.sample + index - self.firsts[run])
+
+
 @dataclass(eq=False)
 class Batch:
     roles: Roles
     samples: list[Any]
     """None in place of whatever breaks the schema."""
-    start: Place
-    """The place of the first sample, or of the one value that is not a sample."""
+    places: Places
     context: Context
     log: FaultLog
-    blanked: Container[Place] = ()
-    """The values that broke the schema, and the required ones that are missing."""
+    blanked: set[tuple[int, Steps]] = field(init=False, default_factory=set)
+    """By sample, the values that broke the schema, and the required ones that are missing."""
     columns: dict[Slot, FieldColumn] = field(init=False, default_factory=dict)
 
     has_flat_rings = False
@@ -177,12 +193,8 @@ class Batch:
         by_scope_row[self.columns[other].rows_in(other.scope)] = np.arange(len(self.columns[other]))
         return by_scope_row[column.rows_in(other.scope)]
 
-    def place(self, sample: int) -> Place:
-        start = self.start
-        return start if start.sample is None else Place(start.file, (), start.sample + sample)
-
     def place_of(self, column: FieldColumn, index: int) -> Place:
-        return self.place(int(column.samples[index])).below(column.steps(index))
+        return self.places[int(column.samples[index])].below(column.steps(index))
 
     def fault(
         self,

@@ -27,7 +27,7 @@ from dsdlkit.model.media import Media
 from dsdlkit.model.records import Records
 from dsdlkit.model.sample import LazyObjects, Sample
 from dsdlkit.parallel import Workers, collector_paused
-from dsdlkit.validation.batches import Batch, Context, FieldColumn, FieldValue
+from dsdlkit.validation.batches import Batch, Context, FieldColumn, FieldValue, Places
 from dsdlkit.validation.checking import Observations
 from dsdlkit.validation.outcome import Checked, FaultLog, finding_of, reading_order
 from dsdlkit.validation.rules.repeats import Split
@@ -189,7 +189,7 @@ def _check_chunk(roles: Roles, context: Context, task: tuple[int, Records]) -> O
             log_errors(seen.log, errors, replace(_WHOLE, sample=number))
             seen.usage.partly_seen.update(context.meanings)
     seen.sizes_of_files.append((start.file, len(samples)))
-    seen.check(batch := _SampleBatch(roles, samples, start, context, seen.log))
+    seen.check(batch := _SampleBatch(roles, samples, Places([start]), context, seen.log))
     batch.check_other_details()
     return seen
 
@@ -213,7 +213,7 @@ class _SampleBatch(Batch):
         return super().fields(structs, key) if is_rle else list(map(attrgetter(key), structs))
 
     def paths(self, column: FieldColumn) -> list[str]:
-        numbers = (column.samples + (self.start.sample or 0)).tolist()
+        numbers = (column.samples + (self.places[0].sample or 0)).tolist()
         return [
             f"{str(each.root.location).rstrip('/')}/{each.path}"
             if each.root
@@ -257,4 +257,4 @@ class _SampleBatch(Batch):
                 errors = sample.details(maps).faults
             except DataError as error:
                 errors = [error]
-            log_errors(self.log, errors, self.place(row))
+            log_errors(self.log, errors, self.places[row])

@@ -1,7 +1,7 @@
 """The validation of one DSDL file: its samples as they are written, and its global information."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import groupby
@@ -23,7 +23,7 @@ from dsdlkit.language.syntax.source import StoredSamples, excerpts_of
 from dsdlkit.language.templates import conformance, is_named_panoptic
 from dsdlkit.language.types import ANY, Slot, Type
 from dsdlkit.parallel import Workers, batched, collector_paused
-from dsdlkit.validation.batches import Context
+from dsdlkit.validation.batches import Batch, Context, Places
 from dsdlkit.validation.checking import Observations, domains_of
 from dsdlkit.validation.outcome import Checked, FaultLog, finding_of, reading_order
 from dsdlkit.validation.rules.repeats import Split
@@ -121,7 +121,7 @@ class DsdlCheck:
         if found:
             text = msgspec.json.encode(found[0])
             Observations(self.log).check(
-                structure.batch(text, [0], [len(text)], found[1], self.log)
+                structure.batch(text, [0], [len(text)], Places([found[1]]), self.log)
             )
 
     def as_split(self) -> Split | None:
@@ -171,16 +171,38 @@ class SampleChecker:
         return Structure(self.roles, self.context)
 
     def __call__(self, task: Work) -> Observations:
-        seen, structure = Observations(FaultLog(self.context.most_per_kind)), self.structure
+        seen = Observations(FaultLog(self.context.most_per_kind))
+        runs = [task] if isinstance(task, StoredSamples) else _runs_in(task, seen.log)
         with collector_paused():
-            for run in [task] if isinstance(task, StoredSamples) else _runs_in(task, seen.log):
-                seen.sizes_of_files.append((run.file, len(run)))
-                for part in run.split(_BATCH_BYTES, _BATCH_SAMPLES):
-                    encoded = part.as_json(structure.translation.root)
-                    seen.check(
-                        structure.batch(*encoded, Place(part.file, (), part.first), seen.log)
-                    )
+            for parts in _batches_of(runs):
+                seen.sizes_of_files += ((part.file, len(part)) for part in parts)
+                seen.check(self._batch(parts, seen.log))
         return seen
+
+    def _batch(self, parts: Sequence[StoredSamples], log: FaultLog) -> Batch:
+        texts, starts, ends, firsts, offset = list[bytes](), list[int](), list[int](), [], 0
+        for part in parts:
+            text, own_starts, own_ends = part.as_json(self.structure.translation.root)
+            texts.append(text)
+            firsts.append(len(starts))
+            starts += map(offset.__add__, own_starts)
+            ends += map(offset.__add__, own_ends)
+            offset += len(text)
+        places = Places([Place(part.file, (), part.first) for part in parts], firsts)
+        return self.structure.batch(b"".join(texts), starts, ends, places, log)
+
+
+def _batches_of(runs: Iterable[StoredSamples]) -> Iterator[list[StoredSamples]]:
+    """Small files share a batch, since the rules cost as much for one sample as for ten."""
+    parts, size, count = list[StoredSamples](), 0, 0
+    for part in (each for run in runs for each in run.split(_BATCH_BYTES, _BATCH_SAMPLES)):
+        parts.append(part)
+        size, count = size + sum(part.sizes()), count + len(part)
+        if size >= _BATCH_BYTES or count >= _BATCH_SAMPLES:
+            yield parts
+            parts, size, count = [], 0, 0
+    if parts:
+        yield parts
 
 
 def _runs_in(files: Sequence[NamedFile], log: FaultLog) -> Iterator[StoredSamples]:

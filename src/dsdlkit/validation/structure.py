@@ -1,21 +1,19 @@
 """Checks samples against their schema, and hands on whatever of them is usable.
 
-The typed decoder clears a good sample. Only one that it rejects meets the generated validator,
-which finds every error in it. The decoder drops repeated and undeclared keys without a word, so
+The typed decoder, which clears what is good, drops repeated and undeclared keys without a word. So
 the keys that it kept are counted against those in the text.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from dsdlkit.errors import LimitError
 from dsdlkit.findings import Rule
-from dsdlkit.language.faults import Fault, Place, Steps, blank
-from dsdlkit.language.problems import FieldProblem
+from dsdlkit.language.faults import Fault, blank
+from dsdlkit.language.problems import FieldProblem, Sieve
 from dsdlkit.language.roles import Roles
 from dsdlkit.language.spec import Role
 from dsdlkit.language.syntax.json_file import (
@@ -25,13 +23,12 @@ from dsdlkit.language.syntax.json_file import (
     repeated_keys,
 )
 from dsdlkit.language.syntax.source import repeated_key
-from dsdlkit.language.translation import translate, validators_of
+from dsdlkit.language.translation import translate
 from dsdlkit.language.types import StructType
 from dsdlkit.limits import DATA_DEPTH
 from dsdlkit.text import Speller
-from dsdlkit.validation.batches import Batch, Context, FieldColumn, Indices, lengths
+from dsdlkit.validation.batches import Batch, Context, FieldColumn, Indices, Places, lengths
 from dsdlkit.validation.outcome import FaultLog
-from dsdlkit_generator.decoder import FastDecoder
 from dsdlkit_generator.model import Node, Property
 
 _MOST_KEYS_LEARNED = 100
@@ -54,64 +51,43 @@ class Structure:
         self.translation = translate(roles.root.type)
         # Undeclared keys seen so far. Decoding them too keeps such samples on the fast path.
         self._learned: dict[Node, list[str]] = {}
-        self._decoder = FastDecoder(self.translation.root)
+        self._sieve = Sieve(roles.root, self.translation.root)
 
     def batch(
-        self, text: bytes, starts: Sequence[int], ends: Sequence[int], start: Place, log: FaultLog
+        self, text: bytes, starts: Sequence[int], ends: Sequence[int], places: Places, log: FaultLog
     ) -> Batch:
-        view, decode = memoryview(text), self._decoder.decode
+        view, sift = memoryview(text), self._sieve.sift
         samples: list[Any] = []
-        rejected: set[int] = set()
+        errors: dict[int, Sequence[FieldProblem]] = {}
+        too_deep: list[int] = []
         for begin, end in zip(starts, ends, strict=True):
             try:
-                samples.append(decode(view[begin:end]))
-            except (msgspec.ValidationError, RecursionError):
-                rejected.add(len(samples))
-                samples.append(None)
-        batch = Batch(self.roles, list(samples), start, self.context, log)
+                sample, problems = sift(view[begin:end])
+            except (LimitError, RecursionError):
+                sample, problems = None, ()
+                too_deep.append(len(samples))
+            if problems:
+                errors[len(samples)], sample = problems, _without(problems, sample)
+            samples.append(sample)
+        batch = Batch(self.roles, list(samples), places, self.context, log)
         kept = self._keys_kept(batch)
         doubtful = (kept != _keys_at_most(text, starts, ends)).nonzero()[0].tolist()
-        reread, blanked = False, set[Place]()
-        for index in sorted({*rejected, *doubtful}):
-            piece = text[starts[index] : ends[index]]
-            if index in rejected or kept[index] != keys_in_text(piece):
-                place = batch.place(index)
-                samples[index] = self._reread(piece, index in rejected, place, log, blanked)
-                reread = True
+        reread = [at for at in doubtful if kept[at] != keys_in_text(text[starts[at] : ends[at]])]
+        for index in sorted({*reread, *too_deep}):
+            piece, place = text[starts[index] : ends[index]], places[index]
+            try:
+                repeats = repeated_keys(piece, sample := decode_untyped(piece))
+            except (LimitError, RecursionError):
+                log.add_each([Fault.of_error(DATA_DEPTH.exceeded("the data"), place)])
+                samples[index], errors[index] = None, ()
+            else:
+                log.add_each(repeated_key(place.below(steps)) for steps in repeats)
+                samples[index] = _without(errors.get(index, ()), sample)
         if reread:
-            batch = Batch(self.roles, samples, start, self.context, log, blanked)
+            batch = Batch(self.roles, samples, places, self.context, log)
+        _report_errors(batch, errors)
         self._check_keys(batch)
         return batch
-
-    def _reread(
-        self, text: bytes, was_rejected: bool, place: Place, log: FaultLog, blanked: set[Place]
-    ) -> Any:
-        try:
-            sample = decode_untyped(text)
-            log.add_each(repeated_key(place.below(steps)) for steps in repeated_keys(text, sample))
-        except (LimitError, RecursionError):
-            log.add_each([Fault.of_error(DATA_DEPTH.exceeded("the data"), place)])
-            return None
-        return self._without_errors(sample, place, log, blanked) if was_rejected else sample
-
-    def _without_errors(self, sample: Any, place: Place, log: FaultLog, blanked: set[Place]) -> Any:
-        check = validators_of(self.translation.model).validator(self.translation.root)
-        # A polygon written wrongly is one mistake, however many numbers it has.
-        found: dict[tuple[Steps, Rule, str], FieldProblem] = {}
-        for problem in check(sample):
-            if problem.is_error:
-                each = FieldProblem.within(problem, self.roles.root, sample)
-                found.setdefault((each.steps, each.rule, each.topic), each)
-        for each in found.values():
-            log.add(each.rule, each.topic, 1, map(each.fault, [place]))
-        holder = [sample]
-        for each in found.values():
-            if each.rule is not Rule.MISSING_FIELD or not each.slot.children:
-                blank(holder, (0, *each.steps))
-                blanked.add(place.below(each.steps))
-            else:
-                blanked.add(place.below(each.problem.path))
-        return holder[0]
 
     def _keys_kept(self, batch: Batch) -> Indices:
         """For each sample, how many keys were decoded."""
@@ -152,7 +128,25 @@ class Structure:
         known = self._learned.setdefault(self.translation.node_of(struct), [])
         if new := [key for key in keys if key not in known][: _MOST_KEYS_LEARNED - len(known)]:
             known += new
-            self._decoder = FastDecoder(self.translation.root, self._learned)
+            self._sieve = Sieve(self.roles.root, self.translation.root, self._learned)
+
+
+def _without(problems: Sequence[FieldProblem], sample: Any) -> Any:
+    holder = [sample]
+    for each in problems:
+        if not each.is_missing_field:
+            blank(holder, (0, *each.steps))
+    return holder[0]
+
+
+def _report_errors(batch: Batch, errors: Mapping[int, Sequence[FieldProblem]]) -> None:
+    kinds: dict[tuple[Rule, str], list[tuple[int, FieldProblem]]] = {}
+    for index, problems in errors.items():
+        for each in problems:
+            kinds.setdefault((each.rule, each.topic), []).append((index, each))
+            batch.blanked.add((index, each.problem.path if each.is_missing_field else each.steps))
+    for (rule, topic), found in kinds.items():
+        batch.log.add(rule, topic, len(found), (each.fault(batch.places[n]) for n, each in found))
 
 
 def _report_undeclared(batch: Batch, column: FieldColumn, declared: set[str]) -> list[str]:

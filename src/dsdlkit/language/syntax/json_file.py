@@ -39,6 +39,7 @@ _COMMA = re.compile(rb"[ \t\r\n]*,[ \t\r\n]*")
 _SEPARATOR = re.compile(rb"[\s,]*")
 _BYTE_NUMBER = re.compile(r"(?:JSON is malformed: )?(.*?)(?: \(byte (\d+)\))?", re.DOTALL)
 _LEVELS_AROUND_ATTRIBUTES = 6
+_CONTAINERS = (dict, list, tuple)
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _STRINGS = re.compile(_STRING)
 # A row of a map is one token, or a single finding would cost a span for every pixel.
@@ -297,7 +298,10 @@ def _end_of_text(data: memoryview) -> int:
 
 def decode_untyped(text: bytes) -> Any:
     """Valid JSON as plain data. A number too large to hold becomes infinite, and so invalid."""
-    return json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 4000 else inf)
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        return json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 4000 else inf)
 
 
 def scan(text: bytes) -> Iterator[tuple[Steps, bool, Span]]:
@@ -347,10 +351,10 @@ def keys_in_text(text: bytes) -> int:
 
 def keys_in_value(value: Any, depth: int = 0) -> int:
     """Raises `LimitError` if the value, standing at `depth`, nests too deeply."""
-    keys, level = 0, [value]
-    while containers := [each for each in level if isinstance(each, dict | list | tuple)]:
-        depth += 1
-        DATA_DEPTH.check(depth, "the data")
+    keys, level, deepest = 0, [value], DATA_DEPTH.value
+    while containers := [each for each in level if isinstance(each, _CONTAINERS)]:
+        if (depth := depth + 1) > deepest:
+            raise DATA_DEPTH.exceeded("the data")
         level = []
         for container in containers:
             if isinstance(container, dict):

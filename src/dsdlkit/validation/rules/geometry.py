@@ -3,7 +3,7 @@
 import struct
 from dataclasses import dataclass
 from functools import reduce
-from itertools import chain, pairwise
+from itertools import chain, filterfalse, pairwise
 from operator import iadd
 from typing import Any
 
@@ -100,11 +100,15 @@ def _check_objects(batch: Batch, kind: ObjectFields) -> None:
             batch, objects.slot, *kind.masks
         )
         ways = [slot.steps[len(objects.slot.steps) :] for slot in kind.masks]
-        places = ((at, batch.place_of(objects, at)) for at in is_bare.nonzero()[0].tolist())
+
+        def is_reported(at: int) -> bool:
+            sample, steps = objects.samples[at], objects.steps(at)
+            return any((sample, (*steps, *way)) in batch.blanked for way in ways)
+
         batch.report(
             Rule.OBJECT_WITHOUT_MASK,
             objects,
-            [at for at, place in places if all(place.below(w) not in batch.blanked for w in ways)],  # type: ignore[arg-type]
+            list(filterfalse(is_reported, is_bare.nonzero()[0].tolist())),
             "the object has a box but no mask",
             hint=_BOX_ONLY_HINT,
         )

@@ -81,7 +81,7 @@ def check_photos(batch: Batch, listings: list[Listing]) -> ImageSizes:
         photos = _read_photos(batch, column, found) if may_read else {}
         if roles.image_of(slot) is not slot:
             continue
-        if slot is roles.image and column.values and batch.start.sample is not None:
+        if slot is roles.image and column.values and batch.places[0].sample is not None:
             listings.append(Listing.of(batch, column, photos))
         for shapes in map(batch.columns.__getitem__, slot.siblings(Role.SHAPE)):
             if slot.sibling(Role.IMAGE) or shapes.slot is roles.size:

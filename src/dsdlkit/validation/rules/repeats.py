@@ -17,7 +17,7 @@ from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault, Place, Steps, about
 from dsdlkit.parallel import Workers, batched
-from dsdlkit.validation.batches import Batch, FieldColumn, Indices
+from dsdlkit.validation.batches import Batch, FieldColumn, Indices, Places
 from dsdlkit.validation.outcome import FaultLog
 from dsdlkit.validation.rules.likeness import SIDE, Greys, Inspected, Looks, greys_of
 
@@ -35,7 +35,7 @@ _SPLIT_NAME = re.compile(
 class Listing:
     """The images of one batch. Packed, they take little more than their paths' length."""
 
-    file: Path
+    places: Places
     steps: Steps
     samples: Indices
     packed_paths: bytes
@@ -56,7 +56,7 @@ class Listing:
             else:
                 greys = np.zeros((len(paths), SIDE**2), np.uint8) if greys is None else greys
                 greys[index] = photo.greys
-        place = batch.start.file, column.steps(0), column.samples + (batch.start.sample or 0)
+        place = batch.places, column.steps(0), column.samples
         packed = msgspec.msgpack.encode(paths)
         return cls(*place, packed, marks if photos else None, greys, undecoded)
 
@@ -64,7 +64,7 @@ class Listing:
         return msgspec.msgpack.decode(self.packed_paths, type=list[str])
 
     def place(self, index: int) -> Place:
-        return Place(self.file, self.steps, int(self.samples[index]))
+        return self.places[int(self.samples[index])].below(self.steps)
 
 
 @dataclass(frozen=True)
