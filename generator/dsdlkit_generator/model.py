@@ -21,6 +21,7 @@ DOCUMENT = "document.json"
 """The schema of a DSDL file, which makes a set of schemas whole."""
 
 _FOR_OTHER_KEYS = ("patternProperties", "additionalProperties", "unevaluatedProperties")
+_TYPE_NAMES = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
 _SHAPING = {"enum", "const", "prefixItems", "items", "properties", "required", "anyOf", "oneOf"}
 
 
@@ -498,8 +499,7 @@ def all_of(nodes: Iterable[Node]) -> Node:
 def type_of(value: Any) -> str:
     if isinstance(value, float):
         return "integer" if value.is_integer() else "number"
-    names = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
-    return names.get(type(value), "null")
+    return _TYPE_NAMES.get(type(value), "null")
 
 
 def common_types(these: Iterable[str], those: Iterable[str]) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ _WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 def identifier(text: str, prefix: str) -> str:
     """`text` with what an identifier cannot hold replaced; `prefix` mends a bad start."""
+    if text.isascii() and text.isidentifier() and text[0] != "_":
+        return text
     # Python compares identifiers in this normal form, so two spellings could collide unseen.
     text = unicodedata.normalize("NFKC", text)
     name = "".join(

@@ -1,6 +1,6 @@
 """Everything that `dsdlkit generate` writes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from dsdlkit_generator.editor import editor_files
 from dsdlkit_generator.library import library_files
@@ -24,7 +24,7 @@ def _data_files(model: Model) -> dict[str, str]:
 
 
 # Each target, after the folder of the package that its files go to.
-TARGETS: list[tuple[str, Callable[[Model], dict[str, str]]]] = [
+TARGETS: list[tuple[str, Callable[[Model], Mapping[str, str]]]] = [
     ("", package_files),
     ("", _data_files),
     ("", editor_files),

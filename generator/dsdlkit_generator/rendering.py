@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 LINE_LENGTH = 100
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def python_literal(value: Any) -> str:
@@ -32,7 +33,7 @@ def python_literal(value: Any) -> str:
 
 def json_literal(value: Any) -> str:
     """JSON on one line, which is also a literal in TypeScript."""
-    text = json.dumps(value, ensure_ascii=False)
+    text = _JSON.encode(value)
     if text.isprintable():
         return text
     return re.sub(r"[^ -~]", lambda c: c[0] if c[0].isprintable() else json.dumps(c[0])[1:-1], text)
@@ -53,7 +54,9 @@ def json_lines(value: Any, width: int = 76, margin: str = "") -> str:
 
 def one_line(text: str) -> str:
     """Text for a comment, with nothing in it that could end the line."""
-    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else " " for char in text)
+    return " ".join(text.split())
 
 
 def docstring(text: str, indent: int) -> str:

@@ -18,11 +18,12 @@ from dsdlkit.language.domains import Domain, read_domain
 from dsdlkit.language.faults import Place
 from dsdlkit.language.spec import Role, Spec
 from dsdlkit.language.templates import is_panoptic
-from dsdlkit.language.translation import translate, validators_of
+from dsdlkit.language.translation import translate
 from dsdlkit.language.types import FieldType, Slot, StructType, Type, with_domain
 from dsdlkit.model.classes import Category, Classes
 from dsdlkit_generator.library import DOMAIN_PARAMETER
 from dsdlkit_generator.model import Node
+from dsdlkit_generator.python.modules import validators
 
 _DOMAIN = "Classes"
 _NO_PARENT = re.compile(r"^\.|\.(?=[\s.]|$)")
@@ -32,8 +33,8 @@ _CORNERS = [10, 20, 40, 20, 40, 35, 10, 35]
 
 def made_up(type_: Type, settings: Mapping[str, Any] | None = None) -> Any:
     """A valid value of a type, or None where its schema's constraints leave none in sight."""
-    translation = translate(type_)
-    check = validators_of(translation.model).validator(translation.root)
+    root = translate(type_).root
+    check = validators([root])[root]
     for is_full in True, False:
         value = _Maker(settings or {}, is_full).value(Slot.of(type_), None)
         if not any(problem.is_error for problem in check(value)):

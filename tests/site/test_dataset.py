@@ -76,7 +76,8 @@ def test_markup_stays_text_in_the_menu_and_in_search(browser, marked_up):
 def test_a_dataset_gets_pages_for_what_it_defines_and_imports():
     site = dataset_site(read_description(EXAMPLES / "panoptic-polygon" / "dataset.yaml"))
     english, chinese = (edition.files for edition in site.editions)
-    assert "9</span> | things.horse | things | thing |" in english["domains/countryside.md"]
+    table = Html(site.editions[0].tables["domains/countryside.html"].decode())
+    assert table.texts("td")[-4:] == ["9", "things.horse", "things", "thing"]
     assert "    THINGS_HORSE = 9\n" in chinese["domains/countryside.md"]
     assert "    label: Countryside\n" in english["structs/local-instance-entry.md"]
     page = english["structs/panoptic-segmentation-sample.md"]
@@ -178,3 +179,15 @@ def test_a_broken_definition_is_a_located_error(tmp_path):
     assert outcome.status == 1
     assert "library.yaml:5:10" in outcome.err
     assert not (tmp_path / "site").exists()
+
+
+def test_a_large_domain_has_every_class_in_its_table_but_not_in_its_code(tmp_path):
+    names = [f"c{number}" for number in range(5001)]
+    (file := tmp_path / "d.yaml").write_text(
+        '$dsdl-version: "0.5.3"\nDom:\n  $def: class_domain\n  classes:\n    - c0  # As `x<y`.\n'
+        + "".join(f"    - {name}\n" for name in names[1:])
+    )
+    page = Html(build(tmp_path / "site", file) / "domains" / "dom.html")
+    assert page.column("Name") == names
+    assert "x<y" in page.texts("code")
+    assert page.texts("pre")[0].endswith("- c16\n    # ... and 4,984 more lines")

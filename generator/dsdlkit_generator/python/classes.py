@@ -71,6 +71,12 @@ class Enumeration:
     labels: str
     indices: str
 
+    @property
+    def numbers(self) -> dict[str, int]:
+        """The index that each spelling stands for."""
+        numbered = enumerate(self.spellings.values(), start=1)
+        return {spelling: index for index, spellings in numbered for spelling in spellings}
+
 
 @dataclass(frozen=True)
 class ParserFunction:

@@ -1,10 +1,10 @@
 """The two chores that would clutter every template: imports, and lines that run long."""
 
-import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from symtable import SymbolTable, symtable
 from unicodedata import east_asian_width
 
 from dsdlkit_generator.rendering import LINE_LENGTH
@@ -20,36 +20,43 @@ STANDARD_NAMES = {
 }
 
 _TOKEN = re.compile(r"""  "(?:[^"\\]|\\.)*"  |  '(?:[^'\\]|\\.)*'  |  [][(){},]  """, re.VERBOSE)
-_TABLE_ROW = re.compile(r"""^    ("(?:[^"\\\n]|\\.)*"(: \d+)?,|[^\s"]+ = \d+)$""", re.MULTILINE)
 
 
-def outline_of(code: str) -> ast.Module:
-    """Its syntax, without the rows of tables and enums, whose tree can take a gigabyte."""
-    return ast.parse(_TABLE_ROW.sub("", code))
+def defined_names(code: str) -> list[str]:
+    return [each.get_name() for each in _symbols(code).get_symbols() if each.is_assigned()]
 
 
-def defined_names(module: ast.Module) -> list[str]:
-    names: list[str] = []
-    for statement in module.body:
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            names.append(statement.name)
-        elif isinstance(statement, ast.Assign):
-            names.extend(map(ast.unparse, statement.targets))
-        elif isinstance(statement, ast.AnnAssign):
-            names.append(ast.unparse(statement.target))
-    return names
+def all_names(code: str) -> set[str]:
+    """Those of every scope."""
+    return {name for scope in _scopes(_symbols(code)) for name in scope.get_identifiers()}
 
 
-def used_names(module: ast.Module) -> set[str]:
-    return {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
+def _symbols(code: str) -> SymbolTable:
+    """This is several times quicker and smaller than a syntax tree."""
+    return symtable(code, "<generated>", "exec")
+
+
+def _scopes(scope: SymbolTable) -> Iterator[SymbolTable]:
+    yield scope
+    for inner in scope.get_children():
+        yield from _scopes(inner)
 
 
 def import_blocks(code: str, homes: Mapping[str, str]) -> list[str]:
     """The imports that `code` needs: a block for the standard library and one for `homes`."""
-    module = outline_of(code)
-    used = used_names(module) - set(defined_names(module))
+    top, known = _symbols(code), {*STANDARD_NAMES, *homes}
+    symbols = (
+        s.lookup(name) for s in _scopes(top) for name in known.intersection(s.get_identifiers())
+    )
+    used = {each.get_name() for each in symbols if each.is_global()}
+    used -= {each.get_name() for each in top.get_symbols() if each.is_assigned()}
     blocks = ("\n".join(_imports(used, table)) for table in (STANDARD_NAMES, homes))
     return [block for block in blocks if block]
+
+
+def every_import() -> str:
+    """All that generated code may need of the standard library."""
+    return "\n".join(_imports(set(STANDARD_NAMES), STANDARD_NAMES))
 
 
 def _imports(used: set[str], homes: Mapping[str, str | None]) -> Iterator[str]:
@@ -72,7 +79,7 @@ def fold_long_lines(code: str) -> str:
     lines, in_docstring = [], False
     for line in code.split("\n"):
         is_prose = in_docstring or line.lstrip().startswith(('"""', "#"))
-        lines += [line] if is_prose else _fold_statement(line)
+        lines += _fold_statement(line) if _is_long(line) and not is_prose else [line]
         if line.strip() == '"""' or (line.lstrip().startswith('"""') and not line.endswith('"""')):
             in_docstring = not in_docstring
     return "\n".join(lines)

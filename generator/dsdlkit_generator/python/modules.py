@@ -1,26 +1,35 @@
 """Arranges validators and classes in modules: a package, or one file that stands alone."""
 
-import ast
+import __future__
+
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import count, pairwise
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from dsdlkit_generator.model import Flaw, Model, Node, SchemaError, reachable
 from dsdlkit_generator.naming import NameScope, snake_case
-from dsdlkit_generator.python.checks import Checks
-from dsdlkit_generator.python.classes import Binding, ClassNames, Dataclasses
+from dsdlkit_generator.python.checks import Check, Checks
+from dsdlkit_generator.python.classes import (
+    Binding,
+    ClassNames,
+    Dataclass,
+    Dataclasses,
+    Enumeration,
+    ParserFunction,
+)
 from dsdlkit_generator.python.formatting import (
     STANDARD_NAMES,
+    all_names,
     defined_names,
+    every_import,
     fold_long_lines,
     import_blocks,
-    used_names,
 )
 from dsdlkit_generator.rendering import render
 
@@ -34,19 +43,58 @@ _SHARED_MODULES = {
 
 
 @dataclass(frozen=True)
-class Module:
-    """Source code, and what the model's nodes are called in it."""
+class _Code:
+    definitions: list[Dataclass | Enumeration | ParserFunction]
+    checks: list[Check]
+    is_recursive: bool
+    """Whether an annotation may name a class that is defined later."""
 
-    source: str
+    def text(self, *, tables: bool = True) -> str:
+        """Parsing the tables of a large class domain takes a gigabyte, so they can be left out."""
+        text = render("python/classes.py.j2", definitions=self.definitions, tables=tables)
+        return text + render("python/checks.py.j2", checks=self.checks, tables=tables)
+
+    def tables(self) -> dict[str, Any]:
+        listed = (table for check in self.checks for table in check.tables)
+        tables: dict[str, Any] = {
+            name: set(values) if brackets == "{}" else values for name, brackets, values in listed
+        }
+        for domain in (each for each in self.definitions if isinstance(each, Enumeration)):
+            tables[domain.labels], tables[domain.indices] = tuple(domain.spellings), domain.numbers
+        return tables
+
+
+@dataclass(frozen=True)
+class Module:
+    """Code that stands alone, and what the model's nodes are called in it."""
+
     checks: Mapping[Node, str]
     bindings: Mapping[Node, Binding]
+    _code: _Code
+    _entries: Sequence["_Entry"]
+
+    def source(self, origin: str, summary: str) -> str:
+        """`origin` is the comment at its top, and must not hold a stranger's text."""
+        entries = render("python/entries.py.j2", entries=self._entries)
+        code, imports = self._code.text(), import_blocks(_support() + self.outline + entries, {})
+        return _finish(
+            _support() + code + entries, origin, summary, imports, self._code.is_recursive
+        )
+
+    @cached_property
+    def outline(self) -> str:
+        """Its own classes and validators, without their tables."""
+        return self._code.text(tables=False)
 
     def run(self) -> ModuleType:
         """A fresh module. Foreign text is in its source only as literals and safe identifiers."""
         module = ModuleType(f"dsdlkit_dataset_{next(_serial_numbers)}")
+        vars(module).update(self._code.tables())
+        flags = __future__.annotations.compiler_flag * self._code.is_recursive
         sys.modules[module.__name__] = module  # The dataclass decorator looks its module up there.
         try:
-            exec(compile(self.source, f"<{module.__name__}>", "exec"), vars(module))
+            exec(_compiled_support(), vars(module))
+            exec(compile(self.outline, f"<{module.__name__}>", "exec", flags), vars(module))
         finally:
             del sys.modules[module.__name__]
         return module
@@ -58,10 +106,14 @@ def _support() -> str:
 
 
 @cache
+def _compiled_support() -> CodeType:
+    return compile(f"{every_import()}\n{_support()}", "<dsdlkit support>", "exec")
+
+
+@cache
 def _reserved() -> frozenset[str]:
     """Every name that the support code or a template uses."""
-    support = ast.parse(_support())
-    return frozenset({*used_names(support), *defined_names(support), *STANDARD_NAMES, *_LOCALS})
+    return frozenset({*all_names(_support()), *STANDARD_NAMES, *_LOCALS})
 
 
 @dataclass
@@ -91,8 +143,7 @@ class _Symbols:
 
     def code_for(
         self, definitions: Sequence[Node], *, with_classes: bool, warns: bool = True
-    ) -> tuple[str, bool]:
-        """The code, and whether an annotation in it names a class that is defined later."""
+    ) -> _Code:
         checks = Checks(self.scope, self.checks, warns=warns)
         classes = Dataclasses(checks, self.classes)
         # Classes choose first, so that each has its struct's name wherever that is possible.
@@ -103,8 +154,7 @@ class _Symbols:
             if with_classes and node.kind != "part":
                 classes.binding_of(node, "value")
             self.checks[node] = checks.name_of(node, "value")
-        code = render("python/classes.py.j2", definitions=list(classes.built()))
-        return code + render("python/checks.py.j2", checks=checks.built), classes.is_recursive
+        return _Code(list(classes.built()), checks.built, classes.is_recursive)
 
 
 @dataclass(frozen=True)
@@ -129,33 +179,29 @@ def _entry_names(name: str) -> tuple[str, str]:
 def standalone_module(
     model: Model,
     *,
-    origin: str,
-    summary: str,
     classes: bool = True,
     entries: Mapping[str, Node] | None = None,
     warns: bool = True,
 ) -> Module:
     """All of a model in one module, with `validate_NAME` and `parse_NAME` for each of `entries`.
 
-    `origin` is the comment at its top, and must not hold a stranger's text. With `warns`, a key
-    that a record does not declare gets a warning.
+    With `warns`, a key that a record does not declare gets a warning.
     """
     symbols, entries = _Symbols(ClassNames.for_all(model.definitions)), entries or {}
     symbols.scope.taken.update(*map(_entry_names, entries))
-    code, is_recursive = symbols.code_for(model.definitions, with_classes=classes, warns=warns)
+    code = symbols.code_for(model.definitions, with_classes=classes, warns=warns)
     bindings = symbols.classes.bindings
     functions = [
         _Entry.of(name, symbols.checks[node], bindings[node]) for name, node in entries.items()
     ]
-    code = _support() + code + render("python/entries.py.j2", entries=functions)
-    return Module(_finish(code, origin, summary, {}, is_recursive), symbols.checks, bindings)
+    return Module(symbols.checks, bindings, code, functions)
 
 
 def validators(nodes: Sequence[Node]) -> dict[Node, Callable[[Any], Iterator[Any]]]:
     """For each node, a function of this process that yields the problems in a value."""
     if not nodes:
         return {}
-    module = standalone_module(Model({}, {}, tuple(nodes)), origin="", summary="", classes=False)
+    module = standalone_module(Model({}, {}, tuple(nodes)), classes=False)
     functions = vars(module.run())
     return {node: functions[module.checks[node]] for node in nodes}
 
@@ -175,30 +221,35 @@ def module_name(root: Node) -> str:
     return NameScope().claim(snake_case(root.library_name), "m")
 
 
-def package_files(model: Model) -> dict[str, str]:
+@lru_cache(maxsize=4)  # The pages of each language show them too.
+def package_files(model: Model) -> Mapping[str, str]:
     """The modules of the generated package, by file name."""
     origin = "Generated by `dsdlkit generate`. Do not edit."
     summary = "Validators, dataclasses and templates, compiled from the canonical schemas."
     files = {
-        "__init__.py": _finish("", origin, summary, {}),
-        "support.py": _finish(_support(), origin, "What the generated modules share.", {}),
+        "__init__.py": _finish("", origin, summary, []),
+        "support.py": _finish(
+            _support(), origin, "What the generated modules share.", import_blocks(_support(), {})
+        ),
     }
     _require_own_modules(model)
-    homes = dict.fromkeys(defined_names(ast.parse(_support())), f"{PACKAGE}.support")
+    homes = dict.fromkeys(defined_names(_support()), f"{PACKAGE}.support")
     shared = _Symbols(ClassNames.for_all(model.definitions))
     imported = {used for _, used in _imports(model)}
     for name, definitions in _modules_in_order(model).items():
         symbols = shared if name in imported else shared.copy()
         for key, struct in symbols.keep_structs_of(definitions).items():
             homes[key] = f"{PACKAGE}.{module_name(model.files[struct.file])}"
-        code, is_recursive = symbols.code_for(definitions, with_classes=name != "documents")
-        root = model.files[definitions[0].file]
+        code = symbols.code_for(definitions, with_classes=name != "documents")
+        text, root = code.text(), model.files[definitions[0].file]
         source = "the schemas" if name in _SHARED_MODULES else f"the schema {root.file}"
         origin = f"Generated from {source}. Edit there, then run `dsdlkit generate`."
         summary = _SHARED_MODULES.get(name, f"`{root.name}` and its validator.")
-        files[f"{name}.py"] = _finish(code, origin, summary, homes, is_recursive)
+        files[f"{name}.py"] = _finish(
+            text, origin, summary, import_blocks(text, homes), code.is_recursive
+        )
         if name in imported:
-            homes |= dict.fromkeys(defined_names(ast.parse(code)), f"{PACKAGE}.{name}")
+            homes |= dict.fromkeys(defined_names(text), f"{PACKAGE}.{name}")
     return files
 
 
@@ -239,9 +290,8 @@ def _modules_in_order(model: Model) -> dict[str, list[Node]]:
 
 
 def _finish(
-    code: str, origin: str, summary: str, homes: Mapping[str, str], is_recursive: bool = False
+    code: str, origin: str, summary: str, imports: list[str], is_recursive: bool = False
 ) -> str:
-    imports = import_blocks(code, homes)
     code = code.strip("\n")
     starts_with_constant = not code.startswith(("def ", "class ", "@"))
     module = render(

@@ -48,7 +48,7 @@ class CanonicalPages:
         }
         self.phrases = Phrases(self.words, self.links)
         self.modules = package_files(model)
-        self.bindings = standalone_module(model, origin="", summary="").bindings
+        self.bindings = standalone_module(model).bindings
 
     def sections(self, *only: str) -> list[Section]:
         return [

@@ -10,6 +10,8 @@ from dsdlkit_generator.rendering import one_line
 # What can start a block, and what can be markup anywhere. A `_` inside a word is neither.
 _MARKUP = re.compile(r"^[-+=!:?]|^\d(?=\d*[.)])|[\\`*{}\[\]<>&|#~$]|(?<![^\W_])_|_(?![^\W_])")
 _HARMLESS_CODE = re.compile(r"[\w$.,:=/\[\]\"%()+-]+( [\w$.,:=/\[\]\"%()+-]+)*")
+_CODE = re.compile("`([^`]+)`")
+_UNUSUAL = re.compile(r"[^\n -~]")
 _LONGEST_SLUG = 50
 
 
@@ -32,7 +34,7 @@ def code(value: str) -> str:
 
 def prose(value: str) -> str:
     """A description, in which backticks enclose code and nothing else is markup."""
-    parts = re.split("`([^`]+)`", _line(value))
+    parts = _CODE.split(_line(value))
     return "".join(code(part) if index % 2 else _escaped(part) for index, part in enumerate(parts))
 
 
@@ -49,9 +51,9 @@ def linked_code(expression: str, links: Mapping[str, str]) -> str:
 
 def fence(source: str, info: str) -> str:
     """A block of code, fenced with more backticks than it holds."""
-    body = "".join(
-        char if char.isprintable() or char == "\n" or category(char) == "Zs" else " "
-        for char in source.rstrip("\n")
+    body = _UNUSUAL.sub(
+        lambda char: char[0] if char[0].isprintable() or category(char[0]) == "Zs" else " ",
+        source.rstrip("\n"),
     )
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
     return f"{ticks}{info}\n{body}\n{ticks}"
@@ -59,9 +61,25 @@ def fence(source: str, info: str) -> str:
 
 def table(rows: Sequence[Sequence[str]]) -> str:
     """Cells that are Markdown already, headings first. A column with no content is left out."""
-    kept = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    heading, *body = (f"| {' | '.join(row)} |" for row in zip(*kept, strict=True))
-    return "\n".join([heading, "|---" * len(kept) + "|", *body])
+    kept = _without_empty_columns(rows)
+    heading, *body = (f"| {' | '.join(row)} |" for row in kept)
+    return "\n".join([heading, "|---" * len(kept[0]) + "|", *body])
+
+
+def html_table(rows: Sequence[Sequence[str]]) -> str:
+    """The same as it is rendered, for cells whose only Markdown is that of `prose`."""
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>\n" + "".join(f"<{tag}>{cell}</{tag}>\n" for cell in cells) + "</tr>\n"
+
+    heading, *body = _without_empty_columns(rows)
+    inside = _CODE.sub(r"<code>\1</code>", "".join(line("td", row) for row in body))
+    return f"<table>\n<thead>\n{line('th', heading)}</thead>\n<tbody>\n{inside}</tbody>\n</table>"
+
+
+def _without_empty_columns(rows: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
+    columns = (column for column in zip(*rows, strict=True) if any(column[1:]))
+    return list(zip(*columns, strict=True))
 
 
 def slugs(names: Iterable[str]) -> list[str]:

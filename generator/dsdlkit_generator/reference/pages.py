@@ -1,13 +1,15 @@
 """What a reference page holds. The templates in `templates/reference/` lay it out."""
 
-import ast
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from dsdlkit_generator.python.formatting import outline_of
 from dsdlkit_generator.reference import markdown
 from dsdlkit_generator.reference.words import Words
 from dsdlkit_generator.rendering import render
+
+# A blank line comes before each method, and never inside a docstring.
+_CLASS = re.compile(r"(?m)^(?:@.*\n)?class (?P<name>[^(:]+).*(?:\n[ )].*|\n\n    [^@].*)*+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +58,4 @@ def headed_table(words: Words, headings: list[str], rows: list[list[str]]) -> st
 
 def class_outlines(module: str) -> dict[str, str]:
     """The source of each class in a module, up to its first method."""
-    lines = module.split("\n")
-
-    def start(node: ast.ClassDef | ast.FunctionDef) -> int:
-        return min(part.lineno for part in [node, *node.decorator_list]) - 1
-
-    def outline(node: ast.ClassDef) -> str:
-        methods = (start(part) for part in node.body if isinstance(part, ast.FunctionDef))
-        return "\n".join(lines[start(node) : next(methods, node.end_lineno)]).rstrip()
-
-    classes = (node for node in outline_of(module).body if isinstance(node, ast.ClassDef))
-    return {node.name: outline(node) for node in classes}
+    return {each["name"]: each[0] for each in _CLASS.finditer(module)}

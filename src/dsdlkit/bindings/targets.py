@@ -51,9 +51,7 @@ class Bindings:
             "`json.load` gives it, and returns it as dataclasses and enums."
         )
         model = self.translation.model
-        return standalone_module(
-            model, origin=_ORIGIN, summary=summary, entries=self.entries
-        ).source
+        return standalone_module(model, entries=self.entries).source(_ORIGIN, summary)
 
     def typescript(self) -> str:
         roots = map(self.translation.node_of, self.translation.keys)
@@ -93,9 +91,7 @@ class SchemaBindings:
             "`json.load` gives it, and returns it as dataclasses."
         )
         entries = {"sample": self.root}
-        return standalone_module(
-            self.model, origin=_ORIGIN, summary=summary, entries=entries, warns=False
-        ).source
+        return standalone_module(self.model, entries=entries, warns=False).source(_ORIGIN, summary)
 
     def typescript(self) -> str:
         return typescript_module(self.model.definitions, self.root.file, {"Sample": self.root})

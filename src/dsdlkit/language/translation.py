@@ -225,9 +225,7 @@ class Compiled:
 def compile_model(model: Model, *, classes: bool) -> Compiled:
     from dsdlkit_generator.python import standalone_module
 
-    names = standalone_module(
-        model, origin="Generated.", summary="A dataset's types.", classes=classes
-    )
+    names = standalone_module(model, classes=classes)
     return Compiled(names.run(), names)
 
 

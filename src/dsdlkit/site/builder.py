@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ import yaml
 from dsdlkit.errors import DsdlkitError
 from dsdlkit.outputs import own_folder, write_file
 from dsdlkit.site.wording import words_in
+from dsdlkit.storage import read_file
 from dsdlkit_generator.reference.pages import Section
 from dsdlkit_generator.rendering import json_literal, one_line
 
@@ -29,6 +31,9 @@ _HEADING = re.compile(r"(?m)^(```+)(?s:.*?)^\1$|^##+ (?P<title>[^{\n]+)$")
 _UNUSABLE = ("404.html", "sitemap.xml", "sitemap.xml.gz")
 # Every page repeats its section's menu, so a longer one would make the site grow as its square.
 _LONGEST_MENU = 100
+
+TABLE_GOES_HERE = '<div class="table-goes-here"></div>'
+"""The engine takes ten kilobytes of memory for each row of a table, so long ones go round it."""
 
 
 class Row(NamedTuple):
@@ -50,6 +55,8 @@ class Edition:
     menu: list[Any] = field(default_factory=list)
     """Paths of pages, and mappings from a title to a path or to a further menu."""
     rows: list[Row] = field(default_factory=list)
+    tables: dict[str, bytes] = field(default_factory=dict)
+    """By page, the HTML that takes the place of its `TABLE_GOES_HERE`."""
 
     def __post_init__(self) -> None:
         self.words = words_in(self.language)
@@ -93,15 +100,15 @@ def build_site(site: Site, output: Path, inputs: Iterable[Path] = ()) -> int:
         indexes = list(threads.map(lambda edition: _build(edition, site, staged), site.editions))
         # The search at the top covers every language, and that of another edition only its own.
         for edition, index in zip(others, indexes[1:], strict=True):
-            moved = (
+            indexes[0]["items"] += (
                 each | {"location": edition.folder + each["location"]} for each in index["items"]
             )
-            indexes[0]["items"] += (each for each in moved if not each.get("row"))
         for edition, index in zip(site.editions, indexes, strict=True):
-            write_file(staged / edition.folder / "search.json", text := json_literal(index))
-            write_file(staged / edition.folder / "search.js", f"var __index = {text};")
-        for name, text in site.served.items():
-            write_file(staged / name, text)
+            text = json_literal(_with_rows(index, edition.rows)).encode()
+            write_file(staged / edition.folder / "search.json", text)
+            write_file(staged / edition.folder / "search.js", b"var __index = %b;" % text)
+        for name, served in site.served.items():
+            write_file(staged / name, served)
         return len(list(staged.rglob("*.html")))
 
 
@@ -125,21 +132,23 @@ def _build(edition: Edition, site: Site, target: Path) -> dict[str, Any]:
             raise DsdlkitError(f"the docs engine failed: {said[:1000]}")
         place, unusable = target / edition.folder, shutil.ignore_patterns(*_UNUSABLE)
         shutil.copytree(project / "site", place, ignore=unusable, dirs_exist_ok=True)
-    return _with_rows(json.loads((place / "search.json").read_bytes()), edition.rows)
+    for page, table in edition.tables.items():
+        write_file(place / page, read_file(place / page).replace(TABLE_GOES_HERE.encode(), table))
+    index = json.loads(read_file(place / "search.json"))
+    sections = tuple(f"{page}#" for page in edition.tables)
+    items = [each for each in index["items"] if not each["location"].startswith(sections)]
+    # Whatever a page's language, names in it may be Chinese, which has to be split into words.
+    return {"config": index["config"] | {"lang": ["zh"]}, "items": items}
 
 
 def _with_rows(index: dict[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
-    tabled, pages = {row.page for row in rows}, {each["location"]: each for each in index["items"]}
-    items = [
-        each
-        for place, each in pages.items()
-        if place in tabled or place.split("#")[0] not in tabled
-    ]
-    for page, anchor, title, text in rows:
-        own = {"title": html.escape(title), "text": html.escape(text), "level": 2, "row": True}
-        items.append(pages[page] | own | {"location": f"{page}#{anchor}"})
-    # Whatever a page's language, names in it may be Chinese, which has to be split into words.
-    return {"config": index["config"] | {"lang": ["zh"]}, "items": items}
+    pages = {each["location"]: each for each in index["items"]}
+
+    def item(page: str, anchor: str, title: str, text: str) -> dict[str, Any]:
+        own = {"title": html.escape(title), "text": html.escape(text), "level": 2}
+        return {**pages[page], **own, "location": f"{page}#{anchor}"}
+
+    return index | {"items": [*index["items"], *starmap(item, rows)]}
 
 
 def _share_anchors(english: Edition, other: Edition) -> None:

@@ -12,11 +12,12 @@ from dsdlkit.language.roles import Roles
 from dsdlkit.language.spec import Role
 from dsdlkit.language.types import StructType
 from dsdlkit.model.classes import Classes
-from dsdlkit.site.builder import Edition, Row, Site
+from dsdlkit.site.builder import TABLE_GOES_HERE, Edition, Row, Site
 from dsdlkit.site.specification import served_schemas
 from dsdlkit.text import printable
 from dsdlkit_generator.model import reachable
 from dsdlkit_generator.python import standalone_module
+from dsdlkit_generator.python.formatting import fold_long_lines
 from dsdlkit_generator.reference import markdown
 from dsdlkit_generator.reference.canonical import CanonicalPages
 from dsdlkit_generator.reference.pages import Page, Section, class_outlines, headed_table
@@ -24,6 +25,7 @@ from dsdlkit_generator.reference.words import LANGUAGES
 from dsdlkit_generator.rendering import json_lines, json_literal
 
 _SCHEMA = "schemas/sample.json"
+_MOST_LINES, _FIRST_LINES = 5000, 20
 _ODD_SPACES = re.compile(r"( {2,}|^ | $|[^\S ])")
 
 
@@ -49,11 +51,18 @@ class _Dataset:
             each.name: each for each in reversed(translation.keys) if isinstance(each, StructType)
         }
         self.structs = {name: bound[each.name] for name, each in description.structs.items()}
-        module = standalone_module(translation.model, origin="", summary="")
-        outlines = class_outlines(module.source)
+        self.samples = {
+            name: made_up(each, description.settings) for name, each in self.structs.items()
+        }
+        module = standalone_module(translation.model)
+        outlines = class_outlines(fold_long_lines(module.outline))
         self.python = {
             each: outlines[module.bindings[translation.node_of(each)].annotation]
             for each in translation.keys
+        }
+        self.definitions = {
+            name: definitions_text({each.key: each.body})
+            for name, each in description.written.items()
         }
         self.slugs = dict(
             zip(description.written, markdown.slugs(description.written), strict=True)
@@ -165,13 +174,13 @@ class _Pages:
             for item in struct.fields
         ]
         table = headed_table(self.words, ["name", "type", "required", "description"], rows)
-        sample = made_up(struct, self.description.settings)
-        return self._page(name, struct, "field", len(rows), table, sample)
+        return self._page(name, struct, "field", len(rows), table, self.dataset.samples[name])
 
     def _domain(self, domain: Domain) -> Page:
         words, rows, categories = self.words, [], self.dataset.classes[domain].categories
         stated = self.description.settings.get("classes") or {}
         is_all_scored = all(each.scored for each in categories)
+        page = f"domains/{self.dataset.slugs[domain.name]}.html"
         for index, (name, each) in enumerate(zip(domain.classes, categories, strict=True), start=1):
             facts = stated.get(name) or {}
             original = "" if (own := facts.get("name", "")) == domain.last_parts[index - 1] else own
@@ -191,10 +200,12 @@ class _Pages:
             }
             rows.append(list(cells.values()))
             text = f"{words['class row'].format(index, domain.name)} {original}".strip()
-            page = f"domains/{self.dataset.slugs[domain.name]}.html"
             self._edition.rows.append(Row(page, f"class-{index}", printable(name), text))
-        table = headed_table(words, list(cells), rows)
-        return self._page(domain.name, domain, "class", len(rows), table, domain.classes[0])
+        table = markdown.html_table([[words[key] for key in cells], *rows])
+        self._edition.tables[page] = table.encode()
+        return self._page(
+            domain.name, domain, "class", len(rows), TABLE_GOES_HERE, domain.classes[0]
+        )
 
     def _about(self, *names: str) -> str:
         text = self.description.comments.get(names, "")
@@ -214,12 +225,20 @@ class _Pages:
             summary=self._about(name) or counted,
             notes=[counted] if self._about(name) else [],
             parts={self.words[f"{member} table"]: table},
-            definition=definitions_text({written.key: written.body}),
+            definition=self._abridged(self.dataset.definitions[name]),
             sample="" if sample is None else json_lines(sample),
-            python=self.dataset.python[item],
+            python=self._abridged(self.dataset.python[item]),
             python_note=self.words["bindings note"],
             schema=self.schema,
         )
+
+    def _abridged(self, code: str) -> str:
+        """Highlighting is slow, and the table above has every class."""
+        lines = code.splitlines()
+        if len(lines) <= _MOST_LINES:
+            return code
+        rest = self.words["more lines"].format(len(lines) - _FIRST_LINES)
+        return "\n".join([*lines[:_FIRST_LINES], f"    # {rest}"])
 
 
 def _verbatim(text: str) -> str:

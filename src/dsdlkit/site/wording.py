@@ -110,6 +110,7 @@ _WORDS = {
     "described": ("The definitions of the DSDL file {}.", "DSDL 文件 {} 中的定义。"),
     "sample type": ("Each sample has the type {}.", "每个样本的类型是 {}。"),
     "global type": ("The global information has the type {}.", "全局信息的类型是 {}。"),
+    "more lines": ("... and {:,} more lines", "……另有 {:,} 行"),
     "class count": ("Number of classes: {}", "类别数：{}"),
     "field count": ("Number of fields: {}", "字段数：{}"),
     "bindings note": (
