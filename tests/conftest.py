@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.browser import BROWSERS, launched
 from tests.support import SHARED
 
 settings.register_profile(
@@ -13,6 +14,12 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=2000)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    with launched(request.param) as running:
+        yield running
 
 
 @pytest.fixture

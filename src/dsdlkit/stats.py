@@ -2,14 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import chain
 from os import PathLike
 from typing import Any
 
-from dsdlkit.errors import DataError
 from dsdlkit.formats.registry import ReadOptions, open_source
 from dsdlkit.maps import Rle, merge_rles, rle_area
 from dsdlkit.maps.arrays import Size
@@ -20,11 +18,12 @@ from dsdlkit.model.labels import BACKGROUND, VOID
 from dsdlkit.model.maps import Table
 from dsdlkit.model.media import reading_ahead
 from dsdlkit.model.records import Records
+from dsdlkit.model.sample import Sample
 from dsdlkit.model.tasks import Task
 from dsdlkit.parallel import Workers
 
 
-def percent(part: int, whole: int) -> str:
+def percent(part: float, whole: int) -> str:
     """A percentage in which a little never looks like nothing."""
     share = part / (whole or 1)
     return "<0.01%" if 0 < share < 0.0001 else f"{share:.2%}"
@@ -50,19 +49,12 @@ class Statistics:
     image_sizes: Counter[Size] = field(default_factory=Counter)
     object_sizes: Counter[int] = field(default_factory=Counter)
     """Instances by the bit length of their area: 6 stands for 32 to 63 pixels."""
-    first_sample: dict[int, int] = field(default_factory=dict)
-    """Where each class first occurs."""
-    left_out: int = 0
-    """The samples that could not be counted, if errors were to be skipped."""
     categories: Sequence[Category] = field(default=(), repr=False)
     notes: Sequence[str] = ()
     """What the reader assumed or left out."""
 
     def merge(self, later: "Statistics") -> None:
         for index, more in later.by_index.items():
-            self.first_sample.setdefault(
-                index, self.samples + self.left_out + later.first_sample.get(index, 0)
-            )
             counts = self.by_index.setdefault(index, ClassCounts())
             counts.pixels += more.pixels
             counts.instances += more.instances
@@ -74,7 +66,6 @@ class Statistics:
         self.void_pixels += later.void_pixels
         self.image_sizes.update(later.image_sizes)
         self.object_sizes.update(later.object_sizes)
-        self.left_out += later.left_out
 
     @property
     def instances(self) -> int:
@@ -138,34 +129,25 @@ def count(
 ) -> Statistics:
     """Count a dataset, or one split at a path. Without `task`, any instances are counted too."""
     dataset = open_source(path, format, task or "richest", split, options)
-    return count_samples(dataset, Workers.of(workers))
-
-
-def count_samples(dataset: Dataset, workers: Workers, *, skip_errors: bool = False) -> Statistics:
-    """With `skip_errors`, a sample that cannot be read adds to `left_out` instead of raising."""
-    chunks = dataset.records.chunks(min(len(dataset) // _FEWEST_CHUNKS + 1, _LARGEST_CHUNK))
     total = Statistics(categories=dataset.categories, notes=dataset.origin.notes)
-    for part in workers.map(partial(_count_chunk, dataset.classes, skip_errors), chunks):
+    chunks = chunks_to_count(dataset.records)
+    for part in Workers.of(workers).map(partial(_count_chunk, dataset.classes), chunks):
         total.merge(part)
     return total
 
 
-def _count_chunk(classes: Classes, skip_errors: bool, records: Records) -> Statistics:
-    part, tolerated = Statistics(), [DataError] * skip_errors
-    samples = (
-        (None if isinstance(each, DataError) else each for each in records.each_or_error())
-        if skip_errors
-        else iter(records)
-    )
-    for sample in reading_ahead(samples, lambda sample: sample.map_files() if sample else ()):
-        counts = Statistics(left_out=1)
-        with suppress(*tolerated):
-            counts = _count_sample(Annotations(sample, classes)) if sample else counts
-        part.merge(counts)
+def chunks_to_count(records: Records) -> list[Records]:
+    return records.chunks(min(len(records) // _FEWEST_CHUNKS + 1, _LARGEST_CHUNK))
+
+
+def _count_chunk(classes: Classes, records: Records) -> Statistics:
+    part = Statistics()
+    for sample in reading_ahead(records, Sample.map_files):
+        part.merge(count_sample(Annotations(sample, classes)))
     return part
 
 
-def _count_sample(read: Annotations) -> Statistics:
+def count_sample(read: Annotations) -> Statistics:
     size, is_thing = read.size, read.classes.is_thing
     counts = Statistics(samples=1, pixels=size[0] * size[1], image_sizes=Counter([size]))
     classes: defaultdict[int, ClassCounts] = defaultdict(ClassCounts)

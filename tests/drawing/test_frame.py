@@ -11,6 +11,7 @@ from dsdlkit.drawing.colours import class_colours
 from dsdlkit.drawing.frame import Frame
 from dsdlkit.drawing.overlay import overlay
 from dsdlkit.maps import encode_rle
+from dsdlkit.maps.runs import as_runs
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import paint
 from dsdlkit.model.pictures import colours_of
@@ -33,6 +34,7 @@ def test_maps_runs_and_masks_are_all_sampled_at_the_pixel_centres(plane, longest
         for y in range(down)
     ]
     assert frame.sample(plane).tolist() == expected
+    assert frame.sample(as_runs(np.asfortranarray(plane))).tolist() == expected
     maps = Sample("a", labels=plane, encoding=Classes.of(["a", "b"]).encoding()).read_maps()
     assert maps.at(*frame.centres())[0].tolist() == expected
     painted = paint([encode_rle(plane == value) for value in (1, 2)], plane.shape)

@@ -1,15 +1,20 @@
-import json
 import re
+import shlex
+from html import unescape
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from dsdlkit import Dataset, Object, Sample
 from dsdlkit.explanations import explain
 from dsdlkit.findings import Rule
-from dsdlkit.report import write_report
-from tests.datasets import SQUARE, dataset, grey, photo, write
-from tests.report.reading import data_of, gallery_of, page_of, sample_of
+from dsdlkit.maps import encode_rle
+from dsdlkit.report import Predictions, write_report
+from dsdlkit.report.charts import confusion_matrix, ranked_mistakes
+from tests.datasets import SQUARE, STREET, dataset, grey, photo, write
+from tests.report.reading import data_of, gallery_of, matrix_of, page_of, sample_of, script_of
 from tests.support import EXAMPLES, run
 
 MAPS = {"labels": "LabelMap[dom=Dom]"}
@@ -45,19 +50,38 @@ def test_the_statistics_cover_all_and_the_gallery_has_findings_and_rare_classes(
     assert "leave out 30 samples of 500" in outcome.err
     shown = gallery_of(out)
     assert (len(shown), shown[:31], 77 in shown) == (35, [*range(400, 430), 300], True)
-    assert "leaves out 465, none of them with findings" in page_of(out)
+    for said in outcome.err, page_of(out):
+        assert "465 samples of 500 are listed but not drawn, none with findings" in said
+    listed = script_of(out, "list")
+    assert [listed["labels"][index] for index in (0, 77, 400)] == [[1], [1, 3], [1]]
+    assert [index for index, codes in enumerate(listed["codes"]) if codes] == sorted(shown[:31])
     assert [row["value"] for row in data_of(out)["charts"]["pixels"]["rows"]] == [939, 1]
 
     run("report", path, "--output", out, "--gallery", 4)
-    assert "leaves out 496, 27 of them with findings" in page_of(out)
-    assert len(list(out.glob("samples/*.js"))) == 4
+    assert "496 samples of 500 are listed but not drawn, 27 with" in page_of(out)
+    assert len(list(out.glob("samples/[0-9]*.js"))) == 4
 
 
-def test_the_page_admits_findings_that_are_too_many_to_trace(tmp_path):
+def test_findings_reach_their_samples_up_to_a_bound_that_the_page_admits(tmp_path, monkeypatch):
+    monkeypatch.setattr("dsdlkit.report.building._FINDINGS_PER_KIND", 1100)
     path = dataset(tmp_path / "in", MAPS, [{"labels": [[1]], "extra": 1}] * 1200)
     write_report(path, tmp_path / "out", gallery=1)
-    assert "leaves out 1,199, at least 999 of them" in page_of(tmp_path / "out")
-    assert "200 repeats of the commonest findings" in page_of(tmp_path / "out")
+    assert list(script_of(tmp_path / "out", "findings-1")) == list(map(str, range(1000, 1100)))
+    assert "100 repeats of the commonest findings" in page_of(tmp_path / "out")
+
+
+def test_the_advice_on_the_page_can_be_followed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    samples = [{"image": f"{number}.png", "labels": [[1]]} for number in range(7)]
+    path = dataset(Path("my data"), MAPS | {"image": "Image"}, samples)
+    assert run("report", path, "-o", "a").status == 1
+    page = unescape(page_of(Path("a")))
+    command = shlex.split(re.search("<code>dsdlkit (validate .*?)</code>", page)[1])
+    assert run(*command).out.count("[media-missing]") == 7
+    assert "--no-media" in page
+    assert run("report", path, "-o", "b", "--no-media").status == 0
+    assert script_of(Path("b"), "list")["paths"] == [each["image"] for each in samples]
+    assert not gallery_of(Path("b"))
 
 
 def test_what_is_valid_in_an_invalid_sample_is_still_drawn(tmp_path):
@@ -82,7 +106,9 @@ def test_what_is_valid_in_an_invalid_sample_is_still_drawn(tmp_path):
         (0, "? · /things/4", True, [1, 1, 4, 4]),
     ]
     assert all(each["at_fault"] for each in sample["objects"].values())
-    assert page_of(tmp_path / "out").count("Nothing to show") == 2
+    listed = script_of(tmp_path / "out", "list")
+    assert listed["drawn"] == [[0, True], [1, False], [2, False]]
+    assert (listed["paths"][0], listed["labels"]) == ("a.png", [[2, 3], [], []])
 
 
 def test_a_stated_size_past_the_limit_is_not_drawn(tmp_path):
@@ -93,19 +119,38 @@ def test_a_stated_size_past_the_limit_is_not_drawn(tmp_path):
     assert "past the limit" in sample_of(tmp_path / "out", 0)["notes"][-1]
 
 
-def test_a_large_image_is_reduced_but_its_one_wrong_pixel_is_marked(tmp_path):
+def test_a_large_image_is_reduced_but_its_map_is_whole(tmp_path):
     labels = np.ones((2000, 4200), np.uint8)
     labels[1001, 2000] = 37
     samples, files = [{"image": "a.jpg", "labels": "m.png"}], {"a.jpg": labels, "m.png": labels}
     path = dataset(tmp_path / "in", MAPS | {"image": "Image"}, samples, files=files)
     write_report(path, tmp_path / "out")
     sample = sample_of(tmp_path / "out", 0)
-    assert (sample["size"], sample["shown"]) == ([2000, 4200], [667, 1400])
     assert np.shape(Image.open(tmp_path / "out" / sample["photo"])) == (667, 1400, 3)
-    assert np.argwhere(sample["planes"]["faults"]).tolist() == [[334, 666]]
-    ((x, y, width, height),) = sample["fault_boxes"]
-    assert x < 2000 < x + width and y < 1001 < y + height
+    assert np.array_equal(sample["planes"]["labels"], labels)
+    assert np.argwhere(sample["planes"]["faults"]).tolist() == [[1001, 2000]]
     assert [row["label"] for row in sample["legend"]] == [1, 37]
+
+
+def test_noise_is_thinned_but_its_faults_are_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("dsdlkit.report.viewer._MOST_RUNS", 100)
+    labels = np.random.default_rng(0).integers(1, 4, (29, 29))
+    labels[4, 4] = 9
+    write_report(dataset(tmp_path / "in", MAPS, [{"labels": labels.tolist()}]), tmp_path / "out")
+    planes = sample_of(tmp_path / "out", 0)["planes"]
+    assert np.array_equal(planes["labels"], labels[::3, ::3])
+    assert np.argwhere(planes["faults"]).tolist() == [[4, 4]]
+
+
+def test_a_thumbnail_rings_each_stray_pixel(tmp_path, monkeypatch):
+    monkeypatch.setattr("dsdlkit.report.thumbnails._LONGEST_SIDE", 200)
+    labels = np.ones((1000, 2000), np.uint8)
+    labels[500, [300, 1700]] = 37
+    path = dataset(tmp_path / "in", MAPS, [{"labels": "m.png"}], files={"m.png": labels})
+    write_report(path, tmp_path / "out")
+    row = np.asarray(Image.open(tmp_path / "out/samples/0-small.jpg"))[50]
+    is_pink = (row[:, 0] > 200) & (row[:, 1] < 100)
+    assert is_pink[[18, 30, 42, 158, 170, 182]].all() and not is_pink[50:150].any()
 
 
 def test_a_link_out_of_the_root_is_copied_only_on_request(tmp_path):
@@ -163,6 +208,54 @@ def test_no_prediction_is_wrong_on_a_crowd_or_on_void(tmp_path):
     assert run("report", truth, "--predictions", found, "-o", tmp_path / "out").status == 0
     assert '<dt class="muted">PQ</dt>' in page_of(tmp_path / "out")
     assert sample_of(tmp_path / "out", 0)["planes"]["difference"].tolist() == [[1, 1, 0, 0]]
+    assert sample_of(tmp_path / "out", 0)["planes"]["crowds"].tolist() == [[0, 0, 1, 0]]
+
+
+def test_the_crowds_that_are_marked_are_those_that_are_counted(tmp_path):
+    segments = [Object(2, id=5, crowd=True), Object(3, [[0, 0, 0, 0, 1]], id=7)]
+    samples = [
+        Sample("a", None, [[1, 2, 2, 2, 3]], [[0, 0, 4, 5, 0]], segments=segments),
+        Sample("b", objects=[Object(2, [[1, 0, 0]], crowd=True), Object(2, [[0, 1, 0]])]),
+    ]
+    write_report(Dataset.from_samples(STREET, samples), tmp_path / "out")
+    crowds = [sample_of(tmp_path / "out", n)["planes"]["crowds"].tolist() for n in (0, 1)]
+    assert crowds == [[[0, 1, 0, 1, 0]], [[1, 0, 0]]]
+
+
+@pytest.mark.parametrize("kind", ["results", "dataset", "maps"])
+def test_predictions_for_a_panoptic_truth_are_scored_for_what_they_hold(tmp_path, kind):
+    labels, ids = grey([[1, 2, 2]]), grey([[0, 1, 1]])
+    fields = MAPS | {"image": "Image", "ids": "InstanceMap"}
+    samples = [{"image": "a.png", "labels": labels.tolist(), "ids": ids.tolist()}]
+    truth = dataset(tmp_path / "in", fields, samples, files={"a.png": photo(1, 3)})
+    found, task = tmp_path / "found", "Instance"
+    if kind == "results":
+        result = {"image_id": "a", "category_id": 2, "segmentation": encode_rle(ids), "score": 1}
+        found = write(found, {"results.json": [result]})
+    elif kind == "dataset":
+        things = [Sample("a", photo(1, 3), objects=[Object(1, ids, score=1)])]
+        Dataset.from_samples(["car", "person"], things).save(found)
+    else:
+        task = write(found, {"semantic/a.png": labels, "instance/a.png": ids}) and "Panoptic"
+    assert write_report(truth, tmp_path / "out", predictions=Predictions(found)).is_complete
+    assert f'<p class="muted">{task} segmentation, protocol' in page_of(tmp_path / "out")
+    assert not sample_of(tmp_path / "out", 0)["planes"]["difference"].any()
+
+
+def test_the_matrix_keeps_the_leading_pairs_by_share_and_by_pixels():
+    confusion = {f"big{n}": {f"big{n}": 10**6, "background": 1000 + n} for n in range(40)}
+    confusion |= {f"missed{n}": {"background": 9} for n in range(40)}
+    confusion["cat"] = {"cat": 1, "dog": 3}
+    mistakes = ranked_mistakes(confusion, {*confusion, "dog"})
+    assert mistakes[:3] == [
+        ("missed0", "background", 9, 1),
+        ("big39", "background", 1039, 1039 / 1_001_039),
+        ("cat", "dog", 3, 0.75),
+    ]
+    matrix = confusion_matrix(confusion, mistakes)
+    assert (len(mistakes), len(matrix.columns), matrix.classes) == (81, 30, 83)
+    assert matrix.rows["cat"][matrix.columns.index("dog")] == (3, 0.75)
+    assert {"missed0", "big39"} <= {*matrix.rows} and "big0" not in matrix.rows
 
 
 def test_stuff_is_not_outlined_even_where_a_prediction_numbers_it(tmp_path):
@@ -184,6 +277,9 @@ def test_the_report_does_not_say_where_the_dataset_lies(tmp_path):
     texts = [file.read_text("utf-8") for file in (tmp_path / "out").rglob("*.[jh][st]*")]
     assert any("images/orchard.jpg" in text for text in texts)
     assert not any(str(EXAMPLES) in text for text in texts)
+    built = Dataset.from_samples(STREET, [Sample("a", EXAMPLES / "semantic/images/lane.jpg")])
+    write_report(built, tmp_path / "out")
+    assert script_of(tmp_path / "out", "list")["paths"] == ["lane.jpg"]
 
 
 def test_scores_and_differences_are_those_of_evaluate(tmp_path):
@@ -191,10 +287,8 @@ def test_scores_and_differences_are_those_of_evaluate(tmp_path):
     assert run("report", truth, "--predictions", predictions, "-o", out).status == 0
     scores = run("evaluate", "semantic", truth, predictions, "--format", "json").json
     assert f"<dd>{scores['metrics']['mIoU']:.4f}</dd>" in page_of(out)
-    confusion = data_of(out)["charts"]["confusion"]
-    for name, row in zip(confusion["truth"], confusion["pixels"], strict=True):
-        cells = zip(confusion["predicted"], row, strict=True)
-        assert {column: pixels for column, pixels in cells if pixels} == scores["confusion"][name]
+    cells = [pixels for row in scores["confusion"].values() for pixels in row.values()]
+    assert sorted(filter(None, matrix_of(out))) == sorted(cells)
     true, predicted = (
         np.array(Image.open(f / "paddock.png")) for f in (truth / "labels", predictions)
     )
@@ -219,7 +313,7 @@ def test_doubtful_objects_are_scored_but_not_drawn(tmp_path):
     charts = data_of(tmp_path / "out")["charts"]
     assert [curve["name"] for curve in charts["curves"]] == ["mean of all classes", "car", "person"]
     assert set(charts["curves"][0]["lines"]["IoU 0.50"]) == {1}
-    assert charts["confusion"]["pixels"] == [[75, 0, 0], [0, 16, 0], [9, 0, 0]]
+    assert matrix_of(tmp_path / "out") == [75, 0, 0, 0, 16, 0, 9, 0, 0]
     assert sample_of(tmp_path / "out", 0)["planes"]["difference"].sum() == 9
 
 
@@ -231,7 +325,7 @@ def test_a_missing_prediction_costs_only_the_scores(tmp_path):
     outcome = run(*arguments, tmp_path / "found")
     assert outcome.status == 1 and "not scored" in outcome.err
     assert len(gallery_of(tmp_path / "out")) == 8
-    assert "confusion" not in json.dumps(data_of(tmp_path / "out"))
+    assert not matrix_of(tmp_path / "out")
 
 
 def test_a_few_pixels_are_not_rounded_to_no_megapixels(tmp_path):

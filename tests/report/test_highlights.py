@@ -18,8 +18,8 @@ def highlighted(folder, labels, ids):
     description = read_description(path)
     opened = open_broken(description, ReadOptions())
     sample = opened.records[0]
-    scene = read_scene(sample, stuff_of(opened.classes, True), [])
-    numbers = scene.planes.get("faults", np.zeros(1, int)).ravel().tolist()
+    scene = read_scene(sample, opened.classes.is_thing, stuff_of(opened.classes, True), [])
+    numbers = np.ravel(scene.planes.get("faults", 0)).tolist()
     return [HIGHLIGHTED[number - 1].code if number else None for number in numbers], codes(path)
 
 
@@ -49,5 +49,6 @@ def test_each_rule_marks_its_own_pixels(tmp_path):
     ]
 
 
-def test_what_a_small_map_leaves_uncovered_is_marked(tmp_path):
+def test_what_only_one_of_two_maps_covers_is_marked(tmp_path):
     assert highlighted(tmp_path, [[2, 2]], [[1]])[0] == [None, "size-mismatch"]
+    assert highlighted(tmp_path, [[2]], [[1, 1]])[0] == [None, "size-mismatch"]

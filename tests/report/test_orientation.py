@@ -61,5 +61,5 @@ def test_the_photo_is_turned_unless_only_its_stored_size_fits(
     write_report(path, tmp_path / "out")
     expected = np.rot90(PHOTO, quarter_turns)
     shown = np.asarray(Image.open(tmp_path / "out/samples/0.jpg"))
-    assert tuple(sample_of(tmp_path / "out", 0)["shown"]) == expected.shape[:2]
+    assert tuple(sample_of(tmp_path / "out", 0)["size"]) == expected.shape[:2]
     assert np.array_equal(shown > 127, expected > 127)

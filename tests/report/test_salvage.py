@@ -1,4 +1,4 @@
-"""Whatever stands in place of any part of a sample, its card is made."""
+"""Whatever stands in place of any part of a sample, it is listed and its card is made."""
 
 from copy import deepcopy
 from unittest.mock import patch
@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsdlkit.formats import ReadOptions
-from dsdlkit.language import read_description
+from dsdlkit.parallel import Workers
 from dsdlkit.report.gallery import CardMaker, Job
-from dsdlkit.report.salvage import open_broken
+from dsdlkit.report.listing import list_samples
+from dsdlkit.report.salvage import Source
 from dsdlkit.validation.batches import stuff_of
 from tests.datasets import SQUARE, dataset
 
@@ -72,13 +73,21 @@ def test_a_damaged_sample_gets_its_card(tmp_path_factory, form, data):
     path = dataset(
         tmp_path_factory.mktemp("d"), fields, samples, structs=STRUCTS, settings={"void": 255}
     )
-    description = read_description(path)
-    opened = open_broken(description, ReadOptions())
+    source = Source.of(path, None, None, None, ReadOptions(), False, True)
+    opened = source.open()
+    assert len(list_samples(opened, source, (), Workers(1))[0]) == 1
     records, make_card = (
         opened.records,
-        CardMaker(stuff_of(opened.classes, True), [(1, 2, 3)] * 3, True, False, frozenset()),
+        CardMaker(
+            opened.classes.is_thing,
+            stuff_of(opened.classes, True),
+            [(1, 2, 3)] * 3,
+            True,
+            False,
+            frozenset(),
+        ),
     )
     with patch("dsdlkit.report.thumbnails._LONGEST_SIDE", 24):
         card = make_card(Job(0, records, [], None))
-    assert card.files["0.js"].startswith(b"receiveSample(0, {")
+    assert card.files["0.js"].startswith(b"receive({")
     assert card.has_picture == ("0-small.jpg" in card.files)

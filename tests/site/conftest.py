@@ -5,15 +5,8 @@ import pytest
 import yaml
 
 import dsdlkit
-from tests.browser import BROWSERS, launched
 from tests.site.support import build
 from tests.support import ROOT
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    with launched(request.param) as running:
-        yield running
 
 
 @pytest.fixture(scope="session")

@@ -27,7 +27,6 @@ def test_counts_equal_a_count_of_each_pixel(images):
     for label, found in enumerate(counted.classes.values(), start=1):
         has_it = [label in SEGMENTS[image, 0] for image in images]
         assert (found.pixels, found.images) == (pixels[label], sum(has_it))
-        assert counted.first_sample.get(label) == (has_it.index(True) if any(has_it) else None)
     instances = [0, *(sum(segment in image for image in images) for segment in (5, 7))]
     assert [found.instances for found in counted.classes.values()] == instances
     assert counted.classes["car"].crowd_pixels == np.isin(images, (4, 6)).sum()

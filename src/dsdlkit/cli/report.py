@@ -48,7 +48,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=positive,
         default=GALLERY_SIZE,
         metavar="N",
-        help=f"the most samples to show (default: {GALLERY_SIZE})",
+        help=f"the most samples to draw (default: {GALLERY_SIZE})",
+    )
+    parser.add_argument(
+        "--no-media", action="store_true", help="do not open images or maps: list only the findings"
     )
     parser.add_argument(
         "--follow-links", action="store_true", help="show media that links outside the media root"
@@ -87,6 +90,7 @@ def run(args: argparse.Namespace) -> int:
         options=read_options_from(args),
         gallery=args.gallery,
         follow_links=args.follow_links,
+        media=not args.no_media,
         workers=workers_from(args),
     )
     for omission in written.omissions:

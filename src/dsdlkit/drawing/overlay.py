@@ -13,7 +13,7 @@ from dsdlkit.drawing.frame import Pixels
 from dsdlkit.maps.arrays import Integers
 
 OPACITY = 0.55
-_NO_PHOTO = (57, 64, 76)
+NO_PHOTO = (57, 64, 76)
 
 
 def overlay(
@@ -21,12 +21,11 @@ def overlay(
 ) -> Pixels:
     """Each class in its colour, and a white line round each instance."""
     has_class = (labels > 0) & (labels <= len(colours))
-    tint = np.array([(0, 0, 0), *colours], np.uint8)[np.where(has_class, labels, 0)]
-    if photo is None:
-        picture = np.where(has_class[..., None], tint, np.array(_NO_PHOTO, np.uint8))
-    else:
-        blended = Image.blend(Image.fromarray(photo), Image.fromarray(tint), OPACITY)
-        picture = np.where(has_class[..., None], np.asarray(blended), photo)
+    table = np.array([NO_PHOTO, *colours], np.uint8)
+    picture = table.take(labels * has_class, axis=0)
+    if photo is not None:
+        opacity = has_class * np.uint8(255 * OPACITY)
+        picture = np.array(Image.composite(*map(Image.fromarray, (picture, photo, opacity))))
     if ids is not None:
         picture[edges(ids) & (ids > 0)] = 255
     return picture
@@ -40,7 +39,10 @@ def edges(plane: NDArray[Any]) -> NDArray[np.bool_]:
     return found
 
 
-def as_jpeg(picture: Pixels) -> bytes:
+def as_jpeg(picture: Pixels, *, has_lines: bool = True) -> bytes:
+    """Thin coloured lines need colour at every pixel, which a photo does not."""
     file = io.BytesIO()
-    Image.fromarray(picture).save(file, "JPEG", quality=85, subsampling=0)
+    Image.fromarray(picture).save(
+        file, "JPEG", quality=85, subsampling="4:4:4" if has_lines else "4:2:0"
+    )
     return file.getvalue()

@@ -240,6 +240,13 @@ class Metric(ABC):
     def _absorb(self, other: Self) -> None:
         """Add the tallies of `other`."""
 
+    def _by_name(self, cells: Cells) -> dict[str, dict[str, int]]:
+        names = [*self.scope.names, "(void)"]
+        matrix: dict[str, dict[str, int]] = {}
+        for truth, predicted, pixels in zip(*(column.tolist() for column in cells), strict=True):
+            matrix.setdefault(names[truth], {})[names[predicted]] = pixels
+        return matrix
+
     def _witness(self, cells: Cells) -> None:
         """Keep what one image's truth was taken for."""
         self._confusion.add(cells)

@@ -91,7 +91,9 @@ class PanopticMetric(Metric):
                 f"To name the things, pass {self.spell('things', ['NAME'])}."
             )
         classes = {scope.names[label]: row for label, row in rows.items()}
-        return self._result(metrics, classes, in_mean, notes)
+        result = self._result(metrics, classes, in_mean, notes)
+        result["confusion"] = self._by_name(self.scored_cells())
+        return result
 
     def _start(self) -> None:
         self._is_class = self.scope.flags(range(1, len(self.scope.names)))

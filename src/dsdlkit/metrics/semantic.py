@@ -195,13 +195,6 @@ class SemanticMetric(Metric):
         wrong = sum(row["FN"] for row in rows)
         return {"mIoU": means["mIoU"], "pixel_accuracy": means["pixel_accuracy"], "wrong": wrong}
 
-    def _by_name(self, cells: Cells) -> dict[str, dict[str, int]]:
-        names = [*self.scope.names, "(void)"]
-        matrix: dict[str, dict[str, int]] = {}
-        for truth, predicted, pixels in zip(*(column.tolist() for column in cells), strict=True):
-            matrix.setdefault(names[truth], {})[names[predicted]] = pixels
-        return matrix
-
 
 def _scores(hits: int, true: int, predicted: int) -> Scores:
     return {

@@ -1,7 +1,6 @@
 """Gathers what the report shows, and writes its folder."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -20,16 +19,16 @@ from dsdlkit.outputs import own_folder
 from dsdlkit.parallel import Workers
 from dsdlkit.report import GALLERY_SIZE
 from dsdlkit.report.gallery import CardMaker, Job, choose_samples
+from dsdlkit.report.listing import Entry, list_samples
 from dsdlkit.report.page import Contents, write_page
 from dsdlkit.report.salvage import Source, salvage
-from dsdlkit.report.scores import Predictions, score_predictions
-from dsdlkit.stats import count_samples
+from dsdlkit.report.scores import WORST_ON_PAGE, Predictions, score_predictions
 from dsdlkit.storage import MediaRoot
 from dsdlkit.text import plural
 from dsdlkit.validation import Report
 from dsdlkit.validation.batches import stuff_of
 
-_FINDINGS_PER_KIND = 1000
+_FINDINGS_PER_KIND = 250_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,30 +52,35 @@ def write_report(
     options: ReadOptions | None = None,
     gallery: int = GALLERY_SIZE,
     follow_links: bool = False,
+    media: bool = True,
     workers: Workers | int | None = None,
 ) -> Written:
     """Write the report of a dataset of any format, however broken, into the folder `output`."""
     options, workers = options or ReadOptions(), Workers.of(workers)
-    source = Source.of(dataset, format, split, task, options, follow_links)
+    source = Source.of(dataset, format, split, task, options, follow_links, media)
+    if predictions and not media:
+        raise UsageError("predictions cannot be scored with --no-media")
     if predictions and not Path(predictions.path).exists():
         raise UsageError("no such file or folder", file=predictions.path)
     if predictions and len(source.splits) > 1:
         choose_split(list(map(str, source.splits)), None, source.path or Path())
     inputs = [*source.inputs, *([predictions.path] if predictions else [])]
     with own_folder(Path(output), "report", inputs) as folder:
-        checked = source.validate(max(gallery, _FINDINGS_PER_KIND), workers)
-        contents = Contents(source.path, source.stated_names, checked)
+        checked = source.validate(_FINDINGS_PER_KIND, workers)
+        contents = Contents(source, checked, [Entry()] * checked.samples)
         contents.validation = _as_shown(checked, options.media_root or contents.folder)
+        (folder / "samples").mkdir()
         if (opened := _open(contents, source)) is not None:
-            counted = opened.with_things(options.things).with_masks(options.box_only)
-            _count(contents, counted, workers)
+            _list(contents, opened, workers)
             if predictions:
                 with _optional(contents, "The predictions are not scored", DataError):
                     contents.scored = score_predictions(source, opened.task, predictions, workers)
-            _write_gallery(folder / "samples", contents, opened, gallery, source, workers)
+            if media:
+                _draw(folder / "samples", contents, opened, gallery, workers)
         write_page(folder, contents)
     lacks_scores = predictions is not None and contents.scored is None
-    is_complete = not (lacks_scores or any(card.has_unfollowed_link for card in contents.cards))
+    cards = contents.cards.values()
+    is_complete = not (lacks_scores or any(card.has_unfollowed_link for card in cards))
     return Written(Path(output, "index.html"), contents.validation, contents.omissions, is_complete)
 
 
@@ -108,7 +112,9 @@ def _optional(contents: Contents, loss: str, *causes: type[DsdlkitError]) -> Ite
 
 
 def _open(contents: Contents, source: Source) -> Dataset | None:
-    loss = "There are no statistics and no gallery"
+    loss = "There are no statistics and no pictures"
+    if not source.media:
+        contents.omissions.append(f"{loss}, because of --no-media.")
     if Rule.BINARY_MASKS.code in contents.validation.counts:
         contents.omissions.append(f"{loss} until --binary or --void says what 255 means.")
         return None
@@ -122,38 +128,26 @@ def _open(contents: Contents, source: Source) -> Dataset | None:
     return None
 
 
-def _count(contents: Contents, dataset: Dataset, workers: Workers) -> None:
+def _list(contents: Contents, dataset: Dataset, workers: Workers) -> None:
     """A sample whose maps and image differ in size would be miscounted."""
-    contents.categories = dataset.categories
-    misfits = {f.sample for f in contents.validation.findings if f.code == Rule.SIZE_MISMATCH.code}
-    positions: Collection[int] = range(len(dataset))
-    if (
-        len(contents.validation.files) > 1
-    ):  # One split may list another's samples, as trainval does.
-        files = (head.identity and head.identity[1:] for head in dataset.heads)
-        positions = sorted({own or at: at for at, own in reversed([*enumerate(files)])}.values())
-    fitting = [position for position in positions if position not in misfits]
-    is_all = len(fitting) == len(dataset)
-    counted = count_samples(dataset if is_all else dataset[fitting], workers, skip_errors=True)
-    counted.left_out += len(positions) - len(fitting)
-    counted.first_sample = {label: fitting[at] for label, at in counted.first_sample.items()}
-    contents.statistics = counted
-    if counted.left_out:
+    checked, repeated = contents.validation, set[int]()
+    if len(checked.files) > 1:  # One split may list another's samples, as trainval does.
+        files = [head.identity and head.identity[1:] for head in dataset.heads]
+        firsts = {own or at: at for at, own in reversed([*enumerate(files)])}
+        repeated = set(range(len(dataset))) - set(firsts.values())
+    misfits = {each.sample for each in checked.findings if each.code == Rule.SIZE_MISMATCH.code}
+    listed = list_samples(dataset, contents.source, repeated | misfits, workers)
+    contents.entries, contents.statistics = listed
+    distinct = len(dataset) - len(repeated)
+    if contents.source.media and (left_out := distinct - contents.statistics.samples):
         contents.omissions.append(
-            f"The statistics leave out {plural(counted.left_out, 'sample')} of {len(positions):,}, "
+            f"The statistics leave out {plural(left_out, 'sample')} of {distinct:,}, "
             "whose annotations cannot be counted as they are."
         )
 
 
-def _write_gallery(
-    folder: Path,
-    contents: Contents,
-    dataset: Dataset,
-    most: int,
-    source: Source,
-    workers: Workers,
-) -> None:
-    salvages, follow_links = source.description is not None, source.follow_links
+def _draw(folder: Path, contents: Contents, dataset: Dataset, most: int, workers: Workers) -> None:
+    salvages, follow_links = contents.source.is_dsdl, contents.source.follow_links
     first_map = None
     with suppress(DataError):
         first = salvage(dataset.records[:1], salvages, follow_links)[0] if dataset else None
@@ -162,35 +156,37 @@ def _write_gallery(
         is_plain = all(label in (value, VOID) for value, label in values if value >= 0)
         first_map = first.labels if first and is_plain else None
     contents.colours = colours_of(dataset.classes, first_map)
-    findings, scored = defaultdict(list), contents.scored
-    for finding in contents.validation.findings:
-        findings[finding.sample].append(finding)
-    worst = scored.worst if scored else {}
-    chosen = choose_samples(
-        len(dataset), most, contents.validation.findings, worst, contents.statistics
-    )
+    contents.categories = dataset.categories
+    findings, scored = contents.findings_by_sample, contents.scored
+    worst = scored.worst if scored else []
+    chosen = choose_samples(contents.entries, most, contents.validation.findings, worst)
     jobs = [
         Job(
             index,
             dataset.records[index : index + 1],
-            findings[index],
+            findings.get(index, []),
             scored.compared(index) if scored else None,
         )
         for index in chosen
     ]
-    folder.mkdir()
     domain = dataset.struct and dataset.struct.domain
     stuff = stuff_of(dataset.classes, domain.is_panoptic if domain else dataset.task == "panoptic")
-    maker = CardMaker(stuff, contents.colours, salvages, follow_links, frozenset(worst))
+    things = dataset.with_things(contents.source.options.things).classes.is_thing
+    compared = frozenset(worst[:WORST_ON_PAGE])
+    maker = CardMaker(things, stuff, contents.colours, salvages, follow_links, compared)
     for card in workers.map(maker, jobs):
         while card.files:
             name, data = card.files.popitem()
             (folder / name).write_bytes(data)
-        contents.cards.append(card)
-    contents.cards.sort(
-        key=lambda card: ("error" not in card.codes.values(), not card.codes, card.index)
-    )
-    if linked := sum(card.has_unfollowed_link for card in contents.cards):
+        contents.cards[card.index] = card
+    if undrawn := len(dataset) - len(chosen):
+        faulty = len(findings.keys() - set(chosen))
+        contents.omissions.append(
+            f"{plural(undrawn, 'sample')} of {len(dataset):,} {'is' if undrawn == 1 else 'are'} "
+            f"listed but not drawn, {f'{faulty:,}' if faulty else 'none'} with findings. "
+            f"For more than {plural(most, 'picture')}, pass --gallery N."
+        )
+    if linked := sum(card.has_unfollowed_link for card in contents.cards.values()):
         contents.omissions.append(
             f"Media of {plural(linked, 'sample')} are not shown, since links lead outside the "
             "media root. If you trust the dataset, pass --follow-links."

@@ -1,9 +1,10 @@
 """The numbers behind each chart, cut to what a reader can take in."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from itertools import chain, islice
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsdlkit.metrics import Result
 from dsdlkit.stats import Statistics
@@ -11,10 +12,12 @@ from dsdlkit.stats import Statistics
 MOST_BARS = 25
 MOST_IMAGE_SIZES = 1000
 MOST_CONFUSED_CLASSES = 30
+MOST_MISTAKES = 500
 MEAN_CURVE = "mean of all classes"
 NO_CLASS_COLOUR = "#8792a3"
 
 _Colours = Mapping[str, str]
+_Confusion = Mapping[str, Mapping[str, int]]
 
 
 def statistics_charts(statistics: Statistics, colours: _Colours) -> dict[str, Any]:
@@ -32,30 +35,56 @@ def statistics_charts(statistics: Statistics, colours: _Colours) -> dict[str, An
 
 def score_charts(result: Result, colours: _Colours) -> dict[str, Any]:
     charts = {
-        "confusion": _confusion(result.get("confusion", {})),
         "curves": _curves(result["curves"]["precision"]) if "curves" in result else None,
         "operating_points": None if "curves" in result else _operating_points(result, colours),
     }
     return {name: chart for name, chart in charts.items() if chart}
 
 
-def _confusion(matrix: Mapping[str, Mapping[str, int]]) -> dict[str, Any] | None:
-    """With too many classes to draw, those that take part in the most mistakes."""
-    mistakes = Counter(dict.fromkeys(matrix, 0))
-    for truth, row in matrix.items():
-        for predicted, pixels in row.items():
-            mistakes.update(dict.fromkeys((truth, predicted), pixels * (truth != predicted)))
-    kept = {name for name, _ in mistakes.most_common(MOST_CONFUSED_CLASSES)}
-    rows = [name for name in matrix if name in kept]
-    columns = [name for name in mistakes if name in kept]
-    chart = {
-        "truth": rows,
-        "predicted": columns,
-        "pixels": [[matrix[row].get(column, 0) for column in columns] for row in rows],
-        "totals": [sum(matrix[row].values()) for row in rows],
-        "classes": len(mistakes),
-    }
-    return chart if rows else None
+class Mistake(NamedTuple):
+    """The pixels of one class that were taken for another."""
+
+    truth: str
+    predicted: str
+    pixels: int
+    share: float
+    """Of the true class's pixels."""
+
+
+class Matrix(NamedTuple):
+    columns: list[str]
+    rows: dict[str, list[tuple[int, float]]]
+    """Each cell's pixels, and their share of the true class."""
+    classes: int
+    """How many a whole matrix would have."""
+
+
+def ranked_mistakes(confusion: _Confusion, classes: Container[str]) -> list[Mistake]:
+    """By turns the next largest: by share, by pixels, and by share between two `classes`."""
+    totals = {truth: sum(row.values()) for truth, row in confusion.items()}
+    mistakes = [
+        Mistake(truth, predicted, pixels, pixels / totals[truth])
+        for truth, row in confusion.items()
+        for predicted, pixels in row.items()
+        if predicted != truth
+    ]
+    by_pixels = sorted(mistakes, key=lambda each: -each.pixels)
+    by_share = sorted(by_pixels, key=lambda each: -each.share)
+    # With the background, what a detector misses would crowd out what it mixes up.
+    between = sorted(by_share, key=lambda each: not all(name in classes for name in each[:2]))
+    return list(dict.fromkeys(chain.from_iterable(zip(by_share, by_pixels, between, strict=True))))
+
+
+def confusion_matrix(confusion: _Confusion, mistakes: list[Mistake]) -> Matrix:
+    """With too many classes to show, those of the first `mistakes`."""
+    names = list(dict.fromkeys(chain(confusion, *confusion.values())))
+    wanted = dict.fromkeys(chain((name for each in mistakes for name in each[:2]), names))
+    kept = set(islice(wanted, MOST_CONFUSED_CLASSES))
+    columns, rows = [name for name in names if name in kept], {}
+    for truth in filter(confusion.__contains__, columns):
+        row, total = confusion[truth], sum(confusion[truth].values())
+        rows[truth] = [(row.get(name, 0), row.get(name, 0) / total) for name in columns]
+    return Matrix(columns, rows, len(names))
 
 
 def _curves(precision: Mapping[str, Mapping[str, list[float]]]) -> list[dict[str, Any]]:

@@ -1,9 +1,13 @@
 """Lays the contents out as a page. All of a dataset's text passes through Jinja's escaping."""
 
 import shutil
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
+from itertools import accumulate
+from os.path import abspath, join, sep
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,40 +22,62 @@ from dsdlkit.findings import Finding, Rule
 from dsdlkit.model.classes import Category, Colour
 from dsdlkit.report import charts
 from dsdlkit.report.gallery import Card
-from dsdlkit.report.scores import LOWEST_SCORE_DRAWN, Scored
-from dsdlkit.stats import Statistics
+from dsdlkit.report.listing import Entry, script
+from dsdlkit.report.salvage import Source
+from dsdlkit.report.scores import LOWEST_SCORE_DRAWN, WORST_ON_PAGE, Scored
+from dsdlkit.stats import Statistics, percent
 from dsdlkit.text import listing, plural, printable
 from dsdlkit.validation import Report
 
 _HERE = Path(__file__).parent
 _FINDINGS_LISTED = 5
+_FINDINGS_OF_A_SAMPLE = 100
+_SAMPLES_PER_FILE = 1000
+_HEAT_STEPS = (0.01, 0.05, 0.2, 0.5)
 
 
 @dataclass
 class Contents:
     """All that the page shows."""
 
-    path: Path | None
-    """The dataset's file or folder, if it has one."""
-    stated_names: Sequence[Any]
+    source: Source
     validation: Report
+    entries: Sequence[Entry]
+    """One for each sample."""
     categories: Sequence[Category] = ()
     colours: Sequence[Colour] = ()
     statistics: Statistics = field(default_factory=Statistics)
     scored: Scored | None = None
-    cards: list[Card] = field(default_factory=list)
+    cards: dict[int, Card] = field(default_factory=dict)
+    """Those of the samples that are drawn."""
     omissions: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def folder(self) -> Path:
-        path = self.path or Path()
+        path = self.source.path or Path()
         return path if path.is_dir() else path.parent
+
+    @cached_property
+    def findings_by_sample(self) -> dict[int, list[Finding]]:
+        found: dict[int, list[Finding]] = {}
+        for finding in self.validation.findings:
+            if finding.sample is not None and finding.sample < len(self.entries):
+                found.setdefault(finding.sample, []).append(finding)
+        return found
 
     def relative(self, file: str) -> str:
         """A file's path from the dataset's folder, or only its name if it is elsewhere."""
-        path, folder = Path(file).absolute(), self.folder.absolute()
-        is_inside = self.path and path.is_relative_to(folder) and path != folder
-        return path.relative_to(folder).as_posix() if is_inside else path.name
+        # Asked for each of a great many findings, for which pathlib is too slow.
+        path, start = abspath(file), join(abspath(self.folder), "")  # noqa: PTH100, PTH118
+        is_inside = self.source.path and path.startswith(start)
+        return path.removeprefix(start).replace(sep, "/") if is_inside else path.split(sep)[-1]
+
+    def place_of(self, finding: Finding) -> str:
+        """A finding inside an image or map has the line that names that file."""
+        place, at = self.relative(finding.file), finding.excerpt
+        if finding.line:
+            return f"{place}:{finding.line}:{finding.column}"
+        return f"{place}, named at {self.relative(at.file)}:{at.line}:{at.column}" if at else place
 
 
 class Code(NamedTuple):
@@ -72,7 +98,10 @@ def write_page(folder: Path, contents: Contents) -> None:
     assets.mkdir()
     for file in (_HERE / "assets").iterdir():
         shutil.copyfile(file, assets / file.name)
-    values = _values(contents)
+    codes = _codes(contents)
+    for name, value in _sample_files(contents, [each.explanation.rule for each in codes]):
+        (folder / "samples" / f"{name}.js").write_bytes(script(value))
+    values = _values(contents) | {"codes": codes}
     if values["charts"]:
         (assets / "plotly.min.js").write_bytes(get_plotlyjs().encode())
     page = _environment().get_template("index.html.j2").render(values)
@@ -90,7 +119,12 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"count": "{:,}".format, "plural": plural, "listing": listing}
-    environment.filters |= {"with_code": _with_code, "cell": _cell}
+    environment.filters |= {"with_code": _with_code, "cell": _cell, "percent": percent}
+    environment.filters |= {
+        "printable": printable,
+        "advice": _advice,
+        "heat": partial(bisect_right, _HEAT_STEPS),
+    }
     return environment
 
 
@@ -100,6 +134,10 @@ def _with_code(text: str) -> Markup:
     return Markup().join(
         Markup("<code>%s</code>") % part if odd % 2 else part for odd, part in parts
     )
+
+
+def _advice(finding: Finding) -> str:
+    return " · ".join(filter(None, (finding.hint, finding.cure)))
 
 
 def _cell(value: float | None) -> Cell:
@@ -114,7 +152,9 @@ def _values(contents: Contents) -> dict[str, Any]:
     drawn = charts.statistics_charts(contents.statistics, colours)
     if contents.scored:
         drawn |= charts.score_charts(contents.scored.result, colours)
-    in_gallery = Counter(label for card in contents.cards for label in card.labels)
+    samples_with = Counter(label for entry in contents.entries for label in entry.labels)
+    confusion = contents.scored.result["confusion"] if contents.scored else {}
+    mistakes = charts.ranked_mistakes(confusion, colours)
     classes = [{"name": printable(name), "colour": colours[name]} for name in names]
     return {
         "version": __version__,
@@ -122,13 +162,17 @@ def _values(contents: Contents) -> dict[str, Any]:
         "contents": contents,
         "validation": contents.validation,
         "statistics": contents.statistics,
-        "codes": _codes(contents),
-        "cards": {card.index: card for card in contents.cards},
-        "classes_in_gallery": {
-            names[label - 1]: (label, in_gallery[label]) for label in sorted(in_gallery)
-        },
-        "codes_in_gallery": Counter(code for card in contents.cards for code in card.codes),
-        "unshown": _unshown_with_findings(contents),
+        "cards": contents.cards,
+        "samples_by_class": {names[n - 1]: samples_with[n] for n in sorted(samples_with)},
+        "samples_by_code": Counter(
+            code
+            for findings in contents.findings_by_sample.values()
+            for code in {finding.code for finding in findings}
+        ),
+        "matrix": charts.confusion_matrix(confusion, mistakes),
+        "mistakes": mistakes,
+        "heat_steps": _HEAT_STEPS,
+        "worst": contents.scored.worst[:WORST_ON_PAGE] if contents.scored else [],
         "untraced": sum(finding.repeats for finding in contents.validation.findings),
         "colours": colours,
         "charts": drawn,
@@ -144,7 +188,7 @@ def _values(contents: Contents) -> dict[str, Any]:
 
 
 def _title(contents: Contents) -> str:
-    path, names = (contents.path or Path("Dataset")).absolute(), contents.stated_names
+    path, names = (contents.source.path or Path("Dataset")).absolute(), contents.source.stated_names
     written = next((name for name in names if isinstance(name, str) and name.strip()), None)
     return written[:200] if written else path.parent.name if path.stem == "dataset" else path.stem
 
@@ -160,9 +204,36 @@ def _codes(contents: Contents) -> list[Code]:
     ]
 
 
-def _unshown_with_findings(contents: Contents) -> int:
-    faulty = {finding.sample for finding in contents.validation.findings} - {None}
-    return len(faulty - {card.index for card in contents.cards})
+def _sample_files(contents: Contents, rules: list[Rule]) -> Iterator[tuple[str, Any]]:
+    """The list of all samples, and their findings in parts that are loaded as they are needed."""
+    numbers = {rule.code: number for number, rule in enumerate(rules)}
+    codes: list[Sequence[int]] = [()] * len(contents.entries)
+    parts: dict[int, dict[int, Any]] = {}
+    for index, findings in contents.findings_by_sample.items():
+        codes[index] = sorted({numbers[finding.code] for finding in findings})
+        rows = [
+            [numbers[f.code], *map(printable, (f.message, contents.place_of(f), _advice(f)))]
+            for f in findings[:_FINDINGS_OF_A_SAMPLE]
+        ]
+        parts.setdefault(index // _SAMPLES_PER_FILE, {})[index] = len(findings), rows
+    yield from ((f"findings-{number}", part) for number, part in parts.items())
+    files, scored = contents.validation.files, contents.scored
+    firsts = accumulate((file.samples or 0 for file in files), initial=0)
+    splits = [(at, printable(file.split or "")) for at, file in zip(firsts, files, strict=False)]
+    listed = {
+        "paths": [entry.path for entry in contents.entries],
+        "labels": [entry.labels for entry in contents.entries],
+        "codes": codes,
+        "rules": [{"code": rule.code, "severity": rule.severity} for rule in rules],
+        "samples_per_file": _SAMPLES_PER_FILE,
+        "splits": splits if len(splits) > 1 else [],
+        "drawn": [(index, card.has_picture) for index, card in contents.cards.items()],
+        "headline": scored and scored.headline,
+        "ranking": [(i, _cell(value).text) for i, value in scored.ranking.items()]
+        if scored
+        else [],
+    }
+    yield "list", listed
 
 
 def _class_rows(contents: Contents) -> Iterator[tuple[str, dict[str, Cell]]]:

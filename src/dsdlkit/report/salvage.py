@@ -1,5 +1,6 @@
 """Opens what a report is of, and reads as much of a broken dataset as can be shown."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -49,6 +50,8 @@ class Source:
     task: Task | None
     options: ReadOptions
     follow_links: bool
+    media: bool
+    """Whether images and maps are to be opened."""
     description: Description | None = None
 
     @classmethod
@@ -60,21 +63,26 @@ class Source:
         task: Task | None,
         options: ReadOptions,
         follow_links: bool,
+        media: bool,
     ) -> "Source":
         if isinstance(given, Dataset):
-            return cls(given, None, [split], None, options, follow_links)
+            return cls(given, None, [split], None, options, follow_links, media)
         path = local_only(given)
         if (name := format or format_in(path, options)) == "dsdl":
             found = read_description(entry_file(path, split), options.import_dirs, options.schemas)
-            return cls(found.path, name, [None], None, options, follow_links, found)
+            return cls(found.path, name, [None], None, options, follow_links, media, found)
         # What such a source's files say gets into the page, even if only in a finding.
         options = replace(options, follow_links=follow_links)
         splits = [split] if split else splits_in(path, name, options)
-        return cls(path, name, splits, task, options, follow_links)
+        return cls(path, name, splits, task, options, follow_links, media)
 
     @property
     def path(self) -> Path | None:
         return self.given.path if isinstance(self.given, Dataset) else self.given
+
+    @property
+    def is_dsdl(self) -> bool:
+        return self.description is not None
 
     @property
     def stated_names(self) -> Sequence[Any]:
@@ -86,6 +94,18 @@ class Source:
             return self.given.origin.inputs
         return self.description.sources if self.description else [self.given]
 
+    @property
+    def validate_command(self) -> str | None:
+        """A report gets passed on, so an absolute path is cut to its last part."""
+        if isinstance(self.given, Dataset):
+            return None
+        words = ["dsdlkit", "validate", self.given.name if self.given.anchor else str(self.given)]
+        if self.format and not self.is_dsdl:
+            words += ["--from", self.format]
+        if len(self.splits) == 1 and self.splits[0]:
+            words += ["--split", self.splits[0]]
+        return shlex.join(words)
+
     def validate(self, most_per_kind: int, workers: Workers) -> Report:
         # With a DSDL dataset, the options of other formats are for its predictions.
         heeded = (*FORMATS[self.format].options, "follow_links", "schemas") if self.format else ()
@@ -96,6 +116,7 @@ class Source:
             split=self.splits[0] if len(self.splits) == 1 else None,
             task=self.task,
             options=options,
+            media=self.media,
             fold=False,
             most_per_kind=most_per_kind,
             workers=workers,

@@ -1,14 +1,15 @@
 """Scores the predictions, and picks the images that they get most wrong."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from dsdlkit.formats.coco.document import is_panoptic
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
 from dsdlkit.formats.registry import ReadOptions, open_source
 from dsdlkit.language.description import StrPath
@@ -16,17 +17,15 @@ from dsdlkit.metrics import Result, SemanticMetric, compare, score
 from dsdlkit.metrics.comparison import Comparison, Pair, Pairs
 from dsdlkit.metrics.evaluation import METRICS
 from dsdlkit.metrics.predictions.convention import Ids
-from dsdlkit.metrics.predictions.reading import is_dsdl
-from dsdlkit.model.annotations import Annotations
-from dsdlkit.model.classes import Category
-from dsdlkit.model.labels import VOID, Column
-from dsdlkit.model.maps import Decoder
+from dsdlkit.metrics.predictions.reading import has_both_maps, is_dsdl
+from dsdlkit.model.labels import Column, Flags
+from dsdlkit.model.maps import Decoder, Maps
 from dsdlkit.model.tasks import Task
 from dsdlkit.parallel import Workers
 from dsdlkit.report.salvage import Source
 
 LOWEST_SCORE_DRAWN = 0.5
-_WORST_IMAGES = 6
+WORST_ON_PAGE = 6
 _CHUNK = 16
 
 
@@ -53,10 +52,11 @@ class Compared(NamedTuple):
     """What it takes to draw one image's prediction beside its truth."""
 
     pair: Pair
-    ignored: list[int]
-    """The true labels on which no prediction is wrong."""
-    stuff: list[int]
-    task: Task
+    is_scored: Flags
+    """By true label, whether a prediction on it can be wrong."""
+
+    def maps(self) -> tuple[Maps, Maps]:
+        return _confident_maps(self.pair) if self.pair.task == "instance" else self.pair.maps()
 
 
 @dataclass(frozen=True)
@@ -64,26 +64,32 @@ class Scored:
     result: Result
     pairs: Pairs
     """In the order of the samples."""
-    classes: Sequence[Category]
 
     @property
     def headline(self) -> str:
         return METRICS[self.result["task"]].headline
 
-    @property
-    def worst(self) -> dict[int, float]:
-        """The lowest-scoring samples by index, the worst first. A perfect one is not among them."""
+    @cached_property
+    def ranking(self) -> dict[int, float]:
+        """The score of each sample that has one, by index, the worst first."""
         indices = {name: index for index, name in enumerate(self.pairs.names)}
-        rows = (
-            (row["image"], row[self.headline]) for row in self.result["per_image"][:_WORST_IMAGES]
-        )
-        return {indices[image]: value for image, value in rows if value is not None and value < 1}
+        rows = ((row["image"], row[self.headline]) for row in self.result["per_image"])
+        return {indices[image]: value for image, value in rows if value is not None}
+
+    @property
+    def worst(self) -> list[int]:
+        """A perfect sample is not among them."""
+        return [index for index, value in self.ranking.items() if value < 1]
+
+    @cached_property
+    def _is_scored(self) -> Flags:
+        background, *names = self.pairs.classes.with_background
+        unscored = set(self.result["unscored_classes"])
+        has_background = self.pairs.task == "instance" or background in self.result["confusion"]
+        return np.array([has_background, *(name not in unscored for name in names), False])
 
     def compared(self, index: int) -> Compared:
-        unscored, classes = set(self.result["unscored_classes"]), list(enumerate(self.classes, 1))
-        ignored = [VOID, *(label for label, category in classes if category.name in unscored)]
-        stuff = [label for label, category in classes if category.thing is False]
-        return Compared(self.pairs[index], ignored, stuff, self.result["task"])
+        return Compared(self.pairs[index], self._is_scored)
 
 
 def score_predictions(
@@ -117,16 +123,17 @@ def score_predictions(
     )
     if "confusion" not in result:
         result["confusion"] = _pixel_confusion(comparison, workers)
-    return Scored(result, comparison.pairs, comparison.truth.categories)
+    return Scored(result, comparison.pairs)
 
 
-def confident(prediction: Annotations) -> Annotations:
-    """Without the objects of a low score, of which a detector gives very many."""
+def _confident_maps(pair: Pair) -> tuple[Maps, Maps]:
+    """Without the predicted objects of a low score, of which a detector gives very many."""
+    truth, prediction = pair.read()
     sure, maps = copy(prediction), prediction.maps
     if maps and (doubtful := [n for n, score in maps.scores.items() if score < LOWEST_SCORE_DRAWN]):
         sure.maps = replace(maps, decoder=partial(_without_ids, maps.decoder, doubtful))
     sure.objects = [o for o in sure.objects if o.score is None or o.score >= LOWEST_SCORE_DRAWN]
-    return sure
+    return truth.flat, sure.flat
 
 
 def _without_ids(
@@ -138,9 +145,9 @@ def _without_ids(
 
 
 def _pixel_confusion(comparison: Comparison, workers: Workers) -> dict[str, dict[str, int]]:
-    """The classes that pixels are taken for, which AP and PQ do not look at."""
+    """The classes that pixels are taken for, which AP does not look at."""
     truth = comparison.truth
-    stuff = [c.name for c in truth.categories if c.thing is False and truth.task == "instance"]
+    stuff = [c.name for c in truth.categories if c.thing is False]
     metric = SemanticMetric(truth.categories, void="none", ignore=stuff, prediction_offset=0)
     chunks = comparison.pairs.chunks(_CHUNK)
     for part in workers.map(partial(_confusion_of, metric.for_workers()), chunks):
@@ -151,19 +158,26 @@ def _pixel_confusion(comparison: Comparison, workers: Workers) -> dict[str, dict
 
 def _confusion_of(blank: SemanticMetric, pairs: Pairs) -> SemanticMetric:
     metric = blank.empty()
-    for truth, prediction in map(Pair.read, pairs):
-        metric.add(truth.flat, confident(prediction).flat)
+    for pair in pairs:
+        metric.add(*_confident_maps(pair))
     return metric
 
 
 def _task_for(own_task: Task, predictions: Path, options: ReadOptions) -> Task:
+    """The most that both the truth and this kind of predictions can tell."""
     if own_task == "semantic":
         return own_task
     if is_dsdl(predictions):
         theirs = open_source(predictions, options=replace(options, media_root=None, things=None))
-        return own_task if theirs.origin.has_instances else "semantic"
+        if not theirs.origin.has_instances:
+            return "semantic"
+        return "instance" if theirs.task == "instance" and theirs.form != "map" else own_task
     if not predictions.is_dir():
-        return own_task
+        return own_task if is_panoptic(predictions) else "instance"
     folder = Folder(predictions)
-    has_only_maps = folder.files("", IMAGE_SUFFIXES) and not folder.files("", (".txt",))
-    return "semantic" if has_only_maps else own_task
+    beside = [Path(f"{predictions}.json"), *map(predictions.joinpath, folder.files("", (".json",)))]
+    if has_both_maps(folder) or any(each.is_file() and is_panoptic(each) for each in beside):
+        return own_task
+    if folder.files("", IMAGE_SUFFIXES) and not folder.files("", (".txt",)):
+        return "semantic"
+    return "instance" if folder.holds("", (".txt", ".json", ".xml")) else "semantic"

@@ -1,28 +1,30 @@
-"""The script that hands one sample to the page's viewer."""
+"""What the page's viewer is told of one sample's picture."""
 
-import json
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
-from math import isnan
+from math import ceil, isnan, sqrt
 from typing import Any
 
+import numpy as np
 from isal import isal_zlib
 
+from dsdlkit.drawing.frame import values_at
 from dsdlkit.findings import Finding
-from dsdlkit.maps import regions
+from dsdlkit.maps import pair_table, row_runs
+from dsdlkit.maps.runs import RunMap
 from dsdlkit.model.maps import distinct_values
-from dsdlkit.model.objects import Object
 from dsdlkit.report.salvage import ObjectPlace
 from dsdlkit.report.scene import HIGHLIGHTED, SHOWN_VOID, Scene
 from dsdlkit.stats import percent
 from dsdlkit.text import plural, printable
 
-_MOST_FINDINGS = 30
+_MOST_NOTES = 30
 _MOST_LEGEND_ROWS = 200
 _MOST_OBJECTS = 5000
 _MOST_COORDINATES = 500_000
+_MOST_RUNS = 500_000
 
 
 def objects_of(
@@ -37,7 +39,7 @@ def objects_of(
         coordinates += sum(map(len, rings))
         objects[number] = {
             "label": entry.label,
-            "caption": _caption(entry, place),
+            "caption": _caption(place),
             "rings": list(map(_drawable, rings)) if coordinates <= _MOST_COORDINATES else [],
             "box": _drawable(box)
             if len(box := entry.bbox or ()) == 4 and not isnan(sum(box))
@@ -49,52 +51,46 @@ def objects_of(
     return objects
 
 
-def sample_script(
-    index: int, name: str, scene: Scene, objects: Mapping[int, Any], findings: list[Finding]
-) -> bytes:
-    (height, width), shown, planes = scene.frame.size, scene.frame.shown, scene.planes
-    facts = [f"sample {index:,}", *[f"{width:,} × {height:,}"] * scene.has_size]
-    facts += [f"shown at {shown[1]:,} × {shown[0]:,}"] * (shown != (height, width))
-    unlisted = len(findings) - _MOST_FINDINGS
+def picture_of(index: int, scene: Scene, objects: Mapping[int, Any]) -> dict[str, Any]:
+    planes = scene.planes
     has = {
         "image": scene.photo is not None,
         "semantic": "labels" in planes,
-        "instances": "ids" in planes,
+        "instances": "ids" in planes or "predicted_ids" in planes,
+        "crowds": "crowds" in planes,
         "polygons": any(each["rings"] for each in objects.values()),
         "boxes": any(each["box"] for each in objects.values()),
         "faults": "faults" in planes or any(each["at_fault"] for each in objects.values()),
-        "prediction": "prediction" in planes,
-        "difference": "difference" in planes,
     }
-    sample = {
-        "name": name,
-        "facts": " · ".join(facts),
-        "size": scene.frame.size,
-        "shown": shown,
+    step = ceil(sqrt(scene.extent[0] * scene.extent[1] / _MOST_RUNS))
+    return {
+        "size": scene.size if scene.has_size else None,
+        "extent": scene.extent,
         "photo": f"samples/{index}.jpg" if has["image"] else None,
         "layers": [layer for layer in has if has[layer]],
         "planes": {
-            name: b64encode(isal_zlib.compress(plane.astype("<i4").tobytes())).decode()
+            name: _packed(plane, step if len(plane.values) > _MOST_RUNS else 1)
             for name, plane in planes.items()
         },
         "objects": objects,
         "legend": _legend(scene),
         "fault_codes": [rule.code for rule in HIGHLIGHTED],
-        "fault_boxes": list(_fault_boxes(scene)),
-        "findings": [
-            {"severity": each.severity, "code": each.code, "message": printable(each.message)}
-            for each in findings[:_MOST_FINDINGS]
-        ],
-        "notes": [
-            *[f"{plural(unlisted, 'more finding')}."] * (unlisted > 0),
-            *map(printable, list(dict.fromkeys(scene.notes))[:_MOST_FINDINGS]),
-        ],
+        "notes": list(map(printable, list(dict.fromkeys(scene.notes))[:_MOST_NOTES])),
     }
-    return f"receiveSample({index}, {json.dumps(sample)});\n".encode()
 
 
-def _caption(entry: Object, place: ObjectPlace | None) -> str:
-    parts = (place and place.unknown_label, "crowd" * entry.crowd, place and place.pointer)
+def _packed(plane: RunMap, step: int) -> dict[str, Any]:
+    """The runs' values and then their lengths, of every `step`th row and column."""
+    shape, values, edges = plane.shape, plane.values, plane.edges
+    if step > 1:
+        thinned = values_at(plane, np.arange(0, shape[0], step), np.arange(0, shape[1], step))
+        shape, ((values,), edges) = thinned.shape, row_runs(thinned)
+    runs = np.concatenate([values, np.diff(edges)], dtype="<i4", casting="unsafe")
+    return {"shape": shape, "step": step, "runs": b64encode(isal_zlib.compress(runs.data)).decode()}
+
+
+def _caption(place: ObjectPlace | None) -> str:
+    parts = (place.unknown_label, place.pointer) if place else ()
     return printable(" · ".join(str(part) for part in parts if part))
 
 
@@ -104,8 +100,10 @@ def _drawable(numbers: Sequence[float]) -> list[float]:
 
 
 def _legend(scene: Scene) -> list[dict[str, Any]]:
-    total = scene.pixels.total()
-    amounts = {label: percent(pixels, total) for label, pixels in scene.pixels.most_common()}
+    amounts = {}
+    if (labels := scene.planes.get("labels")) is not None:
+        shares = sorted(pair_table(labels).rows(), key=lambda row: -row[1])
+        amounts = {label: percent(pixels, labels.size) for label, pixels in shares}
     for label, count in Counter(entry.label for entry in scene.objects).most_common():
         if label:
             amounts.setdefault(label, plural(count, "object"))
@@ -115,15 +113,3 @@ def _legend(scene: Scene) -> list[dict[str, Any]]:
                 amounts.setdefault(label, "only predicted")
     rows = [{"label": label, "amount": amount} for label, amount in amounts.items()]
     return rows[:_MOST_LEGEND_ROWS]
-
-
-def _fault_boxes(scene: Scene) -> Iterator[list[float]]:
-    """A box round the pixels that break each rule, where they are few enough to be overlooked."""
-    if "faults" not in scene.planes:
-        return
-    faults = scene.planes["faults"]
-    scale, margin = max(scene.frame.size) / max(faults.shape), max(faults.shape) / 60
-    for number, (area, (x, y, width, height)) in regions(faults).items():
-        if number and area < faults.size / 500:
-            box = x - margin, y - margin, width + 2 * margin, height + 2 * margin
-            yield _drawable([scale * side for side in box])

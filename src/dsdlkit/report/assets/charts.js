@@ -48,7 +48,8 @@ function classBars(node, { rows, unit }) {
     orientation: "h",
     x: rows.map((row) => row.value),
     customdata: rows.map((row) => asText(row.name)),
-    marker: { color: rows.map((row) => row.colour) },
+    // A class may have the colour of the ground that it is drawn on.
+    marker: { color: rows.map((row) => row.colour), line: { color: themed("muted"), width: 1 } },
     hovertemplate: `%{customdata}<br>%{x:,} ${unit}<extra></extra>`,
   };
   const y = { ...namedAxis(rows.map((row) => row.name)), range: [rows.length - 0.5, -0.5] };
@@ -101,38 +102,6 @@ function objectSizes(node, ranges) {
   plot(node, [bars], { x, y: { title: "instances", ...wholeNumbers(bars.y) } });
 }
 
-function confusion(node, { truth, predicted, pixels, totals }) {
-  const shares = pixels.map((row, at) => row.map((cell) => (cell ? cell / totals[at] : null)));
-  const percent = (share) => (share < 0.01 ? "&#60;1%" : `${Math.round(100 * share)}%`);
-  const cells = {
-    type: "heatmap",
-    z: shares,
-    text: shares.map((row) => row.map((share) => (share ? percent(share) : ""))),
-    hovertext: pixels.map((row, index) =>
-      row.map(
-        (cell, column) =>
-          `${asText(truth[index])} → ${asText(predicted[column])}<br>${count(cell)} pixels`,
-      ),
-    ),
-    zmin: 0,
-    zmax: 1,
-    colorscale: [
-      [0, themed("heat-least")],
-      [0.1, themed("heat-little")],
-      [1, themed("heat-most")],
-    ],
-    showscale: false,
-    xgap: 2,
-    ygap: 2,
-    hoverongaps: false,
-    texttemplate: node.clientWidth / predicted.length > 42 ? "%{text}" : "",
-    hovertemplate: "%{hovertext}, %{z:.1%} of the row<extra></extra>",
-  };
-  const x = { ...namedAxis(predicted), title: "predicted", tickangle: -50 };
-  const y = { ...namedAxis(truth), title: "truth", autorange: "reversed" };
-  plot(node, [cells], { x, y, height: Math.max(140 + 17 * truth.length, 440) });
-}
-
 const precisionByRecall = {
   x: { title: "recall", range: [-0.02, 1.03] },
   y: { title: "precision", range: [-0.02, 1.04] },
@@ -180,7 +149,6 @@ const charts = {
   images: classBars,
   image_sizes: imageSizes,
   object_sizes: objectSizes,
-  confusion,
   curves,
   operating_points: operatingPoints,
 };

@@ -1,10 +1,14 @@
-// What the scripts share, the sortable tables and the gallery's filters.
+// What the scripts share.
 // A page opened from disk can load neither modules nor JSON, so these are plain scripts.
 "use strict";
 
 const report = JSON.parse(document.getElementById("data").textContent);
 const $ = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en-US");
+const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const clamped = (value, least, most) => Math.max(Math.min(value, most), least);
+const classAt = (label) => report.classes[label - 1];
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** A new element. Strings among its children become text, never markup. */
 function element(tag, properties, ...children) {
@@ -13,52 +17,29 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-function sortBy(heading) {
-  const table = heading.closest("table");
-  const column = heading.cellIndex;
-  const firstOrder = column === 0 ? "ascending" : "descending";
-  const reversed = { ascending: "descending", descending: "ascending" };
-  const order = reversed[heading.getAttribute("aria-sort")] ?? firstOrder;
-  for (const other of table.tHead.rows[0].cells) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", order);
+const muted = (tag, ...children) => element(tag, { className: "muted" }, ...children);
+const swatch = (colour) => element("span", { className: "swatch", style: `background: ${colour}` });
+const badge = ({ code, severity }) => element("span", { className: `badge ${severity}` }, code);
 
-  const sign = order === "ascending" ? 1 : -1;
-  const names = new Intl.Collator(undefined, { numeric: true });
-  const compare = (first, second) => {
-    if (column === 0) return sign * names.compare(first.textContent, second.textContent);
-    const [a, b] = [first.dataset.value, second.dataset.value];
-    return a === undefined || b === undefined ? !a - !b : sign * (a - b); // Undefined goes last.
-  };
-  const rows = [...table.tBodies[0].rows];
-  table.tBodies[0].append(...rows.sort((a, b) => compare(a.cells[column], b.cells[column])));
+/** Messages put code in backticks. */
+const withCode = (text) =>
+  text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
+/** Unlike `disabled`, this lets a button keep the focus. */
+const allow = (button, isAllowed) => button.setAttribute("aria-disabled", !isAllowed);
+
+let received;
+
+/** Each script in `samples/` calls this with its data, just before its `load` event. */
+function receive(data) {
+  received = data;
 }
 
-const cards = [...document.querySelectorAll("#cards > a")];
-
-function filterGallery() {
-  const [label, code] = [$("class-filter").value, $("finding-filter").value];
-  for (const card of cards) {
-    const codes = card.dataset.codes ? ["any", ...card.dataset.codes.split(" ")] : ["none"];
-    const hasClass = !label || card.dataset.classes.split(" ").includes(label);
-    card.hidden = !hasClass || (code !== "" && !codes.includes(code));
-  }
-  const shown = cards.filter((card) => !card.hidden).length;
-  $("matches").textContent = label || code ? `${count(shown)} of ${count(cards.length)} match` : "";
-}
-
-function showInGallery({ label = "", code = "" }) {
-  $("class-filter").value = label;
-  $("finding-filter").value = code;
-  filterGallery();
-}
-
-document.addEventListener("click", ({ target }) => {
-  const filter = target.closest("a[data-label], a[data-code]");
-  if (filter) showInGallery(filter.dataset);
-  if (target.matches("th button")) sortBy(target.parentElement);
-});
-
-if (cards.length) {
-  $("gallery").addEventListener("change", filterGallery);
-  filterGallery();
+function load(name) {
+  const script = element("script", { src: `samples/${name}.js` });
+  return new Promise((resolve, reject) => {
+    script.onload = () => resolve(received);
+    script.onerror = () => reject(new Error(`\`samples/${name}.js\` is missing from this report.`));
+    document.head.append(script);
+  }).finally(() => script.remove());
 }

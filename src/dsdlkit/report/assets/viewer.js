@@ -1,183 +1,189 @@
-// The dialog that shows one sample. Its address is #sample-N, so it can be linked to.
+// The dialog that shows one sample: #sample-N by its number, or #worst-N by the rank of its score.
 "use strict";
 
-const MOST_ZOOM = 40;
-const view = { layers: new Set(), hidden: new Set(), opacity: 0, zoom: 1, x: 0, y: 0 };
-let current = null;
+const SIDES = {
+  truth: { showing: "The true classes and outlines.", without: [] },
+  prediction: {
+    showing: "The predicted classes and outlines.",
+    without: ["crowds", "polygons", "boxes", "faults"],
+  },
+  difference: {
+    showing: "Pink marks scored pixels of the wrong class. The outlines are the truth's.",
+    without: ["semantic", "polygons", "boxes", "faults"],
+  },
+};
+const NOT_DRAWN = "This sample is not drawn. For more pictures, make the report with `--gallery N`.";
+
+/** The sample in the address: its `index`, its `hash`, and the hashes `before` and `after` it. */
 let wanted = null;
+let lastLink = null;
 
-const swatch = (colour) => element("span", { className: "swatch", style: `background: ${colour}` });
-
-function describe(label) {
-  if (label === VOID)
-    return { name: "void", colour: "repeating-linear-gradient(135deg, #fff 0 2px, #222 0 4px)" };
-  if (label === 0) return { name: "background", colour: "transparent" };
-  return classAt(label) ?? { name: `${label} (not a class)`, colour: "var(--fault)" };
+function sampleInAddress() {
+  const [hash, kind, digits] = location.hash.match(/^#(sample|worst)-(\d+)$/) ?? [];
+  const number = Number(digits);
+  if (!hash) return null;
+  if (kind === "worst") {
+    const [before, after] = [number - 1, number + 1].map((n) => list.ranking[n - 1] && `#worst-${n}`);
+    return { hash, before, after, index: list.ranking[number - 1]?.[0], isRanked: true };
+  }
+  const isFiltered = !gallery.matches.includes(number);
+  const order = isFiltered ? [...list.paths.keys()] : gallery.matches;
+  const at = order.indexOf(number);
+  const [before, after] = [at - 1, at + 1].map((n) => at >= 0 && n in order && `#sample-${order[n]}`);
+  return { hash, before, after, index: at < 0 ? undefined : number };
 }
 
-function redraw() {
-  const checked = $("layers").querySelectorAll(":checked");
-  view.layers = new Set([...checked].map((box) => box.name));
-  view.opacity = $("opacity").value / 100;
-  $("photo").hidden = !current.photo || !view.layers.has("image");
-  drawPixels($("pixels"), current, view);
-  drawShapes($("shapes"), current, view);
+async function findingsOf(index) {
+  if (!list.codes[index].length) return [];
+  const [total, rows] = (await load(`findings-${Math.floor(index / list.samples_per_file)}`))[index];
+  const items = rows.map(([code, message, place, advice]) =>
+    element(
+      "li",
+      {},
+      badge(list.rules[code]),
+      element("p", {}, ...withCode(message)),
+      muted("p", place),
+      advice && muted("p", ...withCode(advice)),
+    ),
+  );
+  return total > rows.length ? [...items, muted("li", `${plural(total - rows.length, "more finding")}.`)] : items;
 }
 
+/** What there is to show of a sample, and a `remark` for when that is no picture. */
+async function contentsOf({ index, isRanked }) {
+  if (index === undefined) {
+    const remark = isRanked
+      ? `The ranking has ${plural(list.ranking.length, "sample")}.`
+      : `The samples are numbered from 0 to ${count(list.paths.length - 1)}.`;
+    return { items: [], remark };
+  }
+  try {
+    const [items, picture] = await Promise.all([
+      findingsOf(index),
+      hasPicture.has(index) && loadPicture(index),
+    ]);
+    if (!picture) return { items, remark: NOT_DRAWN };
+    items.push(...picture.notes.map((note) => muted("li", ...withCode(note))));
+    return picture.size ? { items, picture } : { items, remark: "There is nothing to draw." };
+  } catch (error) {
+    return { items: [], remark: error.message };
+  }
+}
+
+function factsOf(index, picture) {
+  const rank = standings.get(index)?.rank + 1;
+  const step = Math.max(...Object.values(picture?.planes ?? {}).map((plane) => plane.step));
+  const facts = [
+    rank && `${scoreOf(index)}, rank ${count(rank)} of ${count(standings.size)} from the worst`,
+    `sample ${count(index)}`,
+    splitOf(index),
+    picture && `${count(picture.size[1])} × ${count(picture.size[0])}`,
+    step > 1 && `maps thinned to one row and column in ${step}`,
+  ];
+  return facts.filter(Boolean).join(" · ");
+}
+
+/** Only a class that is drawn has an amount, and can be hidden. */
 function legendRow({ label, amount }) {
   const { name, colour } = describe(label);
+  const parts = [swatch(colour), element("span", { className: "clipped", title: name }, name)];
+  if (!amount) return element("li", {}, ...parts);
   const box = element("input", { type: "checkbox", checked: !view.hidden.has(label) });
   box.onchange = () => view.hidden[box.checked ? "delete" : "add"](label);
-  const text = element("span", { className: "clipped", title: name }, name);
-  return element(
-    "label",
-    {},
-    box,
-    swatch(colour),
-    text,
-    element("span", { className: "muted" }, amount),
-  );
+  return element("li", {}, element("label", {}, box, ...parts, muted("span", amount)));
 }
 
-function findingRow({ severity, code, message }) {
-  const parts = message
-    .split("`")
-    .map((part, index) => (index % 2 ? element("code", {}, part) : part));
-  return element(
-    "li",
-    { className: severity },
-    element("span", { className: "badge" }, code),
-    element("p", {}, ...parts),
-  );
-}
-
-function show(sample) {
-  current = sample;
-  const [height, width] = sample.size;
-  $("sample-name").textContent = sample.name;
-  $("sample-facts").textContent = sample.facts;
-  $("stage").style.setProperty("--aspect", width / height);
-  if (sample.photo) $("photo").src = sample.photo;
-  for (const box of $("layers").querySelectorAll("input")) {
-    box.parentElement.hidden = !sample.layers.includes(box.name);
+function show({ index, before, after }, { items, picture, remark }) {
+  const exists = index !== undefined;
+  const hadFocus = $("viewer").contains(document.activeElement);
+  Object.assign(view, { picture, zoom: 1 });
+  $("sample-name").textContent = exists ? nameOf(index) : "There is no such sample";
+  $("sample-facts").textContent = exists ? factsOf(index, picture) : "";
+  $("sample-path").textContent = list.paths[index] ?? "";
+  $("sample-findings").replaceChildren(...items);
+  const legend = picture?.legend ?? list.labels[index]?.map((label) => ({ label })) ?? [];
+  $("legend").replaceChildren(...legend.map(legendRow));
+  for (const id of ["legend", "sample-findings", "sample-path"]) {
+    $(id).parentElement.hidden = !$(id).hasChildNodes();
   }
-  $("legend").replaceChildren(...sample.legend.map(legendRow));
-  const notes = sample.notes.map((note) => element("li", { className: "muted" }, note));
-  $("sample-findings").replaceChildren(...sample.findings.map(findingRow), ...notes);
-  for (const list of [$("legend"), $("sample-findings")])
-    list.parentElement.hidden = !list.children.length;
-  $("previous").disabled = !neighbour(-1);
-  $("next").disabled = !neighbour(1);
+  allow($("previous"), before);
+  allow($("next"), after);
+  $("no-picture").replaceChildren(element("p", {}, ...withCode(remark ?? "")));
+  $("no-picture").hidden = Boolean(picture);
+  $("scene").hidden = $("controls").hidden = !picture;
+  $("comparing").hidden = !picture?.planes.prediction;
   $("pointer").hidden = true;
-  moveTo(1, 0, 0);
+  if (picture) $("stage").style.setProperty("--aspect", picture.extent[1] / picture.extent[0]);
+  if (picture?.photo) $("photo").src = picture.photo;
+  if (!$("viewer").open) $("viewer").showModal();
   redraw();
+  if (hadFocus && !document.activeElement.matches("#viewer *:not([hidden] *, [hidden], :disabled)")) {
+    $("close").focus();
+  }
+}
+
+/** Read the controls, and draw what they ask for. */
+function redraw() {
+  const { picture } = view;
+  if (!picture) return;
+  view.side = picture.planes.prediction ? $("sides").querySelector(":checked").value : "truth";
+  for (const box of $("layers").querySelectorAll("input")) {
+    box.parentElement.hidden = !picture.layers.includes(box.name);
+    box.disabled = SIDES[view.side].without.includes(box.name);
+  }
+  view.layers = new Set([...$("layers").querySelectorAll(":checked:enabled")].map((box) => box.name));
+  view.opacity = $("opacity").value / 100;
+  $("showing").textContent = SIDES[view.side].showing;
+  $("photo").hidden = !picture.photo || !view.layers.has("image");
+  drawShapes($("shapes"), picture, view);
+  drawStage();
 }
 
 async function followAddress() {
-  wanted = cards.find((card) => card.hash === location.hash);
-  if (!wanted) return $("viewer").close();
-  const card = wanted;
-  const sample = await loadSample(Number(card.dataset.sample));
-  if (card !== wanted) return;
-  show(sample);
-  if (!$("viewer").open) $("viewer").showModal();
+  const sample = (wanted = sampleInAddress());
+  if (!sample) return $("viewer").close();
+  const contents = await contentsOf(sample);
+  if (sample !== wanted) return;
+  if (!$("viewer").open) {
+    $("sides").querySelector(`[value=${sample.isRanked ? "difference" : "truth"}]`).checked = true;
+  }
+  show(sample, contents);
+  $("viewer").onclose = () => leave(sample);
 }
 
-/** The sample before or after this one, among those that the filters leave. */
-function neighbour(step) {
-  const shown = cards.filter((card) => !card.hidden || card === wanted);
-  return shown[shown.indexOf(wanted) + step];
-}
-
-function go(step) {
-  if (neighbour(step)) location.replace(neighbour(step).hash);
-}
-
-function moveTo(zoom, x, y) {
-  const { offsetWidth, offsetHeight, style } = $("picture");
-  const within = (offset, side) => Math.min(0, Math.max(offset, side * (1 - zoom)));
-  Object.assign(view, { zoom, x: within(x, offsetWidth), y: within(y, offsetHeight) });
-  style.transform = `translate(${view.x}px, ${view.y}px) scale(${zoom})`;
-  style.setProperty("--zoom", zoom);
-}
-
-function zoomAt(event, factor) {
-  event.preventDefault();
-  const zoom = Math.min(Math.max(view.zoom * factor, 1), MOST_ZOOM);
-  const { left, top } = $("picture").getBoundingClientRect();
-  const growth = zoom / view.zoom - 1;
-  moveTo(zoom, view.x - (event.clientX - left) * growth, view.y - (event.clientY - top) * growth);
-}
-
-/** What lies at a point, given as fractions of the width and the height. */
-function linesAt(across, down) {
-  const cell = ([height, width]) => [Math.floor(across * width), Math.floor(down * height)];
-  const [[x, y], [column, row]] = [cell(current.shown), cell(current.size)];
-  const at = (plane) => current.planes[plane]?.[y * current.shown[1] + x];
-  const named = (label, prefix = "") => [
-    swatch(describe(label).colour),
-    prefix + describe(label).name,
-  ];
-  const [label, id, predicted] = [at("labels"), at("ids"), at("prediction")];
-  const object = current.objects[id];
-  const hasOwnClass = object?.label > 0 && object.label !== label;
-  return [
-    label !== undefined && named(label),
-    id > 0 && [
-      ...(hasOwnClass ? [...named(object.label), " · "] : []),
-      object?.caption || `instance ${id}`,
-    ],
-    predicted !== undefined && named(predicted, "predicted: "),
-    at("faults") && [swatch("var(--fault)"), current.fault_codes[at("faults") - 1]],
-    [element("span", { className: "muted" }, `row ${row}, column ${column}`)],
-  ].filter(Boolean);
-}
-
-function point(event) {
-  if (event.buttons && view.zoom > 1)
-    moveTo(view.zoom, view.x + event.movementX, view.y + event.movementY);
-  const [picture, stage, tip] = [
-    $("picture").getBoundingClientRect(),
-    $("stage").getBoundingClientRect(),
-    $("pointer"),
-  ];
-  const fraction = (offset, side) => Math.min(Math.max(offset / side, 0), 1 - 1e-9);
-  const lines = linesAt(
-    fraction(event.clientX - picture.left, picture.width),
-    fraction(event.clientY - picture.top, picture.height),
-  );
-  tip.replaceChildren(...lines.map((line) => element("p", {}, ...line)));
-  Object.assign(tip, { hidden: false, style: "left: 0; top: 0" });
-  const beside = (at, size, room) => Math.max(at + 16 + size > room ? at - 16 - size : at + 16, 0);
-  const left = beside(event.clientX - stage.left, tip.offsetWidth, stage.width);
-  const top = beside(event.clientY - stage.top, tip.offsetHeight, stage.height);
-  tip.style = `left: ${left}px; top: ${top}px`;
-}
-
-function listen() {
-  const [viewer, picture] = [$("viewer"), $("picture")];
-  addEventListener("hashchange", followAddress);
-  viewer.addEventListener("close", () => {
-    if (wanted && !viewer.open) history.replaceState(null, "", location.pathname);
-    wanted = null;
-  });
-  viewer.addEventListener("click", ({ target }) => target === viewer && viewer.close());
-  viewer.addEventListener("change", redraw);
-  addEventListener("keydown", ({ key, target }) => {
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-    if (step && viewer.open && target !== $("opacity")) go(step);
-  });
-  $("opacity").oninput = redraw;
-  $("previous").onclick = () => go(-1);
-  $("next").onclick = () => go(1);
-  $("close").onclick = () => viewer.close();
-  picture.onpointermove = picture.onpointerdown = point;
-  picture.onpointerleave = ({ pointerType }) => ($("pointer").hidden = pointerType !== "touch");
-  picture.onwheel = (event) => zoomAt(event, Math.exp(-event.deltaY / 400));
-  picture.ondblclick = (event) => zoomAt(event, view.zoom > 1 ? 0 : 4);
-}
-
-if (cards.length) {
-  listen();
+function stepTo(hash) {
+  if (!hash) return;
+  history.replaceState(null, "", hash);
   followAddress();
 }
+
+/** The focus goes back to the link that was followed, or else to the sample that was seen last. */
+function leave({ hash, index, isRanked }) {
+  if ($("viewer").open) return;
+  if (wanted) history.replaceState(null, "", location.pathname + location.search);
+  const followed = lastLink?.isConnected ? lastLink : null;
+  const own = () => (isRanked ? document.querySelector(`[href="${hash}"]`) : turnToCard(index));
+  const isSame = followed?.hash === hash || !wanted;
+  (isSame ? followed : (own() ?? followed ?? $("search")))?.focus();
+  wanted = lastLink = null;
+}
+
+addEventListener("popstate", followAddress);
+addEventListener("click", ({ target }) => {
+  lastLink = target.closest('a[href^="#sample-"], a[href^="#worst-"]') ?? lastLink;
+  if (target === $("viewer") || target === $("close")) $("viewer").close();
+});
+addEventListener("keydown", (event) => {
+  const { key, target, altKey, ctrlKey, metaKey } = event;
+  if (!$("viewer").open || altKey || ctrlKey || metaKey || (target === $("opacity") && ARROWS[key])) return;
+  if (view.picture && pressOnStage(event)) event.preventDefault();
+  else if (key === "ArrowLeft" || key === "ArrowRight") {
+    event.preventDefault();
+    stepTo(key === "ArrowLeft" ? wanted.before : wanted.after);
+  }
+});
+$("viewer").addEventListener("change", redraw);
+$("opacity").oninput = redraw;
+$("previous").onclick = () => stepTo(wanted.before);
+$("next").onclick = () => stepTo(wanted.after);
+followAddress();
