@@ -56,6 +56,14 @@ def test_a_value_past_a_byte_is_noticed_in_any_place():
         assert list(m.pair_table(spoilt, noise).rows())[-1] == (256, noise[place], 1)
 
 
+def test_a_count_keeps_nothing_of_the_one_before():
+    noise = np.random.default_rng(0).integers(256, size=(2, 3 * 8192))
+    every = np.arange(256).repeat(20)
+    for before in (noise, ([1, 2, 3], [4, 600, 5]), ([7, 7, 255], [7, 8, 9])):
+        m.pair_table(*before)
+        assert list(m.pair_table(every, every).rows()) == [(n, n, 20) for n in range(256)]
+
+
 def test_a_table_of_many_rows():
     values = np.arange(70_000).repeat(9) * 2**40
     assert list(m.pair_table(values, -values).rows()) == [(n, -n, 9) for n in values[::9].tolist()]

@@ -433,25 +433,27 @@ def count_pairs(
     return firsts.array(), seconds.array(), counts.array(), overlay
 
 
+# The pixels of each pair of bytes, and which rows of that table are in use. Clearing all of it
+# would take a fifth of the time for a small map. The GIL is held for as long as it is needed.
+BINS = cython.declare(cython.uint[65536])
+IS_USED = cython.declare(cython.uchar[256])
+
+
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _bin(
-    a: Bytes, a_size: Int, b: Bytes, b_size: Int, x: Int, pixels: Int, bins: cython.p_uint
-) -> Word:
+def _bin(a: Bytes, a_size: Int, b: Bytes, b_size: Int, x: Int, pixels: Int) -> Word:
     """Count the values at `x`. Gives their bits that no byte has."""
     first: Word = _load(a + x * a_size, a_size)
     second: Word = _load(b + x * b_size, b_size)
-    bins[(first << 8) + second & 0xFFFF] += pixels
+    BINS[(first << 8) + second & 0xFFFF] += pixels
     return (first | second) >> 8
 
 
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _count_as(
-    a: Bytes, a_size: Int, b: Bytes, b_size: Int, count: Int, starts: Ints, bins: cython.p_uint
-) -> Word:
+def _count_as(a: Bytes, a_size: Int, b: Bytes, b_size: Int, count: Int, starts: Ints) -> Word:
     """Not 0 if it met a value that is no byte, and stopped."""
     excess: Word = 0
     done: Int = 0
@@ -460,14 +462,17 @@ def _count_as(
     while done < count and not excess:
         block: Int = min(count - done, BLOCK)
         if done < noisy_until and block == BLOCK:
+            memset(IS_USED, 1, 256)
             for at in range(BLOCK // 2):
-                excess |= _bin(a, a_size, b, b_size, at, 1, bins)
-                excess |= _bin(a, a_size, b, b_size, at + BLOCK // 2, 1, bins)
+                excess |= _bin(a, a_size, b, b_size, at, 1)
+                excess |= _bin(a, a_size, b, b_size, at + BLOCK // 2, 1)
         else:
             found: Int = _starts(a, a_size, b, b_size, block, starts)
             starts[found] = block
             for at in range(found):
-                excess |= _bin(a, a_size, b, b_size, starts[at], starts[at + 1] - starts[at], bins)
+                x: Int = starts[at]
+                excess |= _bin(a, a_size, b, b_size, x, starts[at + 1] - x)
+                IS_USED[a[x * a_size]] = 1
             if found * SHORTEST_MEAN_RUN > 2 * block:
                 noisy_until = done + 32 * BLOCK
         a, b, done = a + block * a_size, b + block * b_size, done + block
@@ -477,16 +482,14 @@ def _count_as(
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _count_beside(
-    a: Bytes, a_size: Int, b: Bytes, b_size: Int, count: Int, starts: Ints, bins: cython.p_uint
-) -> Word:
+def _count_beside(a: Bytes, a_size: Int, b: Bytes, b_size: Int, count: Int, starts: Ints) -> Word:
     if b_size == 1:
-        return _count_as(a, a_size, b, 1, count, starts, bins)
+        return _count_as(a, a_size, b, 1, count, starts)
     if b_size == 2:
-        return _count_as(a, a_size, b, 2, count, starts, bins)
+        return _count_as(a, a_size, b, 2, count, starts)
     if b_size == 4:
-        return _count_as(a, a_size, b, 4, count, starts, bins)
-    return _count_as(a, a_size, b, 8, count, starts, bins)
+        return _count_as(a, a_size, b, 4, count, starts)
+    return _count_as(a, a_size, b, 8, count, starts)
 
 
 def count_bytes(
@@ -500,34 +503,34 @@ def count_bytes(
     size: Int = len(first) // count
     other_size: Int = len(second) // count
     _require(size in (1, 2, 4, 8) and other_size in (1, 2, 4, 8))
-    table, scratch = Numbers(), Numbers()
-    bins: cython.p_uint = cython.cast(cython.p_uint, table.zeroed(1 << 15))
+    scratch, firsts, seconds, counts = Numbers(), Numbers(), Numbers(), Numbers()
     starts: Ints = scratch.reserve(BLOCK + 1)
     a: Bytes = cython.address(first[0])
     b: Bytes = cython.address(second[0])
-    excess: Word
-    if size == 1:
-        excess = _count_beside(a, 1, b, other_size, count, starts, bins)
-    elif size == 2:
-        excess = _count_beside(a, 2, b, other_size, count, starts, bins)
-    elif size == 4:
-        excess = _count_beside(a, 4, b, other_size, count, starts, bins)
-    else:
-        excess = _count_beside(a, 8, b, other_size, count, starts, bins)
-    if excess:
-        return None
-    firsts, seconds, counts = Numbers(), Numbers(), Numbers()
     row: Int
     column: Int
     for row in range(256):
-        used: cython.uint = 0
-        for column in range(256):
-            used |= bins[row << 8 | column]
-        for column in range(256 if used else 0):
-            if bins[row << 8 | column]:
+        if IS_USED[row]:
+            memset(BINS + (row << 8), 0, 256 * cython.sizeof(cython.uint))
+            IS_USED[row] = 0
+    excess: Word
+    if size == 1:
+        excess = _count_beside(a, 1, b, other_size, count, starts)
+    elif size == 2:
+        excess = _count_beside(a, 2, b, other_size, count, starts)
+    elif size == 4:
+        excess = _count_beside(a, 4, b, other_size, count, starts)
+    else:
+        excess = _count_beside(a, 8, b, other_size, count, starts)
+    if excess:
+        memset(IS_USED, 1, 256)
+        return None
+    for row in range(256):
+        for column in range(256 if IS_USED[row] else 0):
+            if BINS[row << 8 | column]:
                 firsts.append(row)
                 seconds.append(column)
-                counts.append(bins[row << 8 | column])
+                counts.append(BINS[row << 8 | column])
     return firsts.array(), seconds.array(), counts.array()
 
 
@@ -607,7 +610,14 @@ class RowRuns:
             if kind:
                 self.residues.count = self.changes.count = 0
                 _add_runs(row, self.width, self.size, self.done, self.residues, self.changes)
-                self.unfilter(kind)
+                if kind == SUB:
+                    self.unfilter(SUB)
+                elif kind == UP:
+                    self.unfilter(UP)
+                elif kind == AVERAGE:
+                    self.unfilter(AVERAGE)
+                else:
+                    self.unfilter(PAETH)
             else:
                 _add_runs(row, self.width, self.size, self.done, self.values, self.edges)
             self.above = first
@@ -620,6 +630,7 @@ class RowRuns:
         return _finished(self.values, self.edges, end)
 
     @cython.cfunc
+    @cython.inline
     def unfilter(self, kind: Int) -> cython.void:
         """Go through the stretches in which neither the residue nor the row above changes.
 
@@ -647,7 +658,7 @@ class RowRuns:
             up_end: Int = edges[above + 1] + width if looks_up else end
             residue: Word = residues[change]
             residue_end: Int = changes[change + 1]
-            stop: Int = min(up_end, residue_end)
+            stop: Int = residue_end if kind == SUB else min(up_end, residue_end)
             drifts: cython.bint = (kind == AVERAGE) | (kind != UP) & (residue != 0)
             value: Word = _unfiltered(kind, residue, left, up, corner, size)
             while True:
