@@ -67,7 +67,7 @@ class Header(NamedTuple):
 
     @property
     def channels(self) -> int:
-        return len(self.mode)
+        return len(_MODES[self.colour])
 
     def stride(self, width: int) -> int:
         """The bytes in a row of so many pixels, with its filter's number."""
@@ -75,9 +75,11 @@ class Header(NamedTuple):
 
     def passes(self) -> list[tuple[range, range]]:
         """The rows and columns of each pass that has any."""
+        if not self.interlaced:
+            return [(range(self.height), range(self.width))]
         return [
             (range(top, self.height, down), range(left, self.width, across))
-            for top, left, down, across in (_ADAM7 if self.interlaced else ((0, 0, 1, 1),))
+            for top, left, down, across in _ADAM7
             if top < self.height and left < self.width
         ]
 
@@ -258,8 +260,12 @@ def write(samples: Integers, colour: int, palette: bytes = b"") -> bytes:
         np.subtract(plain[1:], plain[:-1], out=rows[1:, 1:])
     else:
         rows[:, 1:] = plain
+    # Looking only for runs of one byte is four times as quick as a search for any repetition.
+    packer = zlib_ng.compressobj(
+        2, strategy=zlib_ng.Z_DEFAULT_STRATEGY if is_wide else zlib_ng.Z_RLE
+    )
     header = Header(width, height, 8 * samples.itemsize, colour)
-    return _assembled(header, zlib_ng.compress(rows.data, 2 if is_wide else 6), palette)
+    return _assembled(header, packer.compress(rows.data) + packer.flush(), palette)
 
 
 def _assembled(header: Header, stream: bytes, palette: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """COCO's run-length masks. Each is checked, since mask libraries accept runs that stop short."""
 
+import copyreg
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, TypeAlias, TypedDict
@@ -82,6 +83,9 @@ def unpacked(rle: Mapping[str, Any]) -> Spans:
 
 def packed(spans: Spans) -> Rle:
     return {"size": [spans.height, spans.width], "counts": spans.text()}
+
+
+copyreg.pickle(Spans, lambda spans: (unpacked, (packed(spans),)))
 
 
 def check_rles(rles: Iterable[Mapping[str, Any]]) -> tuple[list[Rle], NDArray[np.int64]]:

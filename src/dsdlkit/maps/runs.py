@@ -65,7 +65,7 @@ Plane: TypeAlias = Integers | RunMap
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PairTable:
-    """One row for each combination that occurs, sorted by the first map's value, then the next."""
+    """One row for each combination that occurs. `pair_table` sorts them by each map in turn."""
 
     values: tuple[Column, ...]
     """One column for each map."""
@@ -130,6 +130,17 @@ def row_runs(*maps: ArrayLike) -> tuple[list[Column], Column]:
     columns = zip([none] * len(planes), *(values for values, _ in parts), strict=True)
     edges = np.concatenate([*(edges[:-1] for _, edges in parts), [planes[0].size]])
     return list(map(np.concatenate, columns)), edges
+
+
+def tabled_runs(*planes: Plane) -> tuple[PairTable, Column, Column]:
+    """The maps' combinations as they first occur, each run's row among them, and the edges."""
+    if not planes[0].size:
+        return pair_table(*planes), np.empty(0, np.int64), np.zeros(1, np.int64)
+    runs = [
+        *filter(None, (_runs_of(each, each.shape[1], or_none=False) for each in _planes(planes)))
+    ]
+    columns, counts, (rows, edges) = _counted(runs if len(runs) > 1 else runs * 2, with_runs=True)
+    return PairTable(tuple(columns[: len(runs)]), counts), rows, edges
 
 
 def column_runs(array: Integers) -> _Runs:

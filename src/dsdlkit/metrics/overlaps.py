@@ -204,7 +204,7 @@ def masks_of(read: Annotations, find: _Find, *, is_truth: bool) -> Masks:
         return masks_of_maps(read.flat, find)
     has_rest = is_truth and read.maps
     masks = masks_of_maps(read.flat, find, numbered=False) if has_rest else Masks([], [])
-    for each, spans in zip(read.objects, read.spans(), strict=True):
+    for each, spans in zip(read.objects, read.spans, strict=True):
         if each.area is not None and not 0 <= each.area <= _LARGEST_AREA:
             with read.sample.blamed(each):
                 raise DataError(f"the area {each.area} is in none of COCO's size buckets")

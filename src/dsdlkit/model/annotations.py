@@ -21,7 +21,6 @@ from dsdlkit.maps import (
     encode_rles,
     pair_table,
     regions,
-    rle_area,
     rle_box,
 )
 from dsdlkit.maps.arrays import Size
@@ -98,25 +97,29 @@ class Annotations:
     @cached_property
     def rles(self) -> list[Rle]:
         """The mask of each of `objects`."""
-        return list(map(packed, self.spans()))
+        return list(map(packed, self.spans))
 
+    @cached_property
     def spans(self) -> list[Spans]:
         """The same, unpacked. They are made together, which is far quicker than one by one."""
-        if not self.objects:
+        if not (objects := self.objects):
             return []
-        size, rles = self.size, [each.mask for each in self.objects if each.mask]
-        polygons = [each.polygon or [] for each in self.objects if not each.mask]
+        (height, width), rles = self.size, [each.mask for each in objects if each.mask]
+        polygons = [each.polygon or [] for each in objects if not each.mask]
         try:
-            unpacked = iter(unpack_rles(rles) if rles else ())
-            drawn = iter(draw_polygons(polygons, *size) if polygons else ())
+            unpacked = unpack_rles(rles) if rles else []
+            drawn = draw_polygons(polygons, height, width) if polygons else []
         except DataError:
-            for each in self.objects:  # One by one, the error says where.
-                self.sample.rle_of(each, size)
+            for each in objects:  # One by one, the error says where.
+                self.sample.rle_of(each, self.size)
             raise
-        masks = [next(unpacked if each.mask else drawn) for each in self.objects]
-        for each, mask in zip(self.objects, masks, strict=True):
-            if (mask.height, mask.width) != size or not mask.area:
-                self.sample.rle_of(each, size)  # It refuses another size, and a bare box.
+        masks = unpacked or drawn
+        if unpacked and drawn:
+            kinds = iter(drawn), iter(unpacked)
+            masks = [next(kinds[bool(each.mask)]) for each in objects]
+        for each, mask in zip(objects, masks, strict=True):
+            if not mask.area or mask.height != height or mask.width != width:
+                self.sample.rle_of(each, self.size)  # It refuses another size, and a bare box.
         return masks
 
     @cached_property
@@ -160,7 +163,7 @@ class Annotations:
         if self.maps and not self.objects:
             return self.maps if self.sample.objects is None else replace(self.maps, has_ids=True)
         with self.sample.blamed():
-            canvas = paint(self.rles, self.size, self._heights)
+            canvas = paint(self.spans, self.size, self._heights)
         top = painted_maps(self.numbered, canvas, self.sample.file or self.sample.name)
         return self.maps.under(top, ids_only=ids_only) if self.maps else top
 
@@ -255,8 +258,8 @@ class Annotations:
             return []
         visible = {row[0]: row[1] for row in pair_table(self.flat.planes[-1]).rows()}
         painted = []
-        for number, (each, rle) in enumerate(zip(self.numbered, self.rles, strict=True), start=1):
-            covered = rle_area(rle) - visible.get(number, 0)
+        for number, (each, mask) in enumerate(zip(self.numbered, self.spans, strict=True), start=1):
+            covered = mask.area - visible.get(number, 0)
             self.losses[
                 f"pixels covered by {'higher' if self._heights else 'smaller'} objects"
             ] += covered
@@ -278,7 +281,7 @@ class Segmentation:
     areas: list[int]
     """The pixels of each. A listed segment may have none."""
     owners: Column
-    """For each run, the position of its segment, or `NO_SEGMENT`."""
+    """For each row of their table, the position of its segment, or `NO_SEGMENT`."""
     classless: int
     """The pixels of ids that have no class."""
 
@@ -305,8 +308,8 @@ class Segmentation:
 
     def paint(self, values: Sequence[int], *, border: int = 0) -> Array:
         """A map with one value for each segment, `border` where the id is void, and else 0."""
-        by_run = np.array([*values, 0], np.int64)[self.owners]
-        return self.runs.paint(np.where(self.runs.table.ids == VOID, border, by_run))
+        by_row = np.array([*values, 0], np.int64)[self.owners]
+        return self.runs.paint(np.where(self.runs.table.ids == VOID, border, by_row))
 
     def pixels_labelled(self, label: int) -> int:
         labels, _, counts = self.runs.table

@@ -1,7 +1,7 @@
 """An image's maps as they are stored, and the one route from them to objects and crowds.
 
 Translating two million pixels costs more than decoding them. So the arrays stay as stored, and
-only the few distinct values that come out of a pair table, or the runs, are ever translated.
+only the few distinct values that come out of a pair table are ever translated.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,15 +13,16 @@ import numpy as np
 
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
-from dsdlkit.maps import pair_table, row_runs
+from dsdlkit.maps import pair_table
 from dsdlkit.maps.arrays import Size
-from dsdlkit.maps.runs import Plane, RunMap
+from dsdlkit.maps.runs import Plane, RunMap, tabled_runs
 from dsdlkit.model.labels import Array, Column, Flags
 
 Decoder = Callable[[tuple[Column, ...], Column], tuple[Column, Column]]
 """Takes stored values, one column per plane, and each row's pixel count. Gives labels and ids."""
 
 NO_SEGMENT = -1
+_MAP_TYPES = [np.iinfo(each) for each in (np.uint8, np.uint16, np.int16, np.int32, np.int64)]
 
 
 class Table(NamedTuple):
@@ -90,8 +91,8 @@ class Maps:
 
     def runs(self) -> "Runs":
         """The maps as runs along their rows, from which any array is one `paint` away."""
-        values, edges = row_runs(*self.planes)
-        return Runs(self.size, self.decode(tuple(values), np.diff(edges)))
+        pairs, rows, edges = tabled_runs(*self.planes)
+        return Runs(self.size, self.decode(pairs.values, pairs.counts), rows, edges)
 
     def arrays(self) -> tuple[Array, Array]:
         """Every pixel's label and id."""
@@ -100,9 +101,9 @@ class Maps:
 
     def at(self, rows: Array, columns: Array) -> tuple[Array, Array]:
         """The labels and ids where some rows cross some columns."""
-        runs = self.runs().table
-        chosen = runs.counts.cumsum().searchsorted(rows[:, None] * self.size[1] + columns, "right")
-        return runs.labels[chosen], runs.ids[chosen]
+        runs, places = self.runs(), rows[:, None] * self.size[1] + columns
+        chosen = runs.rows[runs.edges[1:].searchsorted(places, "right")]
+        return runs.table.labels[chosen], runs.table.ids[chosen]
 
     def segments(self, table: Table, is_thing: Flags, kept: Flags | None = None) -> Segments:
         """Gather the rows of a table of these maps, or only those that are `kept`.
@@ -164,22 +165,23 @@ def _stacked(
 
 @dataclass(frozen=True, slots=True)
 class Runs:
-    """A table with one row per run of pixels, in reading order. No run leaves its row."""
+    """A table, and where its pixels lie: in runs, none of which leaves its row of the image."""
 
     size: Size
     table: Table
+    rows: Column
+    """Each run's row of the table, in reading order."""
+    edges: Column
 
     def paint(self, values: Column) -> Array:
-        """The map that gives each run its value, in the narrowest type that holds them all."""
+        """The map with a value for each row of the table, in the narrowest type that holds all."""
         return np.asarray(self.plane(values))
 
     def plane(self, values: Column) -> RunMap:
         """The same, but still as runs."""
         low, high = int(values.min(initial=0)), int(values.max(initial=0))
-        types = (np.uint8, np.uint16, np.int16, np.int32, np.int64)
-        dtype = next(t for t in types if np.iinfo(t).min <= low and high <= np.iinfo(t).max)
-        edges = np.append(0, self.table.counts.cumsum())
-        return RunMap(self.size, np.dtype(dtype), np.ascontiguousarray(values, np.int64), edges)
+        dtype = next(each.dtype for each in _MAP_TYPES if each.min <= low and high <= each.max)
+        return RunMap(self.size, dtype, np.asarray(values, np.int64).take(self.rows), self.edges)
 
 
 def totals(bins: Column, amounts: Column, size: int) -> Column:

@@ -14,7 +14,7 @@ from dsdlkit.findings import Rule
 from dsdlkit.limits import MAP_PIXELS
 from dsdlkit.maps import Rle, encode_rle
 from dsdlkit.maps.arrays import Size
-from dsdlkit.maps.rle import paint_spans, unpacked
+from dsdlkit.maps.rle import Spans, paint_spans, unpacked
 from dsdlkit.maps.runs import as_runs
 from dsdlkit.model.classes import Attributes
 from dsdlkit.model.labels import Array, Column
@@ -121,10 +121,10 @@ def joined(first: Attributes, second: Attributes) -> Attributes:
     return both
 
 
-def paint(rles: Sequence[Rle], size: Size, heights: Sequence[int] = ()) -> Array:
+def paint(rles: Sequence[Rle | Spans], size: Size, heights: Sequence[int] = ()) -> Array:
     """Each pixel's mask, numbered from 1, with high or else small ones on top. In Fortran order."""
     MAP_PIXELS.check(size[0] * size[1], "the painted map")
-    masks = list(map(unpacked, rles))
+    masks = [each if isinstance(each, Spans) else unpacked(each) for each in rles]
     return paint_spans(masks, size, heights or [-each.area for each in masks])
 
 
