@@ -2,9 +2,11 @@
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -16,6 +18,8 @@ from dsdlkit.model.classes import Attributes
 from dsdlkit.storage import decode_text, open_file
 
 Shape = TypeVar("Shape")
+# Making a decoder takes longer than decoding an image's annotations.
+_decoder: Callable[..., msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 _END_BYTES = 2**16
 _SIGN_OF_LABELME = re.compile(rb'"shapes"\s*:\s*\[\s*[]{]|"imageData"\s*:')
 _SIGN_OF_YOLO = re.compile(rb"""(^|[\r\n])["']?(names|nc)["']?\s*:""")
@@ -53,7 +57,7 @@ def parse_json(
 ) -> Shape:
     data = data.removeprefix(BOM_UTF8) if isinstance(data, bytes) else data
     try:
-        return msgspec.json.decode(data, type=shape, strict=strict)
+        return cast(Shape, _decoder(shape, strict=strict).decode(data))
     except msgspec.ValidationError as error:
         raise unexpected(error) from None
     except RecursionError:

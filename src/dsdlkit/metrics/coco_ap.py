@@ -1,6 +1,7 @@
 """COCO's mask AP and AR, as `pycocotools.cocoeval` defines them."""
 
 from bisect import bisect_right
+from math import inf, nextafter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,9 @@ LANES = len(_BUCKETS) * THRESHOLDS
 EVERY_LANE = (1 << LANES) - 1
 _ANY_SIZE, _S, _M, _L = (((1 << THRESHOLDS) - 1) << at for at in range(0, LANES, THRESHOLDS))
 _IN_EACH_BUCKET = EVERY_LANE // _ANY_SIZE
+_SIZE_STEPS = (_SMALL, nextafter(_SMALL, inf), _LARGE, nextafter(_LARGE, inf))
+_OUTSIDE = (_M | _L, _L, _S | _L, _S, _S | _M)
+"""From step to step, the lanes whose bucket lacks the area. A boundary belongs to both sides."""
 
 
 def match(overlaps: Overlaps) -> Matching:
@@ -39,9 +43,10 @@ def match(overlaps: Overlaps) -> Matching:
 
 def lanes_wanted(truth: list[Segment]) -> list[int]:
     """For each true segment, the lanes in which it has to be found."""
+    areas = [true.area if true.stated_area is None else true.stated_area for true in truth]
     return [
-        0 if true.crowd else _buckets(true.area if true.stated_area is None else true.stated_area)
-        for true in truth
+        0 if true.crowd else EVERY_LANE ^ _OUTSIDE[bisect_right(_SIZE_STEPS, area)]
+        for true, area in zip(truth, areas, strict=True)
     ]
 
 
@@ -50,52 +55,45 @@ def match_within(overlaps: Overlaps, wanted: list[int], most: int) -> Matching:
 
     Of each class, the `most` best detections are kept.
     """
-    predicted = overlaps.predicted
+    predicted, truth = overlaps.predicted, overlaps.truth
     taken, matched, hit = [0] * len(wanted), [0] * len(predicted), [0] * len(predicted)
-    for _, p, _, _, t, lanes in sorted(_claims(overlaps, wanted), reverse=True):
-        won = lanes & ~(matched[-p] | taken[t])
-        matched[-p] |= won
-        hit[-p] |= won & wanted[t]
-        if not overlaps.truth[t].crowd:
+    for _, p, _, _, t, lanes in _claims(overlaps, wanted):
+        won = lanes & ~(matched[p] | taken[t])
+        matched[p] |= won
+        hit[p] |= won & wanted[t]
+        if not truth[t].crowd:
             taken[t] |= won
 
     detections: list[Detection] = []
     ranks: dict[int, int] = {}
     scores = [segment.score for segment in predicted]
     for p in sorted(range(len(scores)), key=scores.__getitem__, reverse=True):
-        label = predicted[p].label
-        rank = ranks[label] = ranks.get(label, -1) + 1
+        found = predicted[p]
+        rank = ranks[found.label] = ranks.get(found.label, -1) + 1
         if rank < most:
-            ignored = (matched[p] | EVERY_LANE ^ _buckets(predicted[p].area)) & ~hit[p]
-            detections.append((label, rank, scores[p], hit[p], ignored))
-    return Matching(detections, [(true.label, wanted[t]) for t, true in enumerate(overlaps.truth)])
-
-
-def _buckets(area: float) -> int:
-    """The lanes of the size buckets that hold `area`. A boundary belongs to both sides."""
-    if area < _SMALL:
-        return _ANY_SIZE | _S
-    if area > _LARGE:
-        return _ANY_SIZE | _L
-    return _ANY_SIZE | _M | _S * (area == _SMALL) | _L * (area == _LARGE)
+            ignored = _OUTSIDE[bisect_right(_SIZE_STEPS, found.area)]
+            if matched[p]:
+                ignored = (matched[p] | ignored) & ~hit[p]
+            detections.append((found.label, rank, found.score, hit[p], ignored))
+    return Matching(detections, [(true.label, wanted[t]) for t, true in enumerate(truth)])
 
 
 def _claims(
     overlaps: Overlaps, wanted: list[int]
-) -> list[tuple[float, int, bool, float, int, int]]:
-    """Each possible match with its lanes, as a tuple that is larger the sooner it is tried.
+) -> list[tuple[float, int, bool, tuple[float, int], int, int]]:
+    """Each possible match with its lanes, in the order in which they are tried.
 
-    The order is: higher score, earlier detection, truth that counts, higher IoU, later truth.
+    That is: higher score, earlier detection, truth that counts, higher IoU, later truth.
     """
     claims = []
     for p, t, pixels in overlaps.shared:
         found, true = overlaps.predicted[p], overlaps.truth[t]
         iou = pixels / (found.area if true.crowd else found.area + true.area - pixels)
         if passed := bisect_right(_IOU_THRESHOLDS, iou):
-            lanes = ((1 << passed) - 1) * _IN_EACH_BUCKET
-            claims.append((found.score, -p, True, iou, t, lanes & wanted[t]))
-            claims.append((found.score, -p, False, iou, t, lanes & ~wanted[t]))
-    return claims
+            lanes, fit = ((1 << passed) - 1) * _IN_EACH_BUCKET, (-iou, -t)
+            claims.append((-found.score, p, False, fit, t, lanes & wanted[t]))
+            claims.append((-found.score, p, True, fit, t, lanes & ~wanted[t]))
+    return sorted(claims)
 
 
 def summarise(
@@ -134,9 +132,12 @@ def summarise(
 
 def _precision(ranked: Detections, found: NDArray[np.uint8], wanted: NDArray[np.int64]) -> Floats:
     """The best precision at or beyond each recall level. Only hits can be its peaks."""
-    counted = lanes_of(~ranked["ignored"], LANES).cumsum(axis=0, dtype=np.int32)
+    places = np.flatnonzero(ranked["hit"])
+    # Of the detections up to each hit, those that count: one sum for each stretch between hits.
+    counts = lanes_of(~ranked["ignored"][: places.max(initial=-1) + 1], LANES)
+    stretches = np.add.reduceat(counts, np.append(0, places + 1)[:-1], dtype=np.int32)
     true_positives = found.cumsum(axis=0, dtype=np.int32)
-    raw = true_positives / np.maximum(counted[ranked["hit"] != 0], 1)
+    raw = true_positives / np.maximum(stretches.cumsum(axis=0, dtype=np.int32), 1)
     envelope = np.maximum.accumulate(raw[::-1], axis=0)[::-1]
     precision = np.zeros((LANES, len(RECALL_LEVELS)))
     for lane in np.flatnonzero(wanted):

@@ -67,7 +67,8 @@ class Pair(NamedTuple):
 
     def read(self) -> tuple[Annotations, Annotations]:
         """Both sides, with one size."""
-        truth, prediction = (Annotations(each, self.classes) for each in self[1:3])
+        truth = Annotations(self.truth, self.classes)
+        prediction = Annotations(self.prediction, self.classes)
         if not truth.is_labelled:
             raise self.truth.error("the sample has no label map to score against")
         if not prediction.is_labelled:
@@ -90,9 +91,8 @@ class Pair(NamedTuple):
     def maps(self) -> tuple[Maps, Maps]:
         """Overlapping masks are painted small over large."""
         truth, prediction = self.read()
-        return truth.painted(
-            ids_only=True
-        ) if self.task == "semantic" else truth.flat, prediction.flat
+        is_semantic = self.task == "semantic"
+        return truth.painted(ids_only=is_semantic), prediction.painted(ids_only=False)
 
     def located(self, labels: int) -> tuple[Overlaps, list[tuple[int, int]]]:
         """Its segments of any of so many `labels`, and the pairs of them that fit each other."""

@@ -5,6 +5,7 @@ matchings is a *lane*, and a set of lanes is the bits of an integer, so one pass
 """
 
 from collections.abc import Iterable
+from itertools import starmap
 from struct import Struct
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ Detections = NDArray[np.void]
 Detection = tuple[int, int, float, int, int]
 """Class, rank in its image and class, score, lanes where it hit, and lanes where it is ignored."""
 
+_NEVER = np.zeros(1)
 _PACKED = Struct("=iidQQ")
 _RECORD = np.dtype(
     [("label", "i4"), ("rank", "i4"), ("score", "f8"), ("hit", "u8"), ("ignored", "u8")]
@@ -46,7 +48,7 @@ class Summary(NamedTuple):
 
 
 def pack(detections: Iterable[Detection]) -> bytes:
-    return b"".join([_PACKED.pack(*detection) for detection in detections])
+    return b"".join(starmap(_PACKED.pack, detections))
 
 
 def unpack(packed: bytes) -> Detections:
@@ -65,4 +67,4 @@ def lanes_of(sets: NDArray[np.uint64], count: int) -> NDArray[np.uint8]:
 
 def at_recall_levels(recall: Floats, precision: Floats) -> Floats:
     """The precision where each level is first reached, and 0 where it never is."""
-    return np.append(precision, 0.0)[np.searchsorted(recall, RECALL_LEVELS)]
+    return np.concatenate((precision, _NEVER))[recall.searchsorted(RECALL_LEVELS)]

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Literal, cast, get_args
 
 from dsdlkit.errors import DataError, UsageError
-from dsdlkit.formats import cityscapes, voc
+from dsdlkit.formats import cityscapes
 from dsdlkit.formats.coco.writer import category_ids
 from dsdlkit.formats.yolo.rows import labels_of
 from dsdlkit.model.classes import Category
@@ -16,7 +17,6 @@ from dsdlkit.text import listing, suggest
 Ids = Literal["index", "source", "scored"]
 """Positions in the class list, the source's own ids, or positions among the scored classes."""
 
-_STANDARD_CLASSES = {"cityscapes": cityscapes.CLASSES, "voc": voc.CLASSES}
 _TRAIN_CLASSES = [category for category in cityscapes.CLASSES if category.scored]
 
 
@@ -127,12 +127,10 @@ class Convention:
                 return dict(self.targets or {})
         if self.format == "yolo":
             return dict(enumerate(labels_of(truth.classes)))
-        if self.format in _STANDARD_CLASSES and self.format not in (
-            truth.origin.format,
-            truth.origin.converted_from,
-        ):
-            standard = {c.id: c for c in _STANDARD_CLASSES[self.format] if c.id is not None}
-            return by_name(standard, truth.categories)
+        is_foreign = self.format not in (truth.origin.format, truth.origin.converted_from)
+        if is_foreign and self.format in ("cityscapes", "voc"):
+            standard = import_module(f"dsdlkit.formats.{self.format}").CLASSES  # Slow to import.
+            return by_name({c.id: c for c in standard if c.id is not None}, truth.categories)
         own = truth.classes.labels_by_id
         if self.format in ("coco", "coco-panoptic"):  # With the ids that an export makes up.
             return dict(zip(category_ids(truth), indices, strict=True)) | own

@@ -382,12 +382,12 @@ def _with_detections(table: LabelTable, file: str, head: Sample, found: list[_De
     with image.blamed():
         labels = labels_of_objects(table, [each.category_id for each in found])
         masks = parse_json(b"[%b]" % listed, _MASKS, strict=False)
-    objects += (
+    objects += [
         Object(label, mask, each.score)
         if isinstance(mask, dict)
         else Object(label, None, each.score, polygon=mask)
         for each, label, mask in zip(found, labels, masks, strict=True)
-    )
+    ]
     return image
 
 
