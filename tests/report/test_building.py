@@ -70,6 +70,13 @@ def test_findings_reach_their_samples_up_to_a_bound_that_the_page_admits(tmp_pat
     assert "100 repeats of the commonest findings" in page_of(tmp_path / "out")
 
 
+def test_a_file_is_not_read_again_for_each_invalid_sample(tmp_path, monkeypatch):
+    path = dataset(tmp_path / "in", MAPS, [{"labels": [[2]]}, {"labels": 7}, "text"])
+    monkeypatch.delattr("dsdlkit.language.samples._located")
+    write_report(path, tmp_path / "out")
+    assert script_of(tmp_path / "out", "list")["labels"] == [[2], [], []]
+
+
 def test_the_advice_on_the_page_can_be_followed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     samples = [{"image": f"{number}.png", "labels": [[1]]} for number in range(7)]

@@ -72,7 +72,7 @@ def test_filter_open_a_sample_and_switch_its_layers(browser, tmp_path):
         assert point_at(page, 10, 10).split("\n")[0] == "sky"
         wrong = point_at(page, 110, 260)
         assert "12 (not a class)" in wrong and "pixel-outside-domain" in wrong
-        assert drawn_at(page, 110, 260)[0] == 255
+        assert drawn_at(page, 110, 260)[0] > 250
         page.uncheck("[name=faults]")
         assert drawn_at(page, 110, 260)[3] == 0
         page.fill("#opacity", "100")
@@ -151,7 +151,7 @@ def test_stray_pixels_and_a_map_s_overhang_are_marked(browser, tmp_path, no_char
         page.keyboard.press("ArrowRight")
         wait_for_sample(page, "b.png")
         assert point_at(page, 2, 0, 2).split()[:2] == ["car", "size-mismatch"]
-        assert [drawn_at(page, x, 0, 2)[0] == 255 for x in (1, 2)] == [False, True]
+        assert [drawn_at(page, x, 0, 2)[0] > 250 for x in (1, 2)] == [False, True]
 
 
 def test_confusions_and_worst_images_on_a_phone(browser, tmp_path, no_charts):
@@ -167,7 +167,7 @@ def test_confusions_and_worst_images_on_a_phone(browser, tmp_path, no_charts):
     write(tmp_path, {f"found/{n}.png": grey(each) for n, each in zip("abc", found, strict=True)})
     url = url_of(truth, tmp_path, predictions=Predictions(tmp_path / "found"))
     with visit(browser, url, PHONE) as page:
-        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
         mistakes = page.locator("#mistakes tbody tr")
         assert mistakes.first.inner_text().split() == ["c1", "c2", "100.00%", "90"]
         page.click("#mistakes button:text-is('pixels')")

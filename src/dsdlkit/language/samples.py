@@ -237,6 +237,11 @@ class Samples:
         for part in self._pieces():
             yield from self._decode(part)
 
+    def each_or_none(self) -> Iterator[Any]:
+        """None for an invalid sample, since saying where it is takes a pass over its file."""
+        for part in self._pieces():
+            yield from (None if isinstance(each, Fault) else each for each in self._sifted(part))
+
     @property
     def files(self) -> list[Path]:
         return list(dict.fromkeys(run.file for run in self._runs))
@@ -246,17 +251,25 @@ class Samples:
             yield from run.split(most_bytes=1 << 20, most_samples=1000)
 
     def _decode(self, run: StoredSamples) -> Iterator[Any]:
+        for each in self._sifted(run):
+            if isinstance(each, Fault):
+                raise _located(each, run)
+            yield each
+
+    def _sifted(self, run: StoredSamples) -> Iterator[Any]:
+        """Each sample, or its first fault."""
         translation, sieve = _compiled(self.type)
         text, starts, ends = run.as_json(translation.root)
         for index, (start, end) in enumerate(zip(starts, ends, strict=True), start=run.first):
             try:
                 sample, problems = sieve.sift(piece := text[start:end])
             except (LimitError, RecursionError):
-                fault = Fault.of_error(DATA_DEPTH.exceeded("the data"), Place(run.file, (), index))
-                raise _located(fault, run) from None
+                yield Fault.of_error(DATA_DEPTH.exceeded("the data"), Place(run.file, (), index))
+                continue
             if problems:
-                raise _located(problems[0].fault(Place(run.file, (), index)), run)
-            yield decode_untyped(piece) if self._is_whole else sample
+                yield problems[0].fault(Place(run.file, (), index))
+            else:
+                yield decode_untyped(piece) if self._is_whole else sample
 
 
 @lru_cache(maxsize=16)

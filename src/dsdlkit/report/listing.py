@@ -16,7 +16,7 @@ from dsdlkit.model.media import Media, reading_ahead
 from dsdlkit.model.records import Records
 from dsdlkit.model.sample import BoxOnly, Sample
 from dsdlkit.parallel import Workers
-from dsdlkit.report.salvage import ObjectPlace, Source, salvage
+from dsdlkit.report.salvage import ObjectPlace, Source, salvage, sound_samples
 from dsdlkit.stats import Statistics, chunks_to_count, count_sample
 from dsdlkit.text import printable
 
@@ -55,8 +55,7 @@ class _Lister:
 
     def __call__(self, task: tuple[int, Records]) -> tuple[list[Entry], Statistics]:
         (first, records), entries, part = task, [], Statistics()
-        samples = (each if isinstance(each, Sample) else None for each in records.each_or_error())
-        for at, sample in enumerate(reading_ahead(samples, self._files)):
+        for at, sample in enumerate(reading_ahead(sound_samples(records), self._files)):
             entry = None
             if sample and not self.opens_media:
                 entry = Entry(_path_of(sample))
@@ -77,7 +76,7 @@ class _Lister:
             labels = _labels_left(sample, places) if self.opens_media else ()
             return Entry(_path_of(sample), sorted({label for label in labels if label > 0}))
         with suppress(DataError):
-            return Entry(_path_of(one.heads()[0]))
+            return Entry() if self.is_dsdl else Entry(_path_of(one.heads()[0]))
         return Entry()
 
 

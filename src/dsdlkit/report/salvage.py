@@ -155,6 +155,14 @@ def open_broken(description: Description, options: ReadOptions) -> Dataset:
     return dataset_of(without_info, Samples(description.sample_type or ANY, runs), options)
 
 
+def sound_samples(records: Records) -> Iterator[Sample | None]:
+    """None for each that has to be salvaged."""
+    if isinstance(records, StructRecords):
+        values = records.values.each_or_none()
+        return (None if value is None else records.reader(value) for value in values)
+    return (each if isinstance(each, Sample) else None for each in records.each_or_error())
+
+
 def salvage(one: Records, is_dsdl: bool, follow_links: bool) -> tuple[Sample, list[ObjectPlace]]:
     """The only sample, without its invalid values, and the place of each of its objects."""
     if is_dsdl and isinstance(one, StructRecords):
@@ -174,16 +182,14 @@ def salvage(one: Records, is_dsdl: bool, follow_links: bool) -> tuple[Sample, li
 
 def _salvage_value(one: StructRecords, follow_links: bool) -> tuple[Sample, list[ObjectPlace]]:
     roles = one.reader.roles
-    try:
-        value = one.values[0]
-    except DataError:
+    if (value := next(one.values.each_or_none())) is None:
         translation, holder = one.values.translation, {"sample": one.values.untyped()[0]}
         check = validators_of(translation.model).validator(translation.root)
         for problem in list(check(holder["sample"])):
             if problem.is_error:
                 _blank(holder, "sample", roles.root, problem.path)
         if not isinstance(holder["sample"], dict):
-            raise DataError("the sample is not a mapping") from None
+            raise DataError("the sample is not a mapping")
         value = holder["sample"] | dict.fromkeys(roles.extensions)
     positions = [each for kind in roles.objects for each in _objects(value, kind.label)]
     return replace(one.reader, follow_links=follow_links)(value), positions
