@@ -5,7 +5,7 @@ nearest type that DSDL can write, and only its schema says the rest.
 """
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dsdlkit_generator.model import DOCUMENT, NOT_NULL, Model, Node, Property
 from dsdlkit_generator.naming import identifier, pascal_case
@@ -22,8 +22,7 @@ _PLAIN = {"boolean": "Bool", "integer": "Int", "number": "Num", "string": "Str",
 _ANY = "Json"
 
 
-@dataclass(frozen=True)
-class StructText:
+class StructText(NamedTuple):
     name: str
     description: str
     parameter: str | None

@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import count, pairwise
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsdlkit_generator.model import Flaw, Model, Node, SchemaError, reachable
 from dsdlkit_generator.naming import NameScope, snake_case
@@ -42,8 +42,7 @@ _SHARED_MODULES = {
 }
 
 
-@dataclass(frozen=True)
-class _Code:
+class _Code(NamedTuple):
     definitions: list[Dataclass | Enumeration | ParserFunction]
     checks: list[Check]
     is_recursive: bool
@@ -157,8 +156,7 @@ class _Symbols:
         return _Code(list(classes.built()), checks.built, classes.is_recursive)
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
     subject: str
     validator: str
     parser: str

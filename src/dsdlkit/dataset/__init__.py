@@ -14,6 +14,7 @@ from dsdlkit.model.classes import VoidOption
 from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.tasks import Task
 from dsdlkit.model.typed import FileRef, ImageRef, MapRef, Typed
+from dsdlkit.parallel import collector_paused
 from dsdlkit.storage import MediaRoot, local_only
 
 __all__ = ["Dataset", "FileRef", "ImageRef", "Instances", "MapRef", "load", "read_instances"]
@@ -21,6 +22,7 @@ __all__ = ["Dataset", "FileRef", "ImageRef", "Instances", "MapRef", "load", "rea
 _Path = str | os.PathLike[str]
 
 
+@collector_paused()
 def load(
     path: _Path,
     format: str | None = None,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Excerpt, Rule
@@ -44,8 +44,7 @@ class ForeignFileError(UnparsableError):
     """A file is well-formed, but is something other than DSDL."""
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     key: str
     body: dict[str, Any] | None
     """None if it is too broken to use. A field whose type is broken holds None."""
@@ -60,8 +59,7 @@ class Definition:
         return self.key if self.is_struct else domain_name(self.key)
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     source: SourceFile
     content: dict[str, Any]
     """All but the samples, with None in place of each value that breaks the schema."""

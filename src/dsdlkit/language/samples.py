@@ -217,7 +217,11 @@ class Samples:
         return self._firsts[-1]
 
     def __getitem__(self, index: int) -> Any:
-        return next(iter(self.take([range(len(self))[index]])))
+        index = range(self._firsts[-1])[index]
+        run = bisect_right(self._firsts, index) - 1
+        start = index - self._firsts[run]
+        (sample,) = self._decode(self._runs[run].part(start, start + 1))
+        return sample
 
     def take(self, positions: Sequence[int]) -> "Samples":
         """Those at some positions. Neighbours are read together."""

@@ -20,7 +20,6 @@ from dsdlkit.text import suggest
 from dsdlkit_generator.keywords import ASSERTIONS
 from dsdlkit_generator.model import ANYTHING, DOCUMENT, Flaw, Model, Node, SchemaError
 from dsdlkit_generator.reader import schema_name
-from dsdlkit_generator.soundness import sound_schema, sound_set
 
 _LARGEST_SCHEMA = 1 << 24
 _HOW_TO_START = "`dsdlkit generate --init --schemas DIR` puts a copy of the standard schemas in DIR"
@@ -56,6 +55,8 @@ def read_schemas(folder: Path, over: Model | None = None) -> Model:
 
     Any others are laid over the set `over`, or the standard one, and replace those of their names.
     """
+    from dsdlkit_generator.soundness import sound_set  # Its jsonschema is slow to import.
+
     if not folder.is_dir():
         raise UsageError("there is no folder of schemas here", file=folder, hint=_HOW_TO_START)
     if not (paths := schema_paths(folder)):
@@ -95,6 +96,8 @@ def read_json_schema(path: Path) -> tuple[Model, Node]:
 
     A `$ref` that names no file may name a standard schema.
     """
+    from dsdlkit_generator.soundness import sound_schema
+
     paths: dict[str, Path] = {}
 
     def fetch(name: str) -> Any:

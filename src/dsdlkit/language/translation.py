@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
@@ -212,8 +212,7 @@ def _wording(node: Node) -> Schema:
     return {key: node.keywords[key] for key in WORDING if key in node.keywords}
 
 
-@dataclass(frozen=True)
-class Compiled:
+class Compiled(NamedTuple):
     module: ModuleType
     names: "Module"
 

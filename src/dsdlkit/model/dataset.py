@@ -134,7 +134,7 @@ class Dataset(Sequence[Any]):
         if isinstance(index, slice):
             return replace(self, records=self.records[index])
         if not isinstance(index, Iterable) or getattr(index, "ndim", None) == 0:
-            return self._view.sample(self.records[self._position(index)])
+            return self._view.sample(self.records.at(self._position(index)))
         wanted = np.asarray(list(index))
         if wanted.dtype == np.bool_ and len(wanted) != len(self):
             raise IndexError(f"there are {len(wanted):,} flags for {plural(len(self), 'sample')}")
@@ -142,9 +142,9 @@ class Dataset(Sequence[Any]):
         return replace(self, records=self.records.take(list(map(self._position, positions))))
 
     def _position(self, index: Any) -> int:
-        if not -len(self) <= as_index(index) < len(self):
-            raise IndexError(f"there is no sample {index} among {len(self):,}")
-        return as_index(index) % len(self)
+        if not -(count := len(self)) <= as_index(index) < count:
+            raise IndexError(f"there is no sample {index} among {count:,}")
+        return as_index(index) % count
 
     def __iter__(self) -> Iterator[Any]:
         return map(self._view.sample, self.records)

@@ -33,6 +33,10 @@ class Records(Sequence[Sample]):
     def heads(self) -> Sequence[Sample]:
         """Each sample's name, image and image id, without the cost of its annotations."""
 
+    def at(self, position: int) -> Sample:
+        """The one at a position that is in range."""
+        return next(iter(self.take([position])))
+
     def whole(self) -> "Records":
         """With what only a writer needs: the keys that a DSDL struct does not declare."""
         return self
@@ -61,7 +65,7 @@ class Records(Sequence[Sample]):
     def __getitem__(self, index: slice) -> "Records": ...
     def __getitem__(self, index: int | slice) -> "Sample | Records":
         chosen = range(len(self))[index]
-        return self.take(chosen) if isinstance(chosen, range) else next(iter(self.take([chosen])))
+        return self.take(chosen) if isinstance(chosen, range) else self.at(chosen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +143,9 @@ class _Changed(Records):
     def take(self, positions: Sequence[int]) -> Records:
         return self.base.take(positions).map(self.change)
 
+    def at(self, position: int) -> Sample:
+        return self.change(self.base.at(position))
+
     def heads(self) -> Sequence[Sample]:
         return self.base.heads()
 
@@ -194,6 +201,9 @@ class Deferred(Records):
 
     def take(self, positions: Sequence[int]) -> Records:
         return self._chosen.take(positions)
+
+    def at(self, position: int) -> Sample:
+        return self._chosen.at(position)
 
     def heads(self) -> Sequence[Sample]:
         return self._chosen.heads()

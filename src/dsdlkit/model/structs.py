@@ -271,6 +271,9 @@ class StructRecords(Records):
     def take(self, positions: Sequence[int]) -> Records:
         return StructRecords(self.values.take(positions), self.reader)
 
+    def at(self, position: int) -> Sample:
+        return self.reader(self.values[position])
+
     def whole(self) -> Records:
         return StructRecords(self.values.whole(), self.reader)
 

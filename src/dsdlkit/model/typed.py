@@ -29,6 +29,7 @@ from dsdlkit.model.media import Media
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.structs import Stored, Struct
 from dsdlkit.model.tasks import Form, Task
+from dsdlkit.parallel import collector_paused
 from dsdlkit_generated import support
 
 if TYPE_CHECKING:
@@ -297,6 +298,7 @@ _alive: "WeakValueDictionary[bytes, _Generated]" = WeakValueDictionary()
 _recent: "deque[_Generated]" = deque(maxlen=8)
 
 
+@collector_paused()
 def _classes_for(pickled: bytes) -> _Generated:
     """Equal types share their classes, so that equal samples compare equal."""
     if (generated := _alive.get(pickled)) is None:

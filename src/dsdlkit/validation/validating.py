@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.findings import ACROSS_SPLITS, Finding, Rule, rule_named
@@ -206,8 +206,7 @@ def _at_most(most: int | None, rule: Rule, findings: list[Finding]) -> list[Find
     ]
 
 
-@dataclass(frozen=True, slots=True)
-class _Target:
+class _Target(NamedTuple):
     path: Path
     folder: Path | None = None
     """The named folder that it was found in. None if it was named itself."""

@@ -6,7 +6,7 @@ from array import array
 from codecs import BOM_UTF8
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from math import inf
 from operator import sub
@@ -47,7 +47,7 @@ _MANY_NUMBERS = rb"\[[-+.\deE,\s]{256,}+\]"
 _TOKEN = re.compile(rb"(%b)\s*+:|%b|%b|[][{}]|[^][{},\s]+" % (_STRING, _STRING, _MANY_NUMBERS))
 
 
-@dataclass(frozen=True)
+@dataclass
 class JsonSamples(StoredSamples):
     file: Path
     steps: Steps
@@ -67,8 +67,9 @@ class JsonSamples(StoredSamples):
         return array("q", map(sub, self.ends, self.starts))
 
     def part(self, start: int, stop: int) -> Self:
-        starts, ends = self.starts[start:stop], self.ends[start:stop]
-        return replace(self, first=self.first + start, starts=starts, ends=ends)
+        whole = self.folder, self.file_size, self.mark
+        offsets = self.starts[start:stop], self.ends[start:stop]
+        return type(self)(self.file, self.steps, self.first + start, *whole, *offsets)
 
     def as_json(self, node: Node) -> tuple[bytes, Sequence[int], Sequence[int]]:
         base = self.starts[0]
