@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from dsdlkit.model.sample import Sample
     from dsdlkit.parallel import Workers
     from dsdlkit.report import write_report
+    from dsdlkit.rewriting.fixing import fix
     from dsdlkit.rewriting.migration import migrate
     from dsdlkit.stats import count
     from dsdlkit.validation import Report, validate
@@ -39,6 +40,7 @@ __all__ = [
     "convert",
     "count",
     "evaluate",
+    "fix",
     "formats",
     "load",
     "maps",
@@ -66,6 +68,7 @@ __getattr__ = lazy_attributes(
         "Workers": "parallel",
         "count": "stats",
         "evaluate": "metrics",
+        "fix": "rewriting.fixing",
         "migrate": "rewriting.migration",
         "load": "dataset",
         "write_report": "report",

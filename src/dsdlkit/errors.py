@@ -62,9 +62,11 @@ class DataError(DsdlkitError):
     """In `file`. Its line is looked up only for an error that is shown."""
     fix: Safety | None = None
     """Whether `dsdlkit fix` can repair it."""
+    repair: str = ""
+    """What it does, where a reader is the one to do it."""
 
-    def fixable(self, fix: Safety | None) -> "DataError":
-        self.fix = fix
+    def fixable(self, fix: Safety, repair: str) -> "DataError":
+        self.fix, self.repair = fix, repair
         return self
 
 

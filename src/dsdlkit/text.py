@@ -1,14 +1,18 @@
 """Wording for messages, and keeping a stranger's text harmless where it is shown."""
 
+import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _LONGEST_GUESS = 200
 _ALL_TRIED_UP_TO = 200
 _NEIGHBOURS = 4
+_FEWEST_LETTERS, _FEWEST_LETTERS_TO_REPLACE_ONE = 3, 5
 
 
 def printable(text: str) -> str:
@@ -96,6 +100,13 @@ class Speller:
             self._answers[word] = suggest(word, self._candidates(word))
         return self._answers[word]
 
+    def meant(self, word: str) -> str | None:
+        """The name that `word` is but for its case and spacing, or else but for one slip."""
+        typed, names = _bare(word), {name: _bare(name) for name in self._candidates(word)}
+        same = [name for name, bare in names.items() if bare == typed]
+        found = same or [name for name, bare in names.items() if _is_slip(typed, bare)]
+        return found[0] if len(found) == 1 else None
+
     def _candidates(self, word: str) -> list[str]:
         if len(self._forwards) <= _ALL_TRIED_UP_TO:
             return self._forwards
@@ -104,6 +115,26 @@ class Speller:
             position = bisect_left(names, key(word), key=key)
             near += names[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS]
         return near
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _is_slip(typed: str, name: str) -> bool:
+    """A letter more or less, two swapped or, unless that makes `cat` a `car`, one other."""
+    start = _alike_for(typed, name)
+    end = _alike_for(typed[start:][::-1], name[start:][::-1])
+    wrong, right = typed[start : len(typed) - end], name[start : len(name) - end]
+    if len(name) < _FEWEST_LETTERS or not (wrong + right).isalpha():
+        return False
+    if len(wrong) == len(right) == 1:
+        return len(name) >= _FEWEST_LETTERS_TO_REPLACE_ONE
+    return len(wrong + right) == 1 or (len(wrong) == 2 and wrong == right[::-1])
+
+
+def _alike_for(first: str, second: str) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 def _forwards(name: str) -> tuple[str, str]:

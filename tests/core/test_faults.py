@@ -19,6 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses devices an
 LINES = {
     "init": "init {out} --template semantic-map --class-list road,car",
     "validate": "validate {data}",
+    "fix": "fix {data} {out}",
     "explain": "explain media-missing",
     "stats": "stats {data}",
     "report": "report {data} --output {out}",

@@ -137,3 +137,11 @@ def test_a_split_without_annotations_for_the_task_is_named_and_left_out(tmp_path
     done(masks(tmp_path / "in"), voc := tmp_path / "voc", "--to", "voc")
     save(voc / "SegmentationObject/a_2.png", [[1, 255]])
     assert "left out the split `train`" in done(voc, tmp_path / "out", "--to", "coco").err
+
+
+def test_skipping_finds_what_only_validation_does(tmp_path):
+    source = masks(tmp_path / "in")
+    (cut,) = source.glob("images/train/b.*")
+    cut.write_bytes(cut.read_bytes()[:-20])
+    assert "Left out 1" in done(source, tmp_path / "out", "--skip-invalid").out
+    assert dsdlkit.validate(tmp_path / "out").valid

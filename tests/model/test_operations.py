@@ -227,3 +227,10 @@ def test_workers_change_nothing_that_is_saved(theirs, tmp_path):
         theirs.save(tmp_path / str(jobs), workers=dsdlkit.Workers(jobs))
     first, second = ((tmp_path / name / "samples.json").read_text() for name in "12")
     assert first == second and '"kind":2' in first
+
+
+@pytest.mark.parametrize("format", ["coco", "yolo", "voc"])
+def test_a_source_of_instances_loads_as_that_and_saves(tmp_path, format):
+    dsdlkit.convert(EXAMPLES / "instance-polygon", tmp_path / "in", None, format, workers=1)
+    loaded = dsdlkit.load(tmp_path / "in")
+    assert loaded.task == loaded.save(tmp_path / "out", workers=1).task == "instance"

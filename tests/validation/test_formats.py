@@ -68,6 +68,18 @@ class Planted:
         written = dsdlkit.write_report(self.folder, self.folder.parent / "report", workers=1)
         assert len(written.validation.findings) >= len(self.expected)
         assert list(written.page.parent.glob("samples/*-small.jpg"))
+        self.check_repairs()
+
+    def check_repairs(self):
+        copy, again, converted = (self.folder.with_name(name) for name in ("a", "b", "c"))
+        done = dsdlkit.fix(self.folder, copy, unsafe_fixes=True, skip_invalid=True, workers=1)
+        assert dsdlkit.validate(copy).valid and done.written.samples and done.left_out
+        assert (copy / "left-out.txt").read_text("utf-8").count("\n") == len(done.left_out)
+        second = dsdlkit.fix(copy, again, unsafe_fixes=True, skip_invalid=True, workers=1)
+        assert (second.changes, second.left_out) == ((), ())
+        how = {"task": done.written.task, "options": ReadOptions(box_only="fill"), "workers": 1}
+        dsdlkit.convert(self.folder, converted, skip_invalid=True, **how)
+        assert dsdlkit.validate(converted).valid
 
 
 @pytest.fixture
@@ -99,6 +111,7 @@ def plant_coco(planted):
             (image(7, 1), "duplicate-image"),
             image(8),
             (image(9, "../../x"), "media-outside-root"),
+            image(10),
         ],
         annotations=[
             annotation(1),
@@ -116,10 +129,12 @@ def plant_coco(planted):
             (annotation(12, segmentation=[], bbox=[1, 1, 2, 2]), "object-without-mask"),
             (annotation(13, segmentation={"size": [8, 8], "counts": [3]}), "invalid-rle"),
             (annotation(14, segmentation={"size": [2, 2], "counts": [1, 3]}), "size-mismatch"),
+            annotation(15, image_id=10),
         ],
         categories=[{"id": 1, "name": "car"}, ({"id": 2}, "missing-field")],
     )
     planted.files({f"train/{name}.png": PHOTO for name in (1, 2, 4, 5, "other")})
+    planted.files({"train/10.png": PHOTO + 1})
     planted.files({"train/8.png": cut_short(PHOTO)}, "media-truncated")
 
 
@@ -232,8 +247,8 @@ def test_ade20k(planted):
 
     name = "images/ADE/training/{}".format
     sound = json.dumps({"id": 0, "name": "wall", "name_ndx": 3})
-    planted.files({name(f"{each}.jpg"): PHOTO for each in "abcd"})
-    planted.files({name(f"{each}_seg.png"): seg(3) for each in "ab"})
+    planted.files({name(f"{each}.jpg"): PHOTO for each in "abcdg"})
+    planted.files({name(f"{each}_seg.png"): seg(3) for each in "abg"})
     planted.files({name("c_seg.png"): seg(4)}, "pixel-outside-domain")
     planted.files({name("d_seg.png"): seg(3)[1:]}, "size-mismatch")
     planted.files({name("e_seg.png"): seg(3)}, "media-missing")
@@ -241,6 +256,7 @@ def test_ade20k(planted):
     planted.files({name("f.json"): {"annotation": {}}}, "unpaired-file")
     start = '{"annotation": {"object": ['
     planted.text(name("a.json"), start, f"{sound},", ('{"name": "x"}', "missing-field"), "]}}")
+    planted.text(name("g.json"), start, sound, "]}}")
     planted.text(name("b.json"), start, ("oops", "invalid-syntax"))
     planted.check()
 
@@ -275,9 +291,11 @@ def test_masks(planted):
 def test_yolo(planted):
     triangle = "0.1 0.1 0.6 0.1 0.6 0.6"
     planted.text("data.yaml", "names: [car]", "train:", "- train.txt", ("- gone", "file-missing"))
-    photos = (f"images/{name}.png" for name in ("a", "lost", "cut"))
+    photos = (f"images/{name}.png" for name in ("a", "lost", "cut", "fine"))
     planted.text("train.txt", *photos, ("notes", "invalid-value"))
-    planted.files({"images/a.png": PHOTO})
+    planted.files(
+        {"images/a.png": PHOTO, "images/fine.png": PHOTO, "labels/fine.txt": f"0 {triangle}"}
+    )
     planted.files({"images/cut.png": cut_short(PHOTO)}, "media-truncated")
     planted.expected.append(("media-missing", "images/lost.png", None))
     planted.files({"labels/stray.txt": f"0 {triangle}"}, "unpaired-file")
@@ -303,6 +321,7 @@ def test_labelme(planted):
     planted.text("classes.txt", "background", "car")
     planted.files({f"{name}.png": PHOTO for name in "abd"})
     planted.files({"bare.png": PHOTO}, "unpaired-file")
+    planted.files({"e.png": PHOTO, "e.json": {"shapes": [shape()]}})
     planted.json(
         "a.json",
         shapes=[
@@ -374,7 +393,7 @@ def test_a_reader_that_goes_on_leaves_out_what_is_faulty(planted):
     faults = ReadFaults()
     dataset = dsdlkit.formats.open_source(planted.folder, options=ReadOptions(faults=faults))
     samples = list(pickle.loads(pickle.dumps(dataset.records)))
-    assert [each.image_id for each in samples] == [1, 2, 3, 4, 7, 8, 9]
+    assert [each.image_id for each in samples] == [1, 2, 3, 4, 7, 8, 9, 10]
     assert [each.source_id for each in samples[0].objects] == [1, 1, 7, *range(9, 15)]
     errors = with_lines([*faults.found, *(error for each in samples for error in each.faults)])
     reported = {(error.code, "annotations/instances_train.json", error.line) for error in errors}

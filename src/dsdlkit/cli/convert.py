@@ -75,13 +75,13 @@ def add_skip_invalid(parser: "argparse._ActionsContainer") -> None:
     )
 
 
-def add_copying(parser: "argparse._ActionsContainer") -> None:
+def add_copying(parser: "argparse._ActionsContainer", *, needs_images: bool = False) -> None:
     parser.add_argument(
         "--images",
-        choices=("copy", "link", "none"),
+        choices=("copy", "link") if needs_images else ("copy", "link", "none"),
         default="copy",
-        help="copy the images (default), hard-link them so that both names share every later "
-        "edit, or leave them out",
+        help="copy the images (default), or hard-link them so that both names share every later "
+        "edit" + ", or leave them out" * (not needs_images),
     )
     parser.add_argument(
         "--follow-links", action="store_true", help="read through links that leave the source"

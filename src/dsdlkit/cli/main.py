@@ -20,7 +20,8 @@ from dsdlkit.errors import DsdlkitError, UsageError
 
 COMMANDS = {
     "init": "Start a dataset from a template and a list of classes",
-    "validate": "Check DSDL files, down to the pixels",
+    "validate": "Check a dataset of any format, down to the pixels",
+    "fix": "Write a repaired copy of a dataset, and list every change",
     "explain": "Explain a finding's code",
     "stats": "Count pixels, instances and images per class",
     "report": "Build a browsable report of a dataset, its findings and its scores",

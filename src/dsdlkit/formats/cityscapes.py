@@ -287,8 +287,7 @@ class CityscapesWriter(Writer):
         return [0, *(label_id if label_id <= LAST_ID else 0 for label_id in ids), 0]
 
     def write(self, read: Annotations, stem: str) -> str:
-        found, name = read.segmentation, stem.replace("/", "_")
-        stem = f"{self.split}/{name.partition('_')[0] or '_'}/{name}"
+        found, stem = read.segmentation, self._in_its_city(stem)
         self.output.add_image(
             f"leftImg8bit/{stem}{PHOTO}{image_suffix(read.sample)}", read.sample.image
         )
@@ -310,7 +309,25 @@ class CityscapesWriter(Writer):
         note_losses(
             read, found.segments, *(("source_id", "outlines", "image") if is_native else ())
         )
-        return name
+        return stem
+
+    @classmethod
+    def holds(cls, dataset: Dataset) -> bool:
+        return dataset.classes.protocol == "cityscapes"
+
+    def keep(self, sample: Sample, stem: str) -> str:
+        stem = self._in_its_city(stem)
+        self.output.keep(f"leftImg8bit/{stem}{PHOTO}", sample.image)
+        self.output.keep(f"gtFine/{stem}{POLYGONS}", sample.sidecar)
+        assert sample.labels is not None
+        for kind in LABEL_IDS, INSTANCE_IDS:
+            path = re.sub(rf"({LABEL_IDS}|{INSTANCE_IDS})(?=\.\w+$)", kind, sample.labels.path)
+            self.output.keep(f"gtFine/{stem}{kind}", replace(sample.labels, path=path))
+        return stem
+
+    def _in_its_city(self, stem: str) -> str:
+        name = stem.replace("/", "_")
+        return f"{self.split}/{name.partition('_')[0] or '_'}/{name}"
 
     def _numbers(self, read: Annotations, found: Segmentation) -> Array:
         """Each pixel's number within its label, from 1. Crowds and stuff have 0."""

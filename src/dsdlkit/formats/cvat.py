@@ -136,7 +136,7 @@ def _drawn(classes: Classes, faults: ReadFaults, head: Sample, image: Element) -
     for element in image.children:
         with faults.at(head.file, element.line):
             if element.tag in _WITH_AREA:
-                shapes.append(_shape(element, classes, size).but(position=element.line))
+                shapes.append(_shape(element, classes, size, faults).but(position=element.line))
             elif element.tag == "tag":
                 tags.append(_values(element, None) | {"label": _stated(element, "label")})
             else:
@@ -148,7 +148,7 @@ def _drawn(classes: Classes, faults: ReadFaults, head: Sample, image: Element) -
     return head.but(size=size, attributes=facts), shapes, losses
 
 
-def _shape(element: Element, classes: Classes, size: Size) -> Object:
+def _shape(element: Element, classes: Classes, size: Size, faults: ReadFaults) -> Object:
     def numbers(*names: str) -> list[float]:
         return drawings.checked(_stated(element, name) for name in names)
 
@@ -170,7 +170,7 @@ def _shape(element: Element, classes: Classes, size: Size) -> Object:
         if right < left or bottom < top:
             raise DataError("the box ends before it starts", code=Rule.REVERSED_BOUNDS.code)
         box = [left, top, round(right - left, 6), round(bottom - top, 6)]
-    label = drawings.label_named(_stated(element, "label").strip(), classes)
+    label = drawings.label_named(_stated(element, "label").strip(), classes, faults)
     own: Attributes = {Z_ORDER: _whole(element, Z_ORDER, "0")}
     own |= {drawings.GROUP: group} if (group := _whole(element, drawings.GROUP, "0")) else {}
     own |= {"source": source} if (source := element.attributes.get("source")) else {}

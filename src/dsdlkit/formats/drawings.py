@@ -28,7 +28,7 @@ from dsdlkit.model.labels import BACKGROUND, Encoding, LabelTable
 from dsdlkit.model.objects import Z_ORDER, Object, joined, paint
 from dsdlkit.model.records import Listed
 from dsdlkit.model.sample import BoxOnly, Details, Sample
-from dsdlkit.text import suggest
+from dsdlkit.text import Speller, suggest
 
 GROUP = "group_id"
 Drawing = tuple[Sample, list[Object], Counter[str]]
@@ -38,13 +38,19 @@ _ELLIPSE_TOLERANCE = 0.05
 """How many pixels a chord may lie inside its arc."""
 
 
-def label_named(name: str, classes: Classes) -> int:
+def label_named(name: str, classes: Classes, faults: ReadFaults) -> int:
     if name in classes:
         return classes.label_of(name)
-    if (meaning := meaning_of(name)) is None:
-        message = f"the label `{name}` is not among the classes"
-        raise DataError(message, hint=suggest(name, classes), code=Rule.UNKNOWN_LABEL.code)
-    return meaning
+    if (meaning := meaning_of(name)) is not None:
+        return meaning
+    message = f"the label `{name}` is not among the classes"
+    error = DataError(message, hint=suggest(name, classes), code=Rule.UNKNOWN_LABEL.code)
+    if meant := Speller(classes).meant(name):
+        error.fixable("unsafe", f"it is now `{meant}`")
+    if not (meant and error.fix in faults.mends):
+        raise error
+    faults.add(error)
+    return classes.label_of(meant)
 
 
 def checked(coordinates: Iterable[Any]) -> list[float]:
@@ -62,7 +68,7 @@ def checked(coordinates: Iterable[Any]) -> list[float]:
 def polygon(coordinates: list[float]) -> list[list[float]]:
     if len(coordinates) < 6:
         message = f"a polygon needs 3 points, and this has {len(coordinates) // 2}"
-        raise DataError(message, code=Rule.TOO_FEW_POINTS.code)
+        raise DataError(message, code=Rule.TOO_FEW_POINTS.code).fixable("safe", "it is gone")
     return [coordinates]
 
 
@@ -111,7 +117,7 @@ def dataset_of(
     """`read` gives each image's drawing from its row, when that is asked for."""
     task = choose_task(["semantic", "instance"], request.tasks, request.path, own="instance")
     reader = _Reader(
-        partial(read, classes), request.faults.goes_on, task == "semantic", request.options.box_only
+        partial(read, classes), request.faults.anew(), task == "semantic", request.options.box_only
     )
     records = Listed(heads, rows, reader)
     if not classes:
@@ -124,12 +130,12 @@ def dataset_of(
 @dataclass(frozen=True, slots=True)
 class _Reader:
     read: Callable[[ReadFaults, Sample, Any], Drawing]
-    goes_on: bool
+    mode: ReadFaults
     is_semantic: bool
     box_only: BoxOnly | None
 
     def __call__(self, head: Sample, row: Any) -> Sample:
-        sample, shapes, losses = self.read(faults := ReadFaults(self.goes_on), head, row)
+        sample, shapes, losses = self.read(faults := self.mode.anew(), head, row)
         sample = sample.but(details=partial(_details, losses), faults=faults.found)
         if self.is_semantic:
             masked = {_group_of(each) for each in shapes if not each.is_box_only} - {None}

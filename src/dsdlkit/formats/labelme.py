@@ -169,13 +169,15 @@ def _parse(classes: Classes, faults: ReadFaults, head: Sample, data: bytes) -> d
     shapes, losses = [], Counter[str]()
     for position, value in enumerate(document.shapes):
         with faults.at(head.file, steps := ("shapes", position)):
-            shape = _shape(value, position, classes, size)
+            shape = _shape(value, position, classes, size, faults)
             shapes += [shape.but(position=steps)] if shape else []
             losses["points and lines left out for having no area"] += not shape
     return head.but(image=image, size=size, attributes=_said(facts)), shapes, losses
 
 
-def _shape(value: Attributes, position: int, classes: Classes, size: Size) -> Object | None:
+def _shape(
+    value: Attributes, position: int, classes: Classes, size: Size, faults: ReadFaults
+) -> Object | None:
     """None for one that has no area."""
     shape, facts = split_known(value, _Shape, "a shape")
     kind = shape.shape_type or "polygon"
@@ -196,7 +198,7 @@ def _shape(value: Attributes, position: int, classes: Classes, size: Size) -> Ob
         case _, points:
             message = f"LabelMe has no `{kind}` of {points} points"
             raise DataError(message, code=Rule.INVALID_VALUE.code)
-    label = drawings.label_named(shape.label.strip(), classes)
+    label = drawings.label_named(shape.label.strip(), classes, faults)
     return Object(label, mask, polygon=rings, attributes=_said(facts) | {Z_ORDER: position})
 
 

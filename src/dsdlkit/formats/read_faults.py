@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dsdlkit.errors import DataError, Position
+from dsdlkit.errors import DataError, Position, Safety
 from dsdlkit.findings import Excerpt, Rule
 from dsdlkit.storage import read_file
 
@@ -22,7 +22,22 @@ class ReadFaults:
     """Otherwise the first error is raised, and warnings are dropped."""
     guesses: bool = False
     """Whether to go on even where only the user can say what the data means: to find more."""
+    mends: tuple[Safety, ...] = ()
+    """The repairs to make, in place of leaving something out. Their faults are still reported."""
     found: list[DataError] = field(default_factory=list)
+
+    def anew(self, found: Iterable[DataError] = ()) -> "ReadFaults":
+        """One for a single sample."""
+        return ReadFaults(self.goes_on, False, self.mends, list(found))
+
+    def located(self) -> list[DataError]:
+        """With their lines, and once each, although splits share their class list."""
+        return with_lines(list({(str(each), each.position): each for each in self.found}.values()))
+
+    def errors(self) -> list[DataError]:
+        """Those for which something was left out."""
+        unmended = (each for each in self.located() if each.fix not in self.mends)
+        return [each for each in unmended if Rule(str(each.code)).severity == "error"]
 
     def add(
         self, error: DataError, file: str | Path | None = None, position: Position | None = None

@@ -245,7 +245,7 @@ def read_dataset(
             refuse_idle_options(name, options)
         tasks = _tasks(task, has_own=name == "dsdl")
         request = Request(_located(given, name, options), given, tasks, split, options)
-        dataset = _narrowed(_reader(name).read(request), tasks)
+        dataset = _narrowed(_reader(name).read(request), _tasks(task, has_own=True))
         told = (f"Read as `{name}`, the one format that fits.",) * (name != (format or "dsdl"))
         origin = replace(dataset.origin, format=name, notes=told + dataset.origin.notes)
         dataset = replace(dataset, origin=origin)

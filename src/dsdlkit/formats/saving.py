@@ -84,6 +84,8 @@ class Saving:
     overwrite: bool = False
     train_ids: bool = False
     skip_invalid: bool = False
+    keeps_invalid: bool = False
+    """Whether a sample that has `faults`, or that cannot be written anew, is copied as it is."""
     workers: Workers
     command: str = "convert"
 
@@ -113,6 +115,8 @@ class Saving:
         target, origins = local_only(self.target), [each.origin for each in splits]
         planned = list(map(self._planned, splits))
         if not any(dataset for dataset, _ in planned):
+            if left_out:
+                raise DataError(f"every sample is invalid, as is {left_out[-1]}")
             raise UsageError("this has no images", file=origins[0].location)
         for origin in origins:
             _refuse_to_join(target, origin.inputs)
@@ -173,7 +177,8 @@ class Saving:
         return writers
 
     def _write(self, writer: Writer, dataset: Dataset, tally: "_Tally") -> None:
-        job = _Job(writer, self.target if self.target.exists() else None, self.skip_invalid)
+        replaced = self.target if self.target.exists() else None
+        job = _Job(writer, replaced, self.skip_invalid, self.keeps_invalid)
         is_pooled = writer.splits_go == "pooled" and len(writer.splits) > 1
         batches = _batches(dataset, is_pooled, tally.pool if is_pooled else {})
         # Closing stops the workers, which must not outlive the folder that they write to.
@@ -239,6 +244,7 @@ class _Job:
     replaced: Path | None
     """The folder that is about to go, so that nothing may be read from it."""
     skips_invalid: bool
+    keeps_invalid: bool
 
     def __call__(self, batch: _Batch) -> list[_Written]:
         samples = batch.records.each_or_error() if self.skips_invalid else batch.records
@@ -270,8 +276,9 @@ class _Job:
                 refuse_to_replace(self.replaced or Path(), [file.name])
         try:
             for read in filter(None, (*self._files(sample), sample.sidecar)):
-                self.writer.output.admit(read)
-            return self.writer.add(sample, stem)
+                if not self.keeps_invalid or read.is_there:
+                    self.writer.output.admit(read)
+            return (self._added_or_kept if self.keeps_invalid else self.writer.add)(sample, stem)
         except MissingFileError as error:
             if sample.image and error.file == sample.image.name:
                 known = FORMATS.get(self.writer.dataset.origin.format)
@@ -283,6 +290,15 @@ class _Job:
                 error.message = "the image does not exist"
                 error.hint = f"say {' and '.join(ways)}, or " * bool(ways) + WITHOUT_PHOTOS
             raise
+
+    def _added_or_kept(self, sample: Sample, stem: str) -> tuple[Counter[str], Any]:
+        if not (sample.faults or self.writer.keeps_all):
+            try:
+                with self.writer.output.undone_on_error():
+                    return self.writer.add(sample, stem)
+            except DataError as error:
+                sample = sample.but(faults=[error])
+        return Counter(), self.writer.keep(sample, stem)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """PASCAL VOC and the sets that borrow its layout: palette maps, and an XML file per image."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -94,6 +94,27 @@ class _Xml:
                 else:
                     details.losses[_UNUSABLE_OBJECTS] += 1
         return details
+
+    def refuse_other_classes(self, samples: Sequence[Sample]) -> None:
+        """Stop before the first masks are misread, unless they show that a name is only a slip."""
+        documents = []
+        for sample in () if self.has_own_classes else samples:
+            with suppress(DataError):  # Only a conversion needs the XML to be sound.
+                if xml := sample.sidecar:
+                    documents.append((sample, xml, xml.decode(parse_elements)))
+        verdicts = (self._agrees(sample, document) for sample, _, document in documents)
+        if not (self.goes_on and set(verdicts) - {None} == {True}):
+            for _, xml, document in documents:
+                self.count_strangers(xml, document, STRICT)
+
+    def _agrees(self, sample: Sample, document: Element) -> bool | None:
+        """Whether the mask holds VOC's value for a name in the XML. None if nothing tells."""
+        names = {each.text.strip() for each in document.find_all("object", "name")}
+        labels = {self.classes.label_of(name) for name in names if name in self.classes}
+        with suppress(DataError):
+            if labels and (maps := sample.read_maps()):
+                return not labels.isdisjoint(maps.table().labels.tolist())
+        return None
 
     def count_strangers(self, file: Media, document: Element, faults: ReadFaults) -> int:
         names = ((each.text.strip(), each.line) for each in document.find_all("object", "name"))
@@ -205,13 +226,8 @@ def read(request: Request) -> Dataset:
         )
 
     samples = [sample(key) for key in keys if key not in bare]
-    # Stop before the first masks are misread. Whoever goes on meets each of these in its turn.
-    for xml in filter(None, (each.sidecar for each in samples[:_XML_FILES_PROBED])):
-        document = None
-        with suppress(DataError):  # Only a conversion needs the XML to be sound.
-            document = None if faults.guesses else xml.decode(parse_elements)
-        if document:
-            read_xml.count_strangers(xml, document, STRICT)
+    if not faults.guesses:  # Whoever guesses meets each of these in its turn.
+        read_xml.refuse_other_classes(samples[:_XML_FILES_PROBED])
     root.report_unpaired(
         (photos[key] for key in keys if key in bare and key in photos), "mask", faults
     )
@@ -234,7 +250,8 @@ def _listed_ids(file: Media, known: Container[str], faults: ReadFaults) -> dict[
         key = splitext(name)[0] if name not in known and splitext(name)[0] in known else name
         if name and not name.startswith("#") and ids.setdefault(key, line) != line:
             message = f"the image `{key}` is listed on line {ids[key]} too"
-            faults.report(Rule.DUPLICATE_ID, message, file.name, line, "list it once")
+            error = DataError(message, hint="list it once", code=Rule.DUPLICATE_ID.code)
+            faults.add(error.fixable("safe", "this line is gone"), file.name, line)
     if not ids:
         raise DataError("this list names no image", file=file.name)
     return ids
@@ -282,6 +299,12 @@ class VocWriter(Writer):
         kept = ("attributes", "image", "source_id") if is_native else ()
         note_losses(read, found.segments, "occluded", *kept)
         return name
+
+    def keep(self, sample: Sample, stem: str) -> str:
+        files = sample.image, sample.labels, sample.instances, sample.sidecar
+        for folder, file in zip(("JPEGImages", *_ANNOTATION_FOLDERS), files, strict=False):
+            self.output.keep(f"{folder}/{stem}", file)
+        return stem
 
     def _write_objects(self, read: Annotations, stem: str) -> list[Attributes]:
         """Object k of the mask is the k-th of the XML. A crowd has its class and no object."""

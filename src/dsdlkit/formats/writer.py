@@ -27,6 +27,7 @@ from dsdlkit.model.tasks import Form, Task
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f:*?"<>|\ud800-\udfff\u2028\u2029]|^[.#\s]|[.\s]$')
 _LONGEST_NAME_BYTES = 200
 WITHOUT_PHOTOS = "to convert the annotations alone, pass --images none"
+SKIP_INVALID = "to leave it out, pass --skip-invalid"
 
 
 def safe_path(path: str) -> str:
@@ -75,8 +76,8 @@ class Output:
         try:
             yield
         except DataError:
-            for path in self._created:
-                path.unlink()
+            while self._created:
+                self._created.pop().unlink()
             raise
 
     def admit(self, file: Media) -> None:
@@ -106,6 +107,11 @@ class Output:
     def add_image(self, relative: str, image: Media | None) -> None:
         if image is not None and self.images != "none":
             self.add_file(relative, image, may_link=True)
+
+    def keep(self, stem: str, file: Media | None) -> None:
+        """Copy a file, if it is there, under `stem` and its own suffix."""
+        if file and file.is_there:
+            self.write(stem + splitext(safe_path(file.path))[1], file.read())
 
     def add_file(self, relative: str, file: Media, *, may_link: bool) -> None:
         if may_link and self.images == "link" and file.root and file.root.is_local:
@@ -188,6 +194,17 @@ class Writer(ABC):
             read.details.segments, read.details.parts = [], []
         result = self.write(read, stem)
         return +read.losses, result
+
+    @classmethod
+    def holds(cls, dataset: Dataset) -> bool:
+        """Whether it can write all of a dataset that was read in its own format."""
+        return not cls.tasks or dataset.task in cls.tasks
+
+    def keep(self, sample: Sample, stem: str) -> Any:
+        """Like `write`, for a sample that is to stay as it is, errors and all."""
+        error = sample.faults[0]
+        hint = f"{error.hint}; or, {SKIP_INVALID}" if error.hint else SKIP_INVALID
+        raise DataError(error.message, file=error.file, line=error.line, hint=hint)
 
     @abstractmethod
     def write(self, read: Annotations, stem: str) -> Any:

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dsdlkit.errors import Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.faults import Fault, Place
 from dsdlkit.language.spec import Spec
@@ -101,6 +102,13 @@ class Domain:
             return None
         return of_classes.suggest(label) or hint
 
+    def meant(self, label: str) -> str | None:
+        """The one class that a wrong label is a misspelling of."""
+        of_classes, of_last_parts = self._spellers
+        name = label.removeprefix(f"{self.name}::")
+        fitting = self.ending_in(of_last_parts.meant(name) or "")
+        return of_classes.meant(name) or (fitting[0] if len(fitting) == 1 else None)
+
     @cached_property
     def _by_last_part(self) -> dict[str, list[int]]:
         indices: dict[str, list[int]] = {}
@@ -130,7 +138,8 @@ def read_domain(
     else:
         message = f"`{key}` gives parents in brackets, which is an older spelling"
         hint = f"call the domain `{name}`, and write each class as `parent.name`"
-        faults.append(Fault(Rule.OLDER_SPELLING, message, place.key, hint))
+        fix: Safety | None = "safe" if dotted_classes(written, spec) else None
+        faults.append(Fault(Rule.OLDER_SPELLING, message, place.key, hint, fix=fix))
         classes = [each.partition("[")[0].strip() for each in written]
         bracketed = [", ".join(_BRACKETS.findall(each)) for each in written]
         parents = [set(re.split(r"\s*,\s*", each)) for each in bracketed]
@@ -144,6 +153,18 @@ def read_domain(
     if domain.is_panoptic:
         faults += undecided_classes(domain)
     return domain
+
+
+def dotted_classes(written: Sequence[object], spec: Spec) -> list[str] | None:
+    """`car[vehicle][things]` as `things.vehicle.car`. None if a class has rival parents."""
+    names = []
+    for each in map(str, written):
+        parents = filter(None, map(str.strip, _BRACKETS.findall(each)))
+        ordered = sorted(parents, key=lambda parent: parent not in spec.parents)
+        if any("," in parent for parent in ordered):
+            return None
+        names.append(".".join([*ordered, each.partition("[")[0].strip()]))
+    return names
 
 
 def _repeated_classes(domain: Domain) -> list[Fault]:

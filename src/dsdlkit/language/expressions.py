@@ -33,6 +33,10 @@ class Expression:
     keys: frozenset[str] = field(default=frozenset(), compare=False)
     """Of a type that is written as a mapping, the keys: each has a line of its own."""
 
+    def __str__(self) -> str:
+        given = (f"{key}=" * bool(key) + _as_text(value) for key, value in self.arguments)
+        return self.name + f"[{', '.join(given)}]" * bool(self.arguments)
+
 
 Value = Expression | Variable | str | float | bool | tuple[Any, ...]
 
@@ -43,6 +47,16 @@ def parse_type(written: str | dict[str, Any]) -> Expression:
     if not isinstance(value, Expression):
         raise ExpressionError("expected the name of a type")
     return value
+
+
+def _as_text(value: Value) -> str:
+    if isinstance(value, Variable):
+        return f"${value.name}"
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_as_text, value))}]"
+    if isinstance(value, str):
+        return f"'{value}'" if '"' in value else f'"{value}"'
+    return str(value)
 
 
 def _from_data(data: Any, depth: int) -> Value:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from dsdlkit.errors import Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault, Place, Steps, about
@@ -63,15 +64,24 @@ class FieldProblem:
         if _is_flat_polygon(self.slot, self.value):
             message = about(self.steps, "expected points `[x, y]`, found a flat list of numbers")
             advice = "pair them up: `[[x1, y1], [x2, y2], ...]`"
-            return Fault(self.rule, message, start.below(self.steps), advice)
+            return Fault(self.rule, message, start.below(self.steps), advice, fix="safe")
         fault = Fault.of_problem(self.problem, start)
         if self.is_missing_field:
             return replace(fault, hint=self._rename_hint())
         if self.rule is Rule.UNKNOWN_LABEL and isinstance(self.slot.type, FieldType):
             message, hint = _unknown_label(self.value, self.slot.type.domains)
-            return replace(fault, message=about(self.steps, message), hint=hint)
+            is_text, domain = isinstance(self.value, str), self.slot.domain
+            is_guessed = domain and (domain.meant(self.value) if is_text else self.value == 0)
+            fix: Safety | None = "unsafe" if is_guessed else None
+            return replace(fault, message=about(self.steps, message), hint=hint, fix=fix)
         if self.rule is Rule.TOO_FEW_POINTS:
-            return replace(fault, message=fault.message.replace(" items,", " points,"))
+            return replace(fault, message=fault.message.replace(" items,", " points,"), fix="safe")
+        if (
+            self.slot.kind == Role.BOX
+            and self.slot.sibling(Role.POLYGON)
+            and self.slot.siblings(Role.LABEL)
+        ):
+            return replace(fault, fix="safe")
         return fault
 
     def _rename_hint(self) -> str | None:

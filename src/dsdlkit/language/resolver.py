@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from dsdlkit.errors import LimitError
+from dsdlkit.errors import LimitError, Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.documents import Definition, schema_file_of
 from dsdlkit.language.domains import Domain
@@ -87,8 +87,15 @@ class Resolver:
         self._names = {name: Definition(name, None, place) for name in self._names}
         return ANY
 
-    def _fail(self, rule: Rule, message: str, place: Place, hint: str | None = None) -> Type:
-        self._faults.append(Fault(rule, about(place.steps, message), place, hint))
+    def _fail(
+        self,
+        rule: Rule,
+        message: str,
+        place: Place,
+        hint: str | None = None,
+        fix: Safety | None = None,
+    ) -> Type:
+        self._faults.append(Fault(rule, about(place.steps, message), place, hint, fix=fix))
         return ANY
 
     def _field(self, name: str, written: Any, place: Place, bindings: Bindings) -> Field:
@@ -169,7 +176,8 @@ class Resolver:
                 f"`{expression.name}` is an older type",
                 _place_of(expression, "$type", place),
             )
-            self._fail(Rule.OLDER_SPELLING, message, where, hint)
+            fix: Safety | None = "safe" if name != expression.name else None
+            self._fail(Rule.OLDER_SPELLING, message, where, hint, fix)
         parameters = spec.parameters_of(name)
         spellings = {
             spelling: key
@@ -215,7 +223,7 @@ class Resolver:
             )
             if key is None and written in _OLDER_ARGUMENTS:
                 message = f"the argument `{written}` is an older spelling"
-                self._fail(Rule.OLDER_SPELLING, message, where, _OLDER_ARGUMENTS[written])
+                self._fail(Rule.OLDER_SPELLING, message, where, _OLDER_ARGUMENTS[written], "safe")
             elif key is None:
                 has_stray = True
                 self._fail(
@@ -271,6 +279,20 @@ class Resolver:
                 flat = tuple(() if isinstance(item, tuple) else item for item in items)
                 result = ANY if any(item is ANY for item in items) else flat
         return _Argument(result, place)
+
+
+def respelled(type_: Expression, spec: Spec, definitions: Mapping[str, Any]) -> Expression:
+    """The same type without older names and arguments. `definitions` has the structs' bodies."""
+    if schema := spec.field_types.get(type_.name):
+        name, own = str(schema.title), set(spec.parameters_of(str(schema.title)))
+    else:
+        name, own = type_.name, set(definitions.get(type_.name, {}).get("$params", ()))
+    arguments = tuple(
+        (key, respelled(value, spec, definitions) if isinstance(value, Expression) else value)
+        for key, value in type_.arguments
+        if key in own or key not in _OLDER_ARGUMENTS
+    )
+    return Expression(name, arguments)
 
 
 def _place_of(expression: Expression, key: str | None, place: Place) -> Place:

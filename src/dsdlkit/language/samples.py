@@ -175,7 +175,8 @@ class Samples:
         self._firsts = list(accumulate(map(len, self._runs), initial=0))
 
     @classmethod
-    def of(cls, description: Description) -> "Samples":
+    def of(cls, description: Description, *, goes_on: bool = False) -> "Samples":
+        """With `goes_on`, a file of samples that cannot be read is passed over."""
         description.require_sound()
         if description.sample_type is None:
             raise UsageError(
@@ -188,7 +189,7 @@ class Samples:
         else:
             sources = (file.read_samples(faults) for file in files)
             runs = [source.samples for source in sources if source]
-        description.require_sound(faults)
+        description.require_sound(() if goes_on else faults)
         return cls(description.sample_type, [run for run in runs if run])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -245,6 +246,16 @@ class Samples:
         """None for an invalid sample, since saying where it is takes a pass over its file."""
         for part in self._pieces():
             yield from (None if isinstance(each, Fault) else each for each in self._sifted(part))
+
+    def as_written(self) -> Iterator[Any]:
+        """Each one unchecked, but with YAML's scalars resolved by their types."""
+        for run in self._pieces():
+            text, starts, ends = run.as_json(self.translation.root)
+            for start, end in zip(starts, ends, strict=True):
+                try:
+                    yield decode_untyped(text[start:end])
+                except RecursionError:  # Validation says so.
+                    yield None
 
     @property
     def files(self) -> list[Path]:

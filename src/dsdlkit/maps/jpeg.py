@@ -4,12 +4,13 @@ import re
 import struct
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import takewhile
 from typing import NamedTuple
 
 from dsdlkit.limits import MAP_PIXELS
 from dsdlkit.maps.arrays import Bytes, Size
 from dsdlkit.maps.errors import MapError, cut_short, damaged, truncated, unsupported
-from dsdlkit.maps.orientation import Photo, stated_orientation
+from dsdlkit.maps.orientation import Photo, set_upright, stated_orientation
 
 SIGNATURE = b"\xff\xd8\xff"
 
@@ -97,6 +98,15 @@ def read_colours(data: bytes, enough: Size | None) -> Bytes:
 
         return pillow.read_colours(stream, enough=enough if _scales(header) else None)
     return pixels
+
+
+def without_orientation(data: bytes) -> bytes:
+    """The same file, in which nothing turns the pixels."""
+    changed = bytearray(data)
+    for marker, body, end in takewhile(lambda each: each.marker != _SCAN, _segments(data)):
+        if marker == _METADATA:
+            changed[end - len(body) : end] = set_upright(body)
+    return bytes(changed)
 
 
 def _scales(header: Header) -> bool:

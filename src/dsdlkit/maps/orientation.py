@@ -80,15 +80,30 @@ def known_orientation(value: object, xmp: bytes) -> int:
     return int(value) if isinstance(value, int) and value in _TURNS else UPRIGHT
 
 
-def _exif_orientation(exif: bytes) -> int | None:
-    """Look at one entry. A general reader copies every tag's data, and warns of odd ones."""
-    exif = re.sub(rb"\A(?:Exif\0\0)+", b"", exif)
+def set_upright(metadata: bytes) -> bytes:
+    """EXIF or XMP of the same length, in which only the orientation has changed."""
+    changed = bytearray(_XMP_ORIENTATION.sub(lambda found: found[0][:-1] + b"1", metadata))
     with suppress(KeyError, struct.error):
-        order = _BYTE_ORDERS[exif[:2]]
-        (directory,) = struct.unpack_from(order + "I", exif, 4)
-        (entries,) = struct.unpack_from(order + "H", exif, directory)
-        for at in range(directory + 2, directory + 2 + entries * _ENTRY_BYTES, _ENTRY_BYTES):
-            tag, kind = struct.unpack_from(order + "HH", exif, at)
-            if tag == ORIENTATION_TAG:
-                return int(struct.unpack_from(order + _WHOLE_NUMBERS[kind], exif, at + 8)[0])
+        layout, offset = _exif_entry(metadata)
+        struct.pack_into(layout, changed, offset, UPRIGHT)
+    return bytes(changed)
+
+
+def _exif_orientation(exif: bytes) -> int | None:
+    with suppress(KeyError, struct.error):
+        layout, offset = _exif_entry(exif)
+        return int(struct.unpack_from(layout, exif, offset)[0])
     return None
+
+
+def _exif_entry(whole: bytes) -> tuple[str, int]:
+    """The tag's layout and offset. A general reader copies every tag, and warns of odd ones."""
+    exif = re.sub(rb"\A(?:Exif\0\0)+", b"", whole)
+    order = _BYTE_ORDERS[exif[:2]]
+    (directory,) = struct.unpack_from(order + "I", exif, 4)
+    (entries,) = struct.unpack_from(order + "H", exif, directory)
+    for at in range(directory + 2, directory + 2 + entries * _ENTRY_BYTES, _ENTRY_BYTES):
+        tag, kind = struct.unpack_from(order + "HH", exif, at)
+        if tag == ORIENTATION_TAG:
+            return order + _WHOLE_NUMBERS[kind], len(whole) - len(exif) + at + 8
+    raise KeyError(ORIENTATION_TAG)

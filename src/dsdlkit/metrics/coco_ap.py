@@ -21,11 +21,12 @@ from dsdlkit.metrics.detections import (
 )
 from dsdlkit.metrics.overlaps import Overlaps, Segment
 from dsdlkit.metrics.result import Scores
+from dsdlkit.model.objects import SIZE_BUCKETS
 
 # These very floats are official: the ninth is 0.8999999999999999.
 _IOU_THRESHOLDS: list[float] = np.linspace(0.5, 0.95, THRESHOLDS).tolist()
 _MOST_DETECTIONS = 100
-_SMALL, _LARGE = 32**2, 96**2
+_SMALL, _LARGE = SIZE_BUCKETS
 _BUCKETS = ("", "s", "m", "l")
 
 LANES = len(_BUCKETS) * THRESHOLDS

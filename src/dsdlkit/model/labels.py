@@ -174,7 +174,8 @@ def surveyed(
     """
     held = Held.NOTHING
     for seen, values in enumerate(values_by_map, start=1):
-        held |= Held.by_map(values)
+        if table.labels.keys() >= set(values):  # Blurred edges would pass for classes.
+            held |= Held.by_map(values)
         if held.proves_void(classes):
             return table
         if seen >= _MAPS_SURVEYED and held is Held.CLASSES:

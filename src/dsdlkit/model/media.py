@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ from dsdlkit.maps.arrays import Size, as_map
 from dsdlkit.maps.decode import decode_plane
 from dsdlkit.maps.runs import Plane
 from dsdlkit.model.labels import Array
-from dsdlkit.storage import MediaRoot, read_ahead
+from dsdlkit.storage import MediaRoot, read_ahead, relative_path
 
 Decoded = TypeVar("Decoded")
 Item = TypeVar("Item")
@@ -70,6 +70,19 @@ class Media:
         """For content that is going to be passed on."""
         if self.root and self.root.is_local:
             self.root.local_path(self.path)
+
+    @property
+    def is_there(self) -> bool:
+        with suppress(DataError):
+            if self.root:
+                self.root.require(self.path)
+            return True
+        return False
+
+    def respelled(self) -> "Media | None":
+        """The file that a system which ignores case would find, if this one finds none."""
+        path = self.root and self.root.respelled(self.path)
+        return replace(self, path=path) if path and path != relative_path(self.path) else None
 
     def decode(self, decoder: Callable[[bytes], Decoded]) -> Decoded:
         """Read it through `decoder`, whose complaints then name this file."""

@@ -22,6 +22,8 @@ from dsdlkit.model.maps import Maps
 
 Z_ORDER = "z_order"
 """The attribute of an object that was drawn over those with a lower one."""
+SIZE_BUCKETS = 32**2, 96**2
+"""The areas at which COCO's small objects end and its large ones begin."""
 
 _RLE_KEYS = ("size", "counts")
 _FEWEST_NUMBERS_IN_A_RING = 6

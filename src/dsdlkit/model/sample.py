@@ -102,6 +102,8 @@ class Sample:
     """Where `file` names its `image` and, if that is elsewhere, its `size` or `labels`."""
     faults: Sequence[DataError] = field(repr=False)
     """What a reader that goes on found in it. It lacks the objects that these are about."""
+    row: Any = field(repr=False)
+    """What else its format's writer needs, to copy it as it is. Only a reader that goes on says."""
 
     def __init__(
         self,
@@ -121,6 +123,7 @@ class Sample:
         stored: "Stored | None" = None,
         positions: Mapping[str, Position] = {},
         faults: Sequence[DataError] = (),
+        row: Any = None,
     ) -> None:
         vars(self).update(
             name=name,
@@ -139,6 +142,7 @@ class Sample:
             stored=stored,
             positions=positions,
             faults=faults,
+            row=row,
         )
 
     def but(self, **changes: Any) -> "Sample":

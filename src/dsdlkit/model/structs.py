@@ -90,8 +90,8 @@ class StructReader:
     def media(self, locator: Any) -> Media:
         if isinstance(locator, list | tuple):
             return Media(None, self.file, content=list(locator))
-        path = locator if isinstance(locator, str) else locator["$loc"]
-        return Media(self.root, path, self.follow_links)
+        path = locator["$loc"] if isinstance(locator, dict) else locator
+        return path if isinstance(path, Media) else Media(self.root, path, self.follow_links)
 
     def file_at(self, slot: Slot | None, value: Any) -> Media | None:
         locator = _at(slot, value)
@@ -158,6 +158,11 @@ class StructReader:
             ) from None
         parts = [each.but(polygon=None) for each in self._listed("parts", value)]
         return Details(attributes, parts=parts, outlines=outlines)
+
+
+def is_locator(value: Any) -> bool:
+    """Whether an unchecked value names a file, or is one."""
+    return isinstance(value.get("$loc") if isinstance(value, dict) else value, str | Media)
 
 
 def _at(slot: Slot | None, holder: Any) -> Any:
@@ -387,6 +392,8 @@ def _rewritten(
     """A label that is gone takes with it the element of the list that it is in."""
     if value is None or slot not in ways:
         return value
+    if slot.children and not isinstance(value, list | tuple if slot.kind == Role.LIST else dict):
+        return value  # It is invalid, and kept as it is.
     if slot.kind == Role.LIST:
         items = (_rewritten(item, slot.children[0], ways, change) for item in value)
         return [item for item in items if item is not GONE]

@@ -1,11 +1,13 @@
 """`dsdlkit.convert`: read every split of some sources, change them as asked, and save them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 from dsdlkit.errors import LacksTaskError, UsageError
+from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Wanted, read_dataset, splits_of
 from dsdlkit.formats.saving import Conversion, Saving
 from dsdlkit.language.spec import StrPath
@@ -54,18 +56,43 @@ def convert(
     )
     sources = [source] if isinstance(source, str | os.PathLike | Dataset) else list(source)
     options, class_map = options or ReadOptions(), ClassMap.of(map_classes)
-    found = [
-        read_splits(each, from_format, task or saving.writer.tasks, split, options, follow_links)
-        for each in sources
-    ]
-    splits = _with_one_domain([_pooled(found)] if split_into else _by_name(found))
+    found, left_out = [], list[str]()
+    for each in sources:
+        faults = ReadFaults() if skip_invalid and not isinstance(each, Dataset) else None
+        lenient = replace(options, faults=faults or options.faults)
+        own = read_splits(
+            each, from_format, task or saving.writer.tasks, split, lenient, follow_links
+        )
+        if skip_invalid:
+            own = _valid_parts(own, options if faults else None, faults or STRICT, saving, left_out)
+        found.append(own)
+    splits = with_one_domain([_pooled(found)] if split_into else _by_name(found))
     splits = [class_map.applied(replace(each, struct=None)) for each in splits]
     splits = [each.scored_only() if scored_only else each for each in splits]
     if split_into:
         splits = list(splits[0].split(split_into, seed=seed, workers=saving.workers).values())
-    named = (*sources, map_classes, options.class_list, options.masks, options.media_root)
-    inputs = [each for each in named if isinstance(each, str | os.PathLike)]
-    return saving.save(splits, filter(os.path.exists, inputs))
+    return saving.save(splits, inputs_of([*sources, map_classes], options), left_out)
+
+
+def inputs_of(given: Iterable[object], options: ReadOptions) -> list[StrPath]:
+    """The files and folders that the user named, which no output may replace."""
+    named = (*given, options.class_list, options.masks, options.media_root)
+    return [each for each in named if isinstance(each, str | os.PathLike) and os.path.exists(each)]  # noqa: PTH110
+
+
+def _valid_parts(
+    splits: list[Dataset],
+    options: ReadOptions | None,
+    faults: ReadFaults,
+    saving: Saving,
+    left_out: list[str],
+) -> list[Dataset]:
+    from dsdlkit.rewriting.faulty import errors_among, findings_in, without
+
+    found = findings_in(splits, options, saving.workers, media=saving.images != "none")
+    parts = list(map(without, splits, map(errors_among, found)))
+    left_out += dict.fromkeys(chain(map(str, faults.errors()), *(each.reasons for each in parts)))
+    return [each.rest for each in parts if each.rest] or [parts[0].rest]
 
 
 def read_splits(
@@ -129,7 +156,7 @@ def _merged(parts: list[Dataset]) -> Dataset:
     return parts[0] if len(parts) == 1 else merge(parts)
 
 
-def _with_one_domain(splits: list[Dataset]) -> list[Dataset]:
+def with_one_domain(splits: list[Dataset]) -> list[Dataset]:
     first = splits[0].classes
     if all(
         (e.categories, e.classes.background) == (first.categories, first.background) for e in splits

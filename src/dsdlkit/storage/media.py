@@ -2,10 +2,12 @@
 
 import os
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -92,6 +94,19 @@ class MediaRoot:
         with open_file(self._path(written), self._start):
             return None
 
+    def respelled(self, written: str) -> str | None:
+        """The path of the one local file that differs from this one only in case."""
+        found: list[str] = []
+        with suppress(OSError, ValueError, DataError):
+            for part in relative_path(written).split("/") if self.is_local else ():
+                folder = Path(self._start, self.location, *found)
+                names = _by_folded_name(folder, folder.stat().st_mtime_ns).get(_folded(part), [])
+                if part not in names and len(names) != 1:
+                    return None
+                found.append(part if part in names else names[0])
+            return "/".join(found) or None
+        return None
+
     def names_in(self, written: str) -> list[str]:
         """The files directly inside a folder of a remote root."""
         return self._store().names_in(relative_path(written))
@@ -130,6 +145,19 @@ class MediaRoot:
         from dsdlkit.storage.remote import store_at
 
         return store_at(str(self.location), os.getpid())
+
+
+@lru_cache(maxsize=16)
+def _by_folded_name(folder: Path, changed_at: int) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for entry in folder.iterdir():
+        names.setdefault(_folded(entry.name), []).append(entry.name)
+    return names
+
+
+def _folded(name: str) -> str:
+    """macOS also finds a file whose accents are composed in another way."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def read_ahead(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from dsdlkit.errors import DataError
+from dsdlkit.errors import DataError, Safety
 from dsdlkit.findings import Rule
 from dsdlkit.formats.registry import FORMATS
 from dsdlkit.language.domains import Domain
@@ -204,11 +204,12 @@ class Batch:
         hint: str | None = None,
         below: Steps = (),
         inside: bool = False,
+        fix: Safety | None = None,
     ) -> Fault:
         """With `inside` it lies in the value's file, if that is one."""
         place, media = self.place_of(*value), self.media(*value) if inside else None
         file = media.name if media and media.root else None
-        return Fault(rule, about(place.steps, message), place.below(below), hint, file)
+        return Fault(rule, about(place.steps, message), place.below(below), hint, file, fix)
 
     def report(
         self,
@@ -221,12 +222,14 @@ class Batch:
         below: Steps = (),
         inside: bool = False,
         topic: str = "",
+        fix: Safety | Callable[[], Safety | None] | None = None,
     ) -> None:
-        """Record a fault in each of some values. `message` may be a function of the index."""
+        """Record a fault in each of some values. A function is called only for one that is kept."""
 
         def fault(index: int) -> Fault:
             text = message if isinstance(message, str) else message(index)
-            return self.fault(rule, (column, index), text, hint, below, inside)
+            safety = fix() if callable(fix) else fix
+            return self.fault(rule, (column, index), text, hint, below, inside, safety)
 
         self.log.add(rule, column.slot.name + topic, len(indices), map(fault, map(int, indices)))
 
@@ -262,7 +265,12 @@ class Batch:
         is_local = self.context.root is not None and self.context.root.is_local
         return groups if is_local or not self.context.opens_files else reading_ahead(groups, files)
 
-    def read(self, value: FieldValue, use: Callable[["Media"], Content]) -> Content | None:
+    def read(
+        self,
+        value: FieldValue,
+        use: Callable[["Media"], Content],
+        fix: Callable[[], Safety | None] | None = None,
+    ) -> Content | None:
         """What `use` makes of a file or a map. None where media are off, or after a fault."""
         media = self.media(*value)
         if media.root and not self.context.opens_files:
@@ -274,10 +282,12 @@ class Batch:
         try:
             return use(media)
         except DataError as error:
-            self.report_error(value, error)
+            self.report_error(value, error, fix)
         return None
 
-    def report_error(self, value: FieldValue, error: DataError) -> None:
+    def report_error(
+        self, value: FieldValue, error: DataError, fix: Callable[[], Safety | None] | None = None
+    ) -> None:
         """Record why a file or a map cannot be used."""
         rule, message, hint = Rule(error.code or "media-unreadable"), error.message, error.hint
         if isinstance(error, MissingFileError):
@@ -286,8 +296,12 @@ class Batch:
             advice = elsewhere * bool(known and "media_root" in known.options)
             hint = f"{advice}to skip them, pass --no-media"
             message = f"the file `{error.file}` does not exist"
+            if other := self.media(*value).respelled():
+                hint = f"`{other.path}` differs only in case"
+                self.report(rule, value[0], [value[1]], message, hint=hint, fix="safe")
+                return
         inside = not isinstance(error, MissingFileError | OutsideRootError)
-        self.report(rule, value[0], [value[1]], message, hint=hint, inside=inside)
+        self.report(rule, value[0], [value[1]], message, hint=hint, inside=inside, fix=fix)
 
 
 def _path_of(locator: Any) -> str:

@@ -469,7 +469,8 @@ def _report_repeated_ids(annotations: list[msgspec.Raw], file: str, faults: Read
                     f"annotations[{firsts[own]}] has the id {own!r} too",
                     ("annotations", number),
                 )
-                faults.report(Rule.DUPLICATE_ANNOTATION_ID, message, file, at, hint)
+                error = DataError(message, hint=hint, code=Rule.DUPLICATE_ANNOTATION_ID.code)
+                faults.add(error.fixable("safe", "it has a new one"), file, at)
 
 
 class StoredRle(TypedDict):
@@ -501,7 +502,8 @@ def object_from(
         )
     if box and (len(box) < 4 or min(box[2:]) < 0):
         rule = Rule.WRONG_LENGTH if len(box) < 4 else Rule.OUT_OF_RANGE
-        raise DataError(f"the bbox {box} is not [x, y, width, height]", code=rule.code)
+        error = DataError(f"the bbox {box} is not [x, y, width, height]", code=rule.code)
+        raise error.fixable("safe", "its mask gives it one") if mask else error
     if annotation.score is not None and not isfinite(annotation.score):  # It was the text "nan".
         raise DataError(f"a score is {annotation.score}")
     rle, rings = (mask, None) if isinstance(mask, dict) else (None, mask)

@@ -57,17 +57,22 @@ _decode_official = msgspec.json.Decoder(_Official).decode
 
 
 def _with_objects(
-    labels: Mapping[int, int], has_crowds: bool, goes_on: bool, image: Sample, row: Row
+    labels: Mapping[int, int], has_crowds: bool, mode: ReadFaults, image: Sample, row: Row
 ) -> Sample:
-    objects, faults = [], ReadFaults(goes_on, found=list(image.faults))
+    objects, faults = [], mode.anew(image.faults)
     for number, raw in row.annotations:
+        at = "annotations", number
         try:
-            objects.append(_object(raw, labels, ("annotations", number)))
+            objects.append(_object(raw, labels, at))
         except DataError as error:
             named = image.error(error.message, error.hint, error.code)
-            faults.add(error if goes_on else named, image.file, ("annotations", number))
+            faults.add(error if mode.goes_on else named, image.file, at)
+            if error.fix in mode.mends:  # Only a box can be mended here.
+                boxless = msgspec.json.encode(parse_json(raw, dict) | {"bbox": None})
+                with faults.at(image.file, at):
+                    objects.append(_object(memoryview(boxless), labels, at))
     objects = objects if has_crowds else [each.but(crowd=False) for each in objects]
-    return image.but(objects=objects, faults=faults.found)
+    return image.but(objects=objects, faults=faults.found, row=row if mode.goes_on else None)
 
 
 def _object(raw: memoryview, labels: Mapping[int, int], at: Position) -> Object:
@@ -99,7 +104,7 @@ def read(request: Request) -> Dataset:
     classes = Classes.converted(
         document.categories, protocol="lvis" if document.is_lvis else "coco"
     )
-    how = classes.labels_by_id, crowds != "objects", request.faults.goes_on
+    how = classes.labels_by_id, crowds != "objects", request.faults.anew()
     records = replace(document.images, complete=partial(_with_objects, *how))
     if crowds is None:
         _doubt_brush_masks(document, request.faults)
@@ -175,7 +180,7 @@ class InstancesWriter(CocoWriter):
     def finish(self, results: Iterator[Result]) -> list[str]:
         ids = FreshIds()
         numbered = (
-            (image, [item | {"id": ids.claim(item["id"])} for item in items])
+            (image, [item | {"id": ids.claim(item.get("id"))} for item in items])
             for image, items in results
         )
         self.write_document(numbered, self._positions)

@@ -25,7 +25,7 @@ from dsdlkit.formats.folders import Folder
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
-from dsdlkit.formats.writer import assign_numbers, note_losses
+from dsdlkit.formats.writer import assign_numbers, note_losses, safe_path
 from dsdlkit.maps import Region, encode_coco_panoptic, encode_rgb, regions
 from dsdlkit.maps.decode import decode_packed
 from dsdlkit.model.annotations import Annotations
@@ -57,6 +57,7 @@ class SegmentReader:
     goes_on: bool = False
 
     def of_row(self, image: Sample, row: Row) -> Sample:
+        image = image.but(row=row) if self.goes_on else image
         return self(image, next(iter(row.annotations)))
 
     def __call__(self, image: Sample, numbered: tuple[int, memoryview | msgspec.Raw]) -> Sample:
@@ -160,6 +161,12 @@ class PanopticWriter(CocoWriter):
             read, stem, named_by_text=self.is_native or self.origin == "cityscapes"
         )
         return image, [{"file_name": f"{stem}.png", "segments_info": segments}]
+
+    def keep(self, sample: Sample, stem: str) -> Result:
+        image, items = super().keep(sample, stem)
+        self.output.keep(f"annotations/{PREFIX}{self.split}/{stem}", sample.labels)
+        suffix = splitext(safe_path(sample.labels.path if sample.labels else ""))[1]
+        return image, [item | {"file_name": stem + suffix} for item in items]
 
     def _segment(
         self, read: Annotations, segment: Object, number: int, drawn: Region

@@ -5,12 +5,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
+from posixpath import splitext
 from typing import Any, ClassVar
 
 import msgspec
 
 from dsdlkit.formats.coco.document import Id
-from dsdlkit.formats.writer import Writer, assign_numbers, image_name, safe_path, write_list
+from dsdlkit.formats.parsing import parse_json
+from dsdlkit.formats.writer import (
+    Writer,
+    assign_numbers,
+    image_name,
+    image_suffix,
+    safe_path,
+    write_list,
+)
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Attributes
 from dsdlkit.model.dataset import Dataset
@@ -82,12 +91,25 @@ class CocoWriter(Writer):
     def add_image(self, read: Annotations, stem: str, *, named_by_text: bool) -> Attributes:
         """Place the photo, and give its item of `images`."""
         facts = dict(read.details.attributes)
-        stated = facts.pop("file_name", None) if self.is_native else None
-        name = safe_path(stated) if isinstance(stated, str) else image_name(read.sample, stem)
+        name = self._file_name(
+            read.sample, stem, facts.pop("file_name", None) if self.is_native else None
+        )
         self.output.add_image(f"{self.split}/{name}", read.sample.image)
         wish = _wished_id(read.sample, keeps_text=named_by_text)
         own = {"id": wish, "file_name": name, "height": read.size[0], "width": read.size[1]}
         return overlaid(facts, own, read.losses)
+
+    def _file_name(self, sample: Sample, stem: str, stated: object) -> str:
+        if not isinstance(stated, str):
+            return image_name(sample, stem)
+        return splitext(safe_path(stated))[0] + image_suffix(sample)
+
+    def keep(self, sample: Sample, stem: str) -> Result:
+        image = parse_json(sample.row.image, dict)
+        if sample.image and sample.image.is_there:
+            image["file_name"] = self._file_name(sample, stem, sample.attributes.get("file_name"))
+            self.output.add_image(f"{self.split}/{image['file_name']}", sample.image)
+        return image, [parse_json(raw, dict) for _, raw in sample.row.annotations]
 
     def write_document(self, results: Iterator[Result], categories: Iterable[int]) -> None:
         images: list[Attributes] = []

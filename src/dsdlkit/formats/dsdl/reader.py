@@ -69,7 +69,7 @@ def read(request: Request) -> Dataset:
         request.options.import_dirs,
         request.options.schemas,
     )
-    samples = Samples.of(description)
+    samples = Samples.of(description, goes_on=request.faults.goes_on)
     dataset = dataset_of(description, samples, request.options, request.tasks[:1] == ("semantic",))
     inputs = *entry_files(request.path), *dataset.origin.inputs
     return replace(

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 import yaml
 
+from dsdlkit.errors import DataError
 from dsdlkit.formats.dsdl.reader import ENTRY_FILE
 from dsdlkit.formats.writer import Writer, WrittenTwiceError, image_name, write_list
 from dsdlkit.language import Slot
@@ -20,7 +21,7 @@ from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Attributes, void_for
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.standard import Standard
-from dsdlkit.model.structs import Stored
+from dsdlkit.model.structs import Stored, is_locator
 from dsdlkit.storage import relative_path
 
 FORMAT_VERSION = 1
@@ -131,10 +132,23 @@ class OwnStructWriter(DsdlWriter):
         losses = sample.read_details(sample.read_maps()).losses if stored.relabel else Counter()
         return +losses, msgspec.Raw(msgspec.json.encode(value))
 
+    def keep(self, sample: Sample, stem: str) -> msgspec.Raw:
+        stored = sample.stored
+        assert stored is not None
+
+        def place(slot: Slot, locator: Any) -> Any:
+            is_file = is_locator(locator) and stored.reader.media(locator).is_there
+            if is_file or (stored.changes(slot) and isinstance(locator, list)):
+                with suppress(DataError, TypeError):
+                    return self._place(stored, slot, locator)
+            return self._place(replace(stored, relabel=None), slot, locator) if is_file else locator
+
+        return msgspec.Raw(msgspec.json.encode(stored.changed(stored.reader.roles.root, (), place)))
+
     def _place(self, stored: Stored, slot: Slot, locator: Any) -> Any:
         file, is_changed = stored.reader.media(locator), stored.changes(slot)
         plane = partial(stored.plane, slot, locator, self.dataset.classes)
-        if file.root is None:
+        if file.is_array:
             return plane().tolist() if is_changed else locator
         if slot.kind == Role.IMAGE and self.output.images == "none" and not stored.folder:
             return locator
@@ -154,7 +168,7 @@ class OwnStructWriter(DsdlWriter):
             elif slot.kind != Role.IMAGE or self.output.images != "none":
                 self.output.admit(file)
                 self.output.add_file(path, file, may_link=slot.kind == Role.IMAGE)
-        return path if isinstance(locator, str) else locator | {"$loc": path}
+        return locator | {"$loc": path} if isinstance(locator, dict) else path
 
     def finish(self, results: Iterator[Any]) -> list[str]:
         struct, split = self.struct, self.dataset.origin.split

@@ -285,12 +285,20 @@ class MasksWriter(Writer):
         return palette
 
     def write(self, read: Annotations, stem: str) -> str:
-        runs, stem = read.runs(), f"{self.split}/{stem}" if len(self.splits) > 1 else stem
+        runs, stem = read.runs(), self._below_split(stem)
         self.output.add_image(f"images/{stem}{image_suffix(read.sample)}", read.sample.image)
         values = np.array([line.value for line in self.lines])[runs.table.labels]
         self.output.write_map(f"masks/{stem}", runs.paint(values), self.palette)
         note_losses(read, ())
         return stem
+
+    def keep(self, sample: Sample, stem: str) -> str:
+        self.output.keep(f"images/{self._below_split(stem)}", sample.image)
+        self.output.keep(f"masks/{self._below_split(stem)}", sample.labels)
+        return stem
+
+    def _below_split(self, stem: str) -> str:
+        return f"{self.split}/{stem}" if len(self.splits) > 1 else stem
 
     def finish(self, results: Iterator[str]) -> list[str]:
         listed = self.lines[self.lines[0] == self.lines[-1] :]

@@ -65,6 +65,10 @@ class MaskReader:
     def colour_values(self) -> dict[int, int]:
         return {_BY_COLOUR + label: label for label in self.colours.values()}
 
+    @property
+    def values_by_colour(self) -> dict[Colour, int]:
+        return {colour: _BY_COLOUR + label for colour, label in self.colours.items()}
+
     def having_seen(self, masks: Sequence[Media]) -> "MaskReader":
         """One mask cannot tell all. A file that cannot be read is reported in its turn."""
         palette: dict[int, Colour] = {}
@@ -175,7 +179,7 @@ class MaskReader:
         return None if (pixels == pixels[0, 0]).all() else self._alpha_of(pixels) is not None
 
     def _by_colour(self, rgb: Array) -> Array:
-        return decode_colours(rgb, {key: _BY_COLOUR + label for key, label in self.colours.items()})
+        return decode_colours(rgb, self.values_by_colour)
 
 
 FOREGROUND_ONLY = ClassList((Line("foreground"),))

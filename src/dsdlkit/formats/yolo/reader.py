@@ -303,5 +303,5 @@ def _with_objects(class_count: int, goes_on: bool, head: Sample, file: Media | N
         with faults.at(file.name):
             objects = parse_rows(label_of, size or (1, 1), file, faults)
     if size is None:  # Its rows have been checked, but there is nothing to scale them by.
-        return head.but(image=None, objects=[], faults=faults.found)
+        return head.but(image=None, objects=[], faults=faults.found, row=head.image)
     return head.but(size=size, objects=objects, faults=faults.found)

@@ -27,6 +27,7 @@ from dsdlkit.maps import (
 from dsdlkit.maps.orientation import UPRIGHT, turn_shares
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.objects import Object
+from dsdlkit.model.sample import Sample
 
 CONFIG_FILE = "data.yaml"
 _KEYS = ("train", "val", "test")
@@ -68,6 +69,12 @@ class YoloWriter(Writer):
         losses["images that Ultralytics skips for their size or type"] += is_skipped
         self.output.add_image(f"images/{self.split}/{stem}{suffix}", read.sample.image)
         self.output.write(f"labels/{self.split}/{stem}.txt", self._text(read, rows))
+        return stem
+
+    def keep(self, sample: Sample, stem: str) -> str:
+        self.output.keep(f"images/{self.split}/{stem}", sample.image or sample.row)
+        rows = sample.sidecar.read() if sample.sidecar else b""
+        self.output.write(f"labels/{self.split}/{stem}.txt", rows)
         return stem
 
     def _text(self, read: Annotations, rows: list[tuple[int, _Ring]]) -> bytes:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from dsdlkit.errors import Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault, Place, about
@@ -50,7 +51,7 @@ class ClassUsage:
         # A converter keeps a benchmark's whole class list, and has shifted the indices itself.
         if name in self.partly_seen or "format_version" in context.settings:
             return
-        if context.format in ("dsdl", "python") and _looks_zero_based(domain, pixels):
+        if context.format in ("dsdl", "python") and looks_zero_based(domain, pixels):
             message = (
                 f"the label maps use 0 but never {len(domain)} (`{domain.classes[-1]}`), "
                 f"so they seem to count the classes of {name} from 0"
@@ -58,7 +59,8 @@ class ClassUsage:
             hint = (
                 "add 1 to each value but void or, if the first class is the background, remove it"
             )
-            yield Fault(Rule.ZERO_BASED_LABELS, message, _entry(domain, len(domain)), hint)
+            fix: Safety | None = "unsafe" if context.format == "dsdl" else None
+            yield Fault(Rule.ZERO_BASED_LABELS, message, _entry(domain, len(domain)), hint, fix=fix)
             return
         used = pixels | self.in_labels[name]
         unused = [label for label in classes.scored() if label not in used]
@@ -73,7 +75,7 @@ class ClassUsage:
             yield Fault(Rule.UNUSED_CLASS, message, _entry(domain, unused[0]))
 
 
-def _looks_zero_based(domain: Domain, pixels: set[int]) -> bool:
+def looks_zero_based(domain: Domain, pixels: set[int]) -> bool:
     if 0 not in pixels or len(domain) in pixels or len(domain) < 2:
         return False
     lists_background = meaning_of(domain.last_parts[0]) is not None

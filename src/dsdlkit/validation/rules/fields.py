@@ -32,6 +32,7 @@ def _check_labels(batch: Batch, column: FieldColumn, domain: Domain, usage: Clas
             [index for index, label in enumerate(labels) if label in short],
             lambda at: f"`{labels[at]}` is read as `{domain.classes[indices[labels[at]] - 1]}`",
             hint="write the full name, which stays right when classes are added",
+            fix="safe",
         )
 
 

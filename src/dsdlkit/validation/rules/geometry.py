@@ -26,7 +26,7 @@ from dsdlkit_generated.support import as_rings
 Coordinates = NDArray[np.float64]
 
 # Cutting both x and width down to whole pixels moves a box's far edge by just under this.
-_ROUNDING = 2
+ROUNDING = 2
 # How MessagePack writes a pair of floats. Encoding the points and viewing the bytes is several
 # times faster than having numpy walk the same Python objects.
 _PACKED_POINT = np.dtype(
@@ -74,6 +74,7 @@ def _check_boxes(batch: Batch, column: FieldColumn, extents: Extents) -> None:
         column,
         rows_with(extents.corners[:, :2] > extents.corners[:, 2:]),
         lambda index: f"the box {shown(column.values[index])} has a negative width or height",
+        fix="safe" if any(kind.box is column.slot for kind in batch.roles.drawn) else None,
     )
 
 
@@ -141,9 +142,11 @@ def _holds_any(batch: Batch, scope: Slot, *fields: Slot | None) -> Flags:
 def _check_extents(
     batch: Batch, column: FieldColumn, extents: Extents, sizes: ImageSizes, noun: str
 ) -> None:
-    batch.report(Rule.ZERO_AREA, column, extents.is_flat.nonzero()[0], f"the {noun} has no area")
+    is_mask = any(kind.polygon is column.slot for kind in batch.roles.drawn)
+    flat, lack = extents.is_flat.nonzero()[0], f"the {noun} has no area"
+    batch.report(Rule.ZERO_AREA, column, flat, lack, fix="unsafe" if is_mask else None)
     corners, size = extents.corners, sizes.around(column)
-    beyond = (corners[:, :2] <= -_ROUNDING) | (corners[:, 2:] >= size[:, ::-1] + _ROUNDING)
+    beyond = (corners[:, :2] <= -ROUNDING) | (corners[:, 2:] >= size[:, ::-1] + ROUNDING)
 
     def message(index: int) -> str:
         image = "image" if np.isnan(size[index, 0]) else f"{size_text(size[index])} image"
@@ -157,13 +160,14 @@ def _check_holds(
 ) -> None:
     partner = batch.matching(boxes, polygons.slot)
     outer, inner = box.corners, polygon.corners[partner]
-    sticks_out = np.maximum(outer[:, :2] - inner[:, :2], inner[:, 2:] - outer[:, 2:]) >= _ROUNDING
+    sticks_out = np.maximum(outer[:, :2] - inner[:, :2], inner[:, 2:] - outer[:, 2:]) >= ROUNDING
     batch.report(
         Rule.BOX_MISSES_POLYGON,
         boxes,
         rows_with(sticks_out & (partner >= 0)[:, None]),
         lambda i: f"the box spans {_span(outer[i])}, but its polygon spans {_span(inner[i])}",
         hint=f"this box is read as {boxes.slot.argument('mode')}",
+        fix="safe" if any(kind.box is boxes.slot for kind in batch.roles.drawn) else None,
     )
 
 

@@ -1,20 +1,24 @@
 """Rules on the palettes of label maps, which show when an optimiser has renumbered the pixels."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
+from dsdlkit.errors import Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.faults import Fault, Place, about
-from dsdlkit.model.labels import Array
+from dsdlkit.model.labels import BYTE_MAX, Array
 from dsdlkit.text import plural
 from dsdlkit.validation.batches import Batch, FieldValue
 from dsdlkit.validation.outcome import FaultLog
 
-_WHITE = 255
-_GREY_STEP = 0x010101
+Palette = tuple[int, ...]
+"""Each colour as the number 0xRRGGBB."""
+
+GREY_STEP = 0x010101
 # One palette gives at most 256, so by this many the maps are known to disagree.
 _MOST_USES = 1024
 
@@ -47,6 +51,9 @@ class Colourings:
     _uses: defaultdict[str, dict[tuple[int, int], _Use]] = field(
         default_factory=lambda: defaultdict(dict)
     )
+    _palettes: defaultdict[str, Counter[Palette]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )
 
     def check(
         self,
@@ -57,16 +64,19 @@ class Colourings:
         known: Mapping[int, int],
     ) -> None:
         """Judge one map by itself, and note its colours. `known` gives each value's label."""
-        (column, index), colours = at, _packed(palette.tobytes())
+        (column, index), colours = at, packed_palette(palette.tobytes())
         held = [value for value in values if 0 <= value < len(colours)]
-        if moved := _moved_greys(colours, held, known):
+        if moved := moved_greys(colours, held, known):
             message = (
                 "the palette's greys are class values, but its indices are not: "
-                f"the grey {colours[moved[0]] // _GREY_STEP} has the index {moved[0]}"
+                f"the grey {colours[moved[0]] // GREY_STEP} has the index {moved[0]}"
             )
             hint = "the index is what is read; save the map as greyscale, without a palette"
-            batch.report(Rule.PALETTE_REORDERED, column, [index], message, hint=hint, inside=True)
+            batch.report(
+                Rule.PALETTE_REORDERED, column, [index], message, hint=hint, inside=True, fix="safe"
+            )
         elif column.slot not in batch.roles.listed_maps:
+            self._palettes[column.slot.name][colours] += 1
             for value in held:
                 if use := self._uses[column.slot.name].get((value, colour := colours[value])):
                     use.maps += 1
@@ -78,6 +88,9 @@ class Colourings:
         for name, uses in later._uses.items():
             for use in uses.values():
                 self._add(name, use)
+        for name, palettes in later._palettes.items():
+            if len(self._palettes[name]) < _MOST_USES:
+                self._palettes[name] += palettes
 
     def _add(self, name: str, use: _Use) -> None:
         uses, key = self._uses[name], (use.index, use.colour)
@@ -90,29 +103,64 @@ class Colourings:
         """What most maps do is taken to be right. A map is named for only one of its colours."""
         for name, by_key in self._uses.items():
             uses = sorted(by_key.values(), key=lambda use: -use.maps)
-            found = list(_moved_colours(uses)) or _changed_colours(uses)
+            fix = TruePalette.among(self._palettes[name]).fix
+            found = [replace(each, fix=fix) for each in _moved_colours(uses)] or _changed_colours(
+                uses
+            )
             for fault in {fault.place: fault for fault in found}.values():
                 log.add(fault.rule, name, 1, [fault])
 
 
 @lru_cache(maxsize=16)
-def _packed(palette: bytes) -> tuple[int, ...]:
-    """Each colour as the number 0xRRGGBB."""
-    return tuple(int.from_bytes(palette[at : at + 3]) for at in range(0, len(palette), 3))
+def packed_palette(rows: bytes) -> Palette:
+    return tuple(int.from_bytes(rows[at : at + 3]) for at in range(0, len(rows), 3))
 
 
-def _moved_greys(colours: Sequence[int], held: list[int], known: Mapping[int, int]) -> list[int]:
+def moved_greys(colours: Palette, held: Sequence[int], known: Mapping[int, int]) -> list[int]:
     """The indices that are not their own grey, where a palette has only greys that are values."""
     # The entries of classes that this map lacks tell a ramp for display from such a palette.
     classes = (index for index in range(len(colours)) if not index or known.get(index, 0) > 0)
     for index in chain(held, classes):
-        grey, tint = divmod(colours[index], _GREY_STEP)
+        grey, tint = divmod(colours[index], GREY_STEP)
         if tint or (grey not in known and grey not in (0, index)):
             return []
-    greys = {index: colours[index] // _GREY_STEP for index in held}
-    if {0, _WHITE}.issuperset(greys.values()):  # That is only how a mask is shown.
+    greys = {index: colours[index] // GREY_STEP for index in held}
+    if {0, BYTE_MAX}.issuperset(greys.values()):  # That is only how a mask is shown.
         return []
     return [index for index, grey in greys.items() if grey != index]
+
+
+class TruePalette(NamedTuple):
+    """The palette that a field's label maps had before some were reordered."""
+
+    colours: Palette
+    fix: Safety
+
+    @classmethod
+    def among(cls, palettes: Counter[Palette]) -> "TruePalette":
+        """VOC's is never an accident. Any other is sure only if most maps have it."""
+        from dsdlkit.maps import voc_palette
+
+        voc, unpadded = packed_palette(voc_palette().tobytes()), Counter[Palette]()
+        for colours, maps in palettes.items():
+            used = max((index for index, colour in enumerate(colours) if colour), default=0)
+            unpadded[colours[: used + 1]] += maps
+        best = max(unpadded, key=lambda each: (each == voc, unpadded[each], len(each)))
+        return cls(
+            best, "safe" if best == voc or 2 * unpadded[best] > unpadded.total() else "unsafe"
+        )
+
+    def indices(self, colours: Palette, held: Iterable[int]) -> dict[int, int] | None:
+        """The true index of each that a map holds. None where its colour does not tell."""
+        found = {}
+        for index in held:
+            fitting = [
+                at for at, each in enumerate(self.colours) if (each,) == colours[index : index + 1]
+            ]
+            if index not in fitting and len(fitting) != 1:
+                return None
+            found[index] = index if index in fitting else fitting[0]
+        return found
 
 
 def _moved_colours(uses: list[_Use]) -> Iterator[Fault]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dsdlkit.errors import DataError
+from dsdlkit.errors import DataError, Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.faults import Steps
 from dsdlkit.language.spec import Role
@@ -27,6 +27,13 @@ Sizes = NDArray[np.float64]
 
 def size_text(size: Sequence[float] | Sizes) -> str:
     return f"{size[1]:.0f}x{size[0]:.0f}"
+
+
+def is_rescaled(size: Sequence[float] | Sizes, other: Sequence[float] | Sizes) -> bool:
+    """Whether two sizes have the same proportions, but for rounding."""
+    (height, width), (other_height, other_width) = size, other
+    gap = abs(height * other_width - other_height * width)
+    return bool(height != other_height and width != other_width and gap < max(*size, *other))
 
 
 class ImageSizes:
@@ -70,6 +77,9 @@ class ImageSizes:
                 hint=hint or ("one of the two is rotated or transposed" if is_turned else None),
                 below=below,
                 inside=column.slot.names_file,
+                fix="unsafe"
+                if column.slot.names_file and is_rescaled(found[index], image[index])
+                else None,
             )
 
 
@@ -135,7 +145,15 @@ def _turned(batch: Batch, images: FieldColumn, index: int, photo: "Photo") -> tu
         way = "as stored, because only that fits the size of its annotations"
         hint = "remove the tag, since OpenCV, the official SDK and others turn the photo by it"
     message = f"the photo has the EXIF orientation {photo.orientation}, and was read {way}"
-    batch.report(Rule.EXIF_ORIENTATION, images, [index], message, hint=hint, inside=True, topic=way)
+
+    def fix() -> Safety | None:
+        from dsdlkit.validation.repairs import can_be_set_upright
+
+        fits = annotated in (None, photo.size(annotated))
+        return "safe" if fits and can_be_set_upright(batch.media(images, index).read()) else None
+
+    rule = Rule.EXIF_ORIENTATION
+    batch.report(rule, images, [index], message, hint=hint, inside=True, topic=way, fix=fix)
     return photo.size(annotated)
 
 

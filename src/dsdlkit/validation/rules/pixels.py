@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from dsdlkit.errors import DataError
+from dsdlkit.errors import DataError, Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault
@@ -17,7 +18,7 @@ from dsdlkit.language.types import Slot
 from dsdlkit.maps import PairTable, decode_palette, first_position, pair_table
 from dsdlkit.maps.decode import decode_plane
 from dsdlkit.maps.runs import Plane
-from dsdlkit.model.labels import BACKGROUND, Array, Column, Encoding, Flags, Held, LabelTable
+from dsdlkit.model.labels import BACKGROUND, Array, Column, Encoding, Flags, Held
 from dsdlkit.model.maps import Maps, Table
 from dsdlkit.model.media import Media
 from dsdlkit.text import listing, plural
@@ -102,6 +103,16 @@ def _arrays(planes: list[_Plane]) -> list[Plane]:
     return list({id(each.pixels): each.pixels for each in planes}.values())
 
 
+def _fix_of(batch: Batch, value: FieldValue, encoding: Encoding | None) -> Safety | None:
+    from dsdlkit.validation.repairs import mended_map
+
+    with suppress(DataError):
+        media = batch.media(*value)
+        found = None if media.is_array else mended_map(media.read(), encoding)
+        return found.fix if found else None
+    return None
+
+
 @dataclass
 class MapRules:
     batch: Batch
@@ -133,7 +144,12 @@ class MapRules:
         for column, shapes in self._shapes.items():
             self.sizes.check(column, shapes, "the map is", None)
 
-    def _read(self, value: FieldValue, decoder: Callable[[bytes], Plane] | None) -> _Plane | None:
+    def _read(
+        self,
+        value: FieldValue,
+        decoder: Callable[[bytes], Plane] | None,
+        of_labels: Encoding | None = None,
+    ) -> _Plane | None:
         column, index = value
         palettes = []
 
@@ -147,7 +163,9 @@ class MapRules:
             is_ragged = isinstance(column.values[index], list) and self._is_ragged(value)
             return None if is_ragged else media.runs_or_plane(decoder or decode)
 
-        if (pixels := self.batch.read(value, read)) is None:
+        if (
+            pixels := self.batch.read(value, read, partial(_fix_of, self.batch, value, of_labels))
+        ) is None:
             return None
         self._shapes[column][index] = pixels.shape
         return _Plane(value, pixels, next(iter(palettes), None))
@@ -181,7 +199,7 @@ class MapRules:
             around = {BACKGROUND: BACKGROUND, **encoding.table.labels}
             encoding = replace(encoding, table=replace(encoding.table, labels=around))
         stuff = stuff & (not batch.lists_ids(value))
-        labels, found = self._read(value, encoding.read_labels), None
+        labels, found = self._read(value, encoding.read_labels, encoding), None
         for partner in partners:
             if batch.media(*partner) is batch.media(*value):  # One file holds both.
                 ids = labels and labels._replace(value=partner)
@@ -198,7 +216,7 @@ class MapRules:
             return
         is_whole = found is not None or not partners
         found = found or _Findings.of(batch, [labels], encoding, stuff)
-        found.report_classes(encoding.table)
+        found.report_classes(encoding)
         if slot in batch.roles.object_maps:
             found.report_one_object(domain)
         self._note(labels, found.rows, domain, encoding)
@@ -233,12 +251,13 @@ class _Findings:
         rows = judged_rows(arrays, pair_table(*arrays), encoding, len(planes) > 1, stuff)
         return cls(batch, planes, rows)
 
-    def report_classes(self, table: LabelTable) -> None:
-        rule, values = Rule.PIXEL_OUTSIDE_DOMAIN, self.rows.values
+    def report_classes(self, encoding: Encoding) -> None:
+        rule, values, table = Rule.PIXEL_OUTSIDE_DOMAIN, self.rows.values, encoding.table
         if (outside := self.rows.broken.get(rule)) is not None:
+            fix = cache(partial(_fix_of, self.batch, self.planes[0].value, encoding))
             self._report_values(rule, 0, values, outside & (values == 0), _ZERO, _ZERO_HINT)
             self._report_values(
-                rule, 0, values, outside & (values != 0), table.complaint, table.hint
+                rule, 0, values, outside & (values != 0), table.complaint, table.hint, fix
             )
 
     def report_ids(self) -> None:
@@ -279,7 +298,14 @@ class _Findings:
             )
 
     def _report_values(
-        self, rule: Rule, plane: int, values: Column, rows: Flags, complaint: str, hint: str | None
+        self,
+        rule: Rule,
+        plane: int,
+        values: Column,
+        rows: Flags,
+        complaint: str,
+        hint: str | None,
+        fix: Callable[[], Safety | None] = lambda: None,
     ) -> None:
         """One finding for each of a few wrong values; a map of noise gets one for them all."""
         wrong = sorted(set(values[rows].tolist()))
@@ -291,7 +317,7 @@ class _Findings:
 
         for value in wrong[: 1 if is_noise else None]:
             topic = "many" if is_noise else value
-            self._add(rule, plane, [value], message, hint, topic, at_pixel=True)
+            self._add(rule, plane, [value], message, hint, topic, at_pixel=True, fix=fix)
 
     def _add(
         self,
@@ -303,6 +329,7 @@ class _Findings:
         topic: object = "",
         *,
         at_pixel: bool = False,
+        fix: Callable[[], Safety | None] = lambda: None,
     ) -> None:
         """One fault for each distinct value. Its message is worked out only if it is kept."""
         (column, index), pixels, _ = self.planes[plane]
@@ -310,7 +337,9 @@ class _Findings:
         def fault(value: int) -> Fault:
             is_written = at_pixel and isinstance(column.values[index], list)
             below = first_position(pixels, value) if is_written else None
-            return self.batch.fault(rule, (column, index), message(value), hint, below or (), True)
+            return self.batch.fault(
+                rule, (column, index), message(value), hint, below or (), True, fix()
+            )
 
         distinct = sorted(set(values))
         self.batch.log.add(rule, f"{column.slot.name} {topic}", len(distinct), map(fault, distinct))

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from dsdlkit.errors import Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault, Place, Steps, about
@@ -29,6 +30,7 @@ _SPLIT_NAME = re.compile(
     r"(?<![a-z])(?:train(?:ing|val)?|val(?:id(?:ation)?)?|test(?:ing)?|dev|eval)(?![a-z])"
     r"|(?<![a-z])set-[^/.]+|训练集?|验证集?|测试集?"
 )
+_USES = {"train": ("train", "训练"), "val": ("val", "dev", "验证"), "test": ("test", "测试")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,13 +87,18 @@ class Split:
 
     def belongs_with(self, other: "Split") -> bool:
         """A folder may hold splits of one dataset, or datasets that have nothing in common."""
-        if "trainval" in (self.split, other.split) and {self.split, other.split} & {"train", "val"}:
+        if (self.uses < other.uses or other.uses < self.uses) and self.uses & other.uses:
             return False
         if (self.is_chosen and other.is_chosen) or self._pattern == other._pattern:
             return True
         mine, theirs = self._classes, other._classes
         is_alike = self.kinds == other.kinds and 2 * len(mine & theirs) >= len(mine | theirs)
         return is_alike and self._location.parent.parent == other._location.parent.parent
+
+    @cached_property
+    def uses(self) -> set[str]:
+        path = self._location
+        return uses_of(self.split or path.stem) or uses_of("" if self.split else path.parent.name)
 
     @cached_property
     def contents(self) -> "_Index":
@@ -115,6 +122,12 @@ class Split:
     @cached_property
     def _classes(self) -> set[str]:
         return {name for domain in self.domains for name in domain.classes}
+
+
+def uses_of(name: str) -> set[str]:
+    """What a split's name says that it is for. `trainval` is for two things."""
+    named = " ".join(_SPLIT_NAME.findall(name.lower()))
+    return {use for use, words in _USES.items() if any(word in named for word in words)}
 
 
 class Images:
@@ -242,7 +255,9 @@ def _shared_image(split: Split, other: Split, is_exact: bool, here: int, there: 
     message = f"`{path}` looks the same as `{name}` in {other.name}"
     if is_exact:
         message = f"`{path}` is also in {other.name}" + f", as `{name}`" * (name != path)
-    return Fault(Rule.IMAGE_IN_SEVERAL_SPLITS, about(place.steps, message), place)
+    # Two lists for one use, such as `train` and `train_aug`, may be meant to overlap.
+    fix: Safety | None = "unsafe" if split.uses.isdisjoint(other.uses) else None
+    return Fault(Rule.IMAGE_IN_SEVERAL_SPLITS, about(place.steps, message), place, fix=fix)
 
 
 def _domain_differences(split: Split, first: Split) -> Iterator[Fault]:
