@@ -122,7 +122,7 @@ def dataset_of(
 
 
 def _origin(description: Description, samples: Samples, roles: Roles) -> Origin:
-    source = description.settings.get("source") or {}
+    source, folder = description.settings.get("source") or {}, description.spec.folder
     uncarried = [f"the files that `{slot.name}` names" for slot in roles.other_files]
     uncarried += ["the global info"] * (description.global_info_type is not None)
     uncarried += ["the skeleton"] * bool(roles.domain and roles.domain.skeleton)
@@ -133,6 +133,7 @@ def _origin(description: Description, samples: Samples, roles: Roles) -> Origin:
         source.get("format"),
         source.get("attributes", {}),
         {key: value for key, value in description.meta.items() if key != "dsdlkit"},
+        notes=(f"Read as DSDL under the schemas in {folder}.",) if folder else (),
         has_instances=roles.has_instances,
         uncarried=tuple(uncarried),
         inputs=(*description.sources, *samples.files),
