@@ -20,11 +20,20 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("command", re.findall(r"^\| `dsdlkit (.*examples/.*?)` \|", README, re.M))
+@pytest.mark.parametrize(
+    "command", re.findall(r"\| `dsdlkit (.*?(?:examples/|--class-list).*?)` \|", README, re.M)
+)
 def test_readme_command(clone, command):
     finds_something = "examples/mistakes" in command or command.startswith("diff")
     outcome = run(*shlex.split(command))
     assert outcome.status == finds_something, outcome.err
+
+
+def test_readme_first_screen(clone):
+    for step in re.search(r"```console\n(.*?)```", README, re.S).group(1).split("$ dsdlkit ")[1:]:
+        command, *shown = step.splitlines()
+        assert set(shown) - {"..."} <= set(run(*shlex.split(command)).out.splitlines())
+    assert dsdlkit.validate("build/dsdl").findings == []
 
 
 def test_readme_python(clone, capsys):
@@ -34,8 +43,11 @@ def test_readme_python(clone, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 def test_each_limit_is_stated():

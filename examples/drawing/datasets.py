@@ -1,4 +1,4 @@
-"""Write the scenes as one dataset per template, one with mistakes, and predictions."""
+"""Write the scenes as one dataset per template, two with mistakes, and predictions."""
 
 import json
 from dataclasses import replace
@@ -189,6 +189,20 @@ def mistakes(folder, scenes):
     )
 
 
+def own_masks(folder, scenes):
+    """Not DSDL: photos, masks and a list of classes, as a labelling job leaves them."""
+    paddock, crossing, orchard, village = scenes[:4]
+    for scene in paddock, crossing, village:
+        folder.image(scene)
+    masks = {scene.name: scene.labels for scene in (paddock, orchard)}
+    masks[crossing.name] = crossing.labels[::2, ::2]
+    masks[village.name] = np.dstack([village.labels] * 3)
+    for name, values in masks.items():
+        folder.save(f"masks/{name}.png", Image.fromarray(values))
+    names = "".join(f"{name}\n" for name in ("background", *CLASSES))
+    (folder.path / "classes.txt").write_text(names, newline="\n")
+
+
 def predict(scene, number):
     """What a fair model might see: blunt outlines, and in every second scene one wrong object."""
     labels = scene.labels.copy()
@@ -206,7 +220,8 @@ def predict(scene, number):
 def write_examples(root):
     scenes = list(draw_scenes())
     semantic(Folder(root / "semantic"), scenes)
-    for write in (instance_map, instance_polygon, panoptic_map, panoptic_polygon, mistakes):
+    forms = instance_map, instance_polygon, panoptic_map, panoptic_polygon
+    for write in (*forms, mistakes, own_masks):
         write(Folder(root / write.__name__.replace("_", "-")), scenes[:6])
     for number, scene in enumerate(scenes):
         prediction = with_palette(predict(scene, number), CLASSES)

@@ -30,14 +30,14 @@ def test_the_mistakes_are_those_that_the_readme_lists():
 
 def test_the_script_draws_the_committed_files(tmp_path):
     def files(root):
-        folders = [*FORMS, "mistakes", "predictions"]
+        folders = [*FORMS, "mistakes", "own-masks", "predictions"]
         return {path.relative_to(root) for name in folders for path in root.glob(f"{name}/**/*.*")}
 
     write_examples(tmp_path)
     assert files(tmp_path) == files(EXAMPLES)
     for name in files(tmp_path):
         drawn, committed = tmp_path / name, EXAMPLES / name
-        if name.suffix in (".yaml", ".json"):
+        if name.suffix in (".yaml", ".json", ".txt"):
             assert drawn.read_bytes() == committed.read_bytes(), name
             continue
         # Versions of Pillow differ a little in how they fill an edge and encode a JPEG.
