@@ -77,9 +77,9 @@ def test_bindings_have_them(street, language):
 
 
 def test_pages_have_them(street):
-    pages = dataset_site(read_description(street)).editions[0].files
-    assert "| yes | From the left camera. |" in pages["structs/frame.md"]
-    assert "| road | Without its markings. |" in pages["domains/dom.md"]
+    english = dataset_site(read_description(street)).editions[0]
+    assert "| yes | From the left camera. |" in english.files["structs/frame.md"]
+    assert b"<td>road</td>\n<td>Without its markings.</td>" in english.tables["domains/dom.html"]
 
 
 def test_saving_keeps_them(street, tmp_path):
