@@ -1,10 +1,10 @@
 """`dsdlkit.fix`: write a repaired copy of a dataset, and list every change."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -213,9 +213,6 @@ class _Split:
             if self.options.binary:
                 whole.may("safe", "the label maps", "1 in place of 255, as --binary says")
         job = _Job(plan, struct, self.of_split)
-        self.mended = replace(
-            self.source, struct=struct, records=self.source.records.map(job.sample)
-        )
         self.changes: dict[int | None, list[Change]] = {None: whole.changes}
         tasks = self.source.records.chunks(_SAMPLES_PER_TASK)
         for task, (changes, seen) in enumerate(self.saving.workers.map(job, tasks)):
@@ -223,6 +220,9 @@ class _Split:
             self.changes |= {
                 n: each for n, each in enumerate(changes, task * _SAMPLES_PER_TASK) if each
             }
+        records = self.source.records
+        records = _in_place_of(records, records.map(job.sample), self.changes)
+        self.mended = replace(self.source, struct=struct, records=records)
         return whole.seen
 
     @cached_property
@@ -261,13 +261,15 @@ class _Split:
         gone = {**leaks, **(errors if self.saving.skip_invalid else {})}
         kept = {n: found for n, found in errors.items() if n is not None and n not in gone}
         is_own_struct = dataset.struct is not None
+        is_foreign = self.saving.format != dataset.origin.format
         if kept and not is_own_struct:
-            dataset = replace(dataset, records=self._with_invalid(kept))
+            as_they_are = self.source.records.map(_marked)
+            dataset = replace(dataset, records=_in_place_of(dataset.records, as_they_are, kept))
         lost = [
             said(each)
             for number, found in errors.items()
             for each in found
-            if number not in gone and (number is None or each.code in _LOST_IN_A_COPY)
+            if number not in gone and (number is None or each.code in _LOST_IN_A_COPY or is_foreign)
         ]
         untouched = gone.keys() - {None} | (set() if is_own_struct else kept.keys())
         rest, reasons = without(dataset, gone)
@@ -279,22 +281,20 @@ class _Split:
             lost,
         )
 
-    def _with_invalid(self, errors: dict[int, list[Finding]]) -> Records:
-        """With each sample that still has an error as it was, and marked for the writer to copy."""
-        count, numbers = len(self.source), sorted(errors)
-        marked = (
-            self.source.records.take([n]).map(partial(_marked, said(errors[n][0]))) for n in numbers
-        )
-        places = dict(zip(numbers, range(count, count + len(numbers)), strict=True))
-        return Joined([self.mended.records, *marked]).take([places.get(n, n) for n in range(count)])
+
+def _in_place_of(records: Records, others: Records, numbers: Container[int | None]) -> Records:
+    """`records`, with the sample of `others` at some positions."""
+    count = len(records)
+    return Joined([records, others]).take([n + count * (n in numbers) for n in range(count)])
 
 
 def _is_leak(finding: Finding) -> bool:
     return finding.code == Rule.IMAGE_IN_SEVERAL_SPLITS.code and finding.fix is not None
 
 
-def _marked(error: str, sample: Sample) -> Sample:
-    return sample.but(faults=[DataError(error)])
+def _marked(sample: Sample) -> Sample:
+    """For the writer, which then copies it as it is."""
+    return sample.but(faults=[sample.error("it has an error that cannot be repaired")])
 
 
 @dataclass(frozen=True)
@@ -306,7 +306,7 @@ class _Job:
     def __call__(self, records: Records) -> tuple[list[list[Change]], Seen]:
         seen, changes = Seen(), []
         for sample in records.each_or_error():
-            mender = Mender(self.plan, seen)
+            mender = Mender(self.plan, seen, only_lists=True)
             if isinstance(sample, Sample):
                 self.sample(sample, mender)
             changes.append(mender.changes)

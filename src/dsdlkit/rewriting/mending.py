@@ -116,6 +116,8 @@ class Mender:
     plan: Plan
     seen: Seen = field(default_factory=Seen)
     changes: list[Change] = field(default_factory=list)
+    only_lists: bool = False
+    """Whether nobody will use the result, so that no photo need be encoded."""
 
     def may(self, fix: Safety, where: str, what: str) -> bool:
         """Whether to make a change, which is then listed."""
@@ -185,8 +187,15 @@ class Mender:
             is_turned = photo.orientation != UPRIGHT and annotated in (None, size)
             if not (is_turned and repairs.can_be_set_upright(data)):
                 return file, size
-            content, what = repairs.upright_photo(data, annotated)
-            self.may("safe", file.name, what)
+            is_as_stored = read_photo(data, check=True).orientation_under(annotated) == UPRIGHT
+            self.may(
+                "safe",
+                file.name,
+                "without its EXIF orientation" if is_as_stored else "turned as EXIF says, as a PNG",
+            )
+            if self.only_lists:
+                return file, size
+            content = repairs.upright_photo(data, annotated)
             is_renamed = content.startswith(png.SIGNATURE) != data.startswith(png.SIGNATURE)
             path = splitext(file.path)[0] + ".png" if is_renamed else file.path
             return Media(None, path, content=content), size
@@ -275,6 +284,8 @@ class Mender:
             )
         with suppress(DataError):
             rle = check_rle(each.mask) if each.mask else size and polygons_to_rle(drawn, *size)
+            if not (drawn or rle_area(each.mask)):
+                return each
             true: list[float] = _around(drawn) if drawn else list(rle_box(each.mask))
             if each.bbox is not None or needs_box:
                 each = each.but(bbox=self._box(each.bbox, true, where))

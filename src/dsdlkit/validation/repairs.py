@@ -192,14 +192,13 @@ def can_be_set_upright(data: bytes) -> bool:
     return data.startswith((jpeg.SIGNATURE, png.SIGNATURE))
 
 
-def upright_photo(data: bytes, annotated: Size | None) -> tuple[bytes, str]:
-    """The photo as it was read, for every loader; and what was done. No pixel loses anything."""
+def upright_photo(data: bytes, annotated: Size | None) -> bytes:
+    """A sound photo as it was read, but for every loader. No pixel loses anything."""
     from imagecodecs import png_decode, png_encode
 
-    orientation = read_photo(data, check=True).orientation_under(annotated)
-    what = "without its EXIF orientation" if orientation == UPRIGHT else "turned as EXIF says"
+    orientation = read_photo(data).orientation_under(annotated)
     if data.startswith(png.SIGNATURE):
-        return bytes(png_encode(turn(png_decode(data), orientation))), what
+        return bytes(png_encode(turn(png_decode(data), orientation), level=1))
     if orientation == UPRIGHT:
-        return jpeg.without_orientation(data), what
-    return bytes(png_encode(decode_image(data, annotated))), f"{what}, as a PNG"
+        return jpeg.without_orientation(data)
+    return bytes(png_encode(decode_image(data, annotated), level=1))
