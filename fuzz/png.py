@@ -17,6 +17,7 @@ from PIL import Image
 with atheris.instrument_imports(include=["dsdlkit"]):
     from dsdlkit.errors import DataError
     from dsdlkit.maps import check_image, decode_image, decode_map, png
+    from dsdlkit.maps.decode import decode_plane
 
 KINDS = [(0, 1), (0, 2), (0, 4), (0, 8), (0, 16), (3, 1), (3, 2), (3, 4), (3, 8)]
 KINDS += [(2, 8), (2, 16), (4, 8), (4, 16), (6, 8), (6, 16)]
@@ -88,16 +89,17 @@ def check(data: bytes) -> None:
     png._PIECE_BYTES = source.PickValueInList([1 << 17, 20])
     file, stream, damage = build(source)
     accepted = {}
-    for read in (check_image, decode_map, decode_image):
+    for read in (check_image, decode_map, decode_plane, decode_image):
         try:
             accepted[read] = read(file)
         except DataError:
-            assert damage != SOUND or read is decode_map
+            assert damage != SOUND or read in (decode_map, decode_plane)
     if not accepted or not file.startswith(png.SIGNATURE):
         return
     header = png.read_header(file)
     assert check_image in accepted, "decoded a file that fails the check"
-    assert (decode_map in accepted) == (header.channels == 1)
+    assert (decode_map in accepted) == (decode_plane in accepted) == (header.channels == 1)
+    assert np.array_equal(accepted.get(decode_map, 0), accepted.get(decode_plane, 0))
     zlib.decompress(stream)
     samples = png.read_samples(file, header)
     expected = np.atleast_3d(Image.open(io.BytesIO(file)))

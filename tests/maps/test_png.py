@@ -23,7 +23,7 @@ from dsdlkit.maps.decode import decode_packed, decode_plane
 from tests.maps import files
 from tests.maps.files import CHANNELS, MAP_KINDS, PHOTO_KINDS, chunk, png_file, png_of
 
-READERS = [decode_map, decode_image, check_image]
+READERS = [decode_map, decode_plane, decode_image, check_image]
 ROWS = b"\0\1\2\3" * 4
 STREAM = zlib.compress(ROWS)
 SOUND = png_file(3, 4, STREAM)
@@ -49,7 +49,7 @@ def pngs(draw, kinds):
 def test_a_map_gives_its_stored_values_as_pillow_does(kind, data):
     samples, colour, depth, file = data.draw(pngs([kind]))
     found = decode_map(file)
-    assert np.array_equal(found, samples[..., 0])
+    assert np.array_equal(found, samples[..., 0]) and np.array_equal(found, decode_plane(file))
     assert found.dtype == (np.uint16 if depth == 16 else np.uint8)
     assert found.flags.c_contiguous and found.flags.writeable
     stretch = 255 // (2**depth - 1) if colour == 0 and depth in (2, 4) else 1
@@ -64,6 +64,11 @@ def test_a_photo_gives_pillows_colours_and_keeps_16_bits(case):
     assert np.array_equal(
         decode_image(file), deep if depth == 16 else files.pillow_pixels(file, "RGB")
     )
+
+
+def test_a_filter_that_comes_only_in_the_last_strip():
+    pixels = np.tri(600, 1000, dtype=np.uint8)
+    assert np.array_equal(decode_map(png_of(pixels, filters=[0] * 599 + [4])), pixels)
 
 
 def test_real_files_equal_pillow(shared):

@@ -21,6 +21,8 @@ def decode_map(data: bytes) -> Integers:
 
     A palette file gives its indices. Every value fits int32.
     """
+    if data.startswith(png.SIGNATURE) and (header := png.read_header(data)).channels == 1:
+        return png.read_samples(data, header)[..., 0]
     return np.asarray(decode_plane(data))
 
 

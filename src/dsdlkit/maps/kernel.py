@@ -129,6 +129,8 @@ def _load(pixel: Bytes, size: Int) -> Word:
 def _changes(pixels: Bytes, size: Int, x: Int, count: Int) -> Word:
     """Not 0 if any of 1, 8 or 32 pixels from `x` differs from the one before it."""
     pixels += x * size
+    if count == 1 and size == 3:  # Two loads, which stay within the two pixels.
+        return _load(pixels - 1, 4) >> 8 ^ _load(pixels - 3, 4) & 0xFFFFFF
     if count == 1 or size == 0:
         return _load(pixels, size) ^ _load(pixels - size, size)
     first: Word = _load(pixels, 8)

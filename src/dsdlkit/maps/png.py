@@ -5,6 +5,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,10 +103,23 @@ class _Rows:
         if dtype is None or interlaced or self._is_photo or width >> 31:
             return None
         found = kernel.RowRuns(width, dtype.itemsize)
-        for _, _, filtered in self.strips():
-            if not found.add(filtered):
-                return None
+        # No name holds a strip, so the next one takes its place in the cache.
+        if not all(map(found.add, map(itemgetter(2), self.strips()))):
+            return None
         return RunMap.stored((height, width), dtype, found.finish())
+
+    def unfiltered(self) -> Bytes | None:
+        """The samples of a map whose rows are just its 8-bit pixels. None for any other."""
+        width, height, depth, _, interlaced = self.header
+        if (self.header.channels, depth) != (1, 8) or interlaced:
+            return None
+        image = np.empty((height, width, 1), np.uint8)
+        for rows, _, filtered in self.strips():
+            if filtered[:: width + 1].strip(b"\0"):
+                return None
+            strip = np.frombuffer(filtered, np.uint8).reshape(len(rows), -1, 1)
+            image[rows.start : rows.stop] = strip[:, 1:]
+        return image
 
     def samples(self) -> Integers:
         width, height, depth, _, _ = self.header
@@ -142,18 +156,22 @@ class _Rows:
                 size -= len(parts[-1])
             return b"".join(parts)
 
+        def strip(rows: int, stride: int) -> bytes:
+            nonlocal done
+            done += len(filtered := inflate(rows * stride))
+            if len(filtered) < rows * stride:
+                found = f"it holds {done:,} of the {self._size:,} bytes that its rows need"
+                raise truncated("PNG", found)
+            if unknown := filtered[::stride].translate(None, _FILTERS):
+                raise damaged("PNG", f"a row has the unknown filter {max(unknown)}")
+            return filtered
+
         for rows, columns in self._passes:
             stride = self.header.stride(len(columns))
             step = max(_STRIP_BYTES // stride, 1)
             for top in range(0, len(rows), step):
                 part = rows[top : top + step]
-                done += len(filtered := inflate(len(part) * stride))
-                if len(filtered) < len(part) * stride:
-                    found = f"it holds {done:,} of the {self._size:,} bytes that its rows need"
-                    raise truncated("PNG", found)
-                if unknown := filtered[::stride].translate(None, _FILTERS):
-                    raise damaged("PNG", f"a row has the unknown filter {max(unknown)}")
-                yield part, columns, filtered
+                yield part, columns, strip(len(part), stride)
         if inflate(1):
             raise damaged("PNG", "it holds more pixel data than its size allows")
         if not inflater.eof:
@@ -186,6 +204,8 @@ def read_plane(data: bytes, header: Header) -> Plane:
 def read_samples(data: bytes, header: Header) -> Integers:
     """The samples, with shape (height, width, channels): palette indices, never scaled."""
     rows = _Rows(data, header)
+    if (pixels := rows.unfiltered()) is not None:
+        return pixels
     if runs := rows.runs():
         return np.asarray(runs)[..., None].view(f"u{header.depth // 8}")
     return rows.samples()

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
-from dsdlkit.maps import decode_image, encode_rgb, image_size
+from dsdlkit.maps import decode_image, decode_map, encode_rgb, image_size
 from dsdlkit.maps.arrays import Size, as_map
 from dsdlkit.maps.decode import decode_plane
 from dsdlkit.maps.runs import Plane
@@ -91,7 +91,7 @@ class Media:
 
     def plane(self, decoder: Callable[[bytes], Plane] | None = None) -> Array:
         """A map's values, as they are stored."""
-        return np.asarray(self.runs_or_plane(decoder))
+        return np.asarray(self.runs_or_plane(decoder or decode_map))
 
     def runs_or_plane(self, decoder: Callable[[bytes], Plane] | None = None) -> Plane:
         """The same for counting, which has no need of pixels."""

@@ -27,6 +27,8 @@ from dsdlkit.maps import (
     pack_rgb,
     voc_palette,
 )
+from dsdlkit.maps.decode import decode_plane
+from dsdlkit.maps.runs import Plane
 from dsdlkit.model.classes import Classes, Colour, VoidOption
 from dsdlkit.model.labels import (
     BACKGROUND,
@@ -96,9 +98,9 @@ class MaskReader:
             elif values != [_BY_COLOUR]:
                 return
 
-    def __call__(self, data: bytes) -> Array:
+    def __call__(self, data: bytes) -> Plane:
         try:
-            values = decode_map(data)
+            values = decode_plane(data)
         except MapError as error:
             if error.code != "map-not-single-channel":
                 raise
@@ -106,7 +108,7 @@ class MaskReader:
         palette = None if self.palette_indices else decode_palette(data)
         return values if palette is None else self._of_palette(data, values, palette)
 
-    def _of_palette(self, data: bytes, indices: Array, rows: Array) -> Array:
+    def _of_palette(self, data: bytes, indices: Plane, rows: Array) -> Plane:
         """Editors and optimisers reorder a palette, so its colours may be the better witness."""
         palette = list(map(tuple, rows.tolist()))
         if np.array_equal(rows, voc_palette()):
