@@ -3,7 +3,7 @@
 import math
 import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -74,19 +74,33 @@ class Result(NamedTuple):
 def race_families(row: Row, shop: Workshop, seconds: float) -> dict[str, Result]:
     """A result for each family of scenes that the row runs on, the worst first."""
     job = row(shop)
-    results = {
-        family: race(row(replace(shop, family=family)), seconds / len(job.families))
-        for family in job.families
-    }
-    return dict(sorted(results.items(), key=lambda pair: pair[1].lead)) or {"": race(job, seconds)}
+    jobs = {family: row(replace(shop, family=family)) for family in job.families}
+    return _race_each(jobs or {"": job}, seconds)
 
 
 def race(job: Job, seconds: float) -> Result:
-    """The memory of the first round, and the best time of as many as fit in `seconds`."""
+    return _race_each({"": job}, seconds)[""]
+
+
+def _race_each(jobs: dict[str, Job], seconds: float) -> dict[str, Result]:
+    """All get a round. Whichever is then the worst gets more, as many as fit in `seconds`."""
+    races, started = {name: _rounds(job) for name, job in jobs.items()}, time.perf_counter()
+    results = {name: next(rounds) for name, rounds in races.items()}
+    while True:
+        results = dict(sorted(results.items(), key=lambda pair: pair[1].lead))
+        name, worst = next(iter(results.items()))
+        rounds = sum(each.rounds for each in results.values())
+        is_late = (time.perf_counter() - started) * (1 + 1 / rounds) > seconds
+        if worst.rounds >= (worst.job.least_rounds if is_late else _MOST_ROUNDS):
+            return results
+        results[name] = next(races[name])
+
+
+def _rounds(job: Job) -> Iterator[Result]:
+    """After each round: the memory of the first, and each side's best time so far."""
     on_part = {peer.name: _run(peer.part.ours, False)[1] for peer in job.peers if peer.part}
     rounds: list[list[Timing]] = []
-    started = time.perf_counter()
-    while len(rounds) < _MOST_ROUNDS:
+    while True:
         is_first = not rounds
         timing, answer = _run(job.ours, is_first)
         if job.expected:
@@ -97,14 +111,11 @@ def race(job: Job, seconds: float) -> Result:
             if peer.same_job:
                 require_agreement(on_part.get(peer.name, answer), theirs, peer.name)
             rounds[-1].append(timing)
-        with_another = (time.perf_counter() - started) * (1 + 1 / len(rounds))
-        if len(rounds) >= job.least_rounds and with_another > seconds:
-            break
-    ours, *peers = (
-        Timing(min(timing.seconds for timing in side), side[0].peak_bytes)
-        for side in zip(*rounds, strict=True)
-    )
-    return Result(job, ours, peers, len(rounds))
+        ours, *peers = (
+            Timing(min(timing.seconds for timing in side), side[0].peak_bytes)
+            for side in zip(*rounds, strict=True)
+        )
+        yield Result(job, ours, peers, len(rounds))
 
 
 def require_agreement(ours: Answer, theirs: Answer, peer: str) -> None:
