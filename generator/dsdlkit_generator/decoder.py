@@ -19,6 +19,8 @@ from dsdlkit_generator.model import ANYTHING, Node, reachable
 
 # msgspec compares a number with its bounds as floats, which skip integers from here on.
 _EXACT_FLOATS = 2**53
+# `typing` goes through all values of a `Literal` many times, for seconds if they are a domain's.
+_LONGEST_LITERAL = 2000
 _BOUNDS = {">=": "ge", "<=": "le", ">": "gt", "<": "lt"}
 _SCALARS = {"any": Any, "null": type(None), "boolean": bool}
 
@@ -79,6 +81,19 @@ def _validated(node: Node, shape: Any = Any, *, keeps_keys: bool = False) -> Any
     return _Validated("Validated", (), {"convert": staticmethod(convert)})
 
 
+def _has_many_names(node: Node) -> bool:
+    is_long = node.form == "choice" and len(node.values) > _LONGEST_LITERAL
+    return is_long and not node.extras and node.types == ("string",)
+
+
+def _named_or(names: frozenset[str], shape: Any) -> Any:
+    def convert(value: Any) -> Any:
+        is_named = isinstance(value, str) and value in names
+        return value if is_named else msgspec.convert(value, shape, dec_hook=_hook)
+
+    return _Validated("Named", (), {"convert": staticmethod(convert)})
+
+
 def _arrays(union: Node) -> list[Node]:
     return [option for option in union.flat_options if option.form == "array"]
 
@@ -110,7 +125,7 @@ class _Types:
             case "choice" if {*map(type, node.values)} == {str}:
                 return Literal[tuple(node.values)]
             case "union":
-                return self.union(node)
+                return self.union(_spread(node))
             case "array" if node.fixed_items is not None:
                 return tuple.__class_getitem__(tuple(map(self.of, node.fixed_items)))
             case "array" if not node.prefix:
@@ -137,9 +152,11 @@ class _Types:
             return record
         return _validated(outline, record, keeps_keys=node.speaks_of_other_keys)
 
-    def union(self, node: Node) -> Any:
+    def union(self, options: list[Node]) -> Any:
         """msgspec tells options apart by JSON type alone."""
-        options = _spread(node)
+        if many := next(filter(_has_many_names, options), None):
+            others = self.union([each for each in options if each is not many])
+            return others and _named_or(frozenset(many.values), others)
         if arrays := [each for each in options if each.form == "array"]:
             chosen = arrays[min(self.spelling, len(arrays) - 1)]
             options = [each for each in options if each is chosen or each not in arrays]

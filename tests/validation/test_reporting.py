@@ -178,3 +178,13 @@ def test_samples_in_many_files_are_found_where_they_are(tmp_path):
         ("duplicate-image", 399, "199.json"),
     ]
     assert "the image of sample 2" in found[2].message
+
+
+def test_labels_of_a_large_domain_are_judged_like_those_of_a_small_one(tmp_path):
+    labels = ["c0", "Dom::c999", 1000, 7.0, None, "c1000", 1001, 0, ["c0"], True]
+    classes = [f"c{number}" for number in range(1000)]
+    path = dataset(tmp_path, {"x?": "Label[Dom]"}, [{"x": x} for x in labels], classes=classes)
+    assert [(each.sample, each.code) for each in findings(path)] == [
+        *((sample, "unknown-label") for sample in (5, 6, 7)),
+        *((sample, "wrong-type") for sample in (8, 9)),
+    ]
