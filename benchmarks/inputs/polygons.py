@@ -24,7 +24,7 @@ from dsdlkit.maps import (
 
 WIDTH, HEIGHT = 640, 480
 CLASSES = [f"class{label}" for label in range(1, 81)]
-MISTAKE_EVERY = 100
+WRONG_EVERY = {"mistakes": 100, "all-wrong": 1}
 
 _DISTINCT_IMAGES = 500
 _GUESSES_PER_OBJECT = 3
@@ -53,7 +53,7 @@ def dsdl_polygons(
     syntax: str = "json",
     per_file: int | None = None,
 ) -> None:
-    """`flaw` is `mistakes`, for a box that lacks a number, or `undeclared`, for an extra key."""
+    """`flaw` is `undeclared`, for an extra key, or a key of `WRONG_EVERY`, for a box too short."""
     (folder / "samples").mkdir()
     samples, per_file = _samples(seed, count, objects, flaw), per_file or count
     for name in names(-(-count // per_file)):
@@ -146,7 +146,7 @@ def _samples(seed: int, count: int, objects: int, flaw: str | None) -> Iterator[
     sound, broken = [text(things) for things in images], [text(things, 3) for things in images]
     extra = '"licence": 3, ' if flaw == "undeclared" else ""
     for number, name in enumerate(names(count)):
-        texts = broken if flaw == "mistakes" and number % MISTAKE_EVERY == 0 else sound
+        texts = broken if flaw in WRONG_EVERY and number % WRONG_EVERY[flaw] == 0 else sound
         yield f'{{"image": "images/{name}.jpg", {extra}"instances": {texts[number % len(texts)]}}}'
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.inputs.maps import dsdl_maps
-from benchmarks.inputs.polygons import MISTAKE_EVERY, dsdl_polygons
+from benchmarks.inputs.polygons import WRONG_EVERY, dsdl_polygons
 from benchmarks.inputs.scenes import LARGE, SMALL, Look
 from benchmarks.programs.checks import summary
 from benchmarks.race import Job, Part, Peer, Row
@@ -20,7 +20,7 @@ _ROUNDS_BESIDE_ORJSON = 5
 
 def validate(folder: Path, *options: str, status: int = 0) -> Side:
     arguments = ("validate", folder / "dataset.yaml", "--format", "json", *options)
-    return dsdlkit(*arguments, answer=_counts, status=status)
+    return dsdlkit(*arguments, answer=counts, status=status)
 
 
 def size_of_samples(folder: Path) -> str:
@@ -35,7 +35,7 @@ def polygons(shop: Workshop) -> Job:
         f"`--no-media`, {count:,} polygon samples in JSON ({size_of_samples(folder)})",
         validate(folder, "--no-media"),
         [
-            _schema_peer("orjson", folder, goal=2),
+            _schema_peer("orjson", folder, goal=4),
             Peer("official SDK", sdk, part=Part(few / count, validate(part, "--no-media"))),
         ],
         {"samples": count, "findings": 0},
@@ -46,22 +46,34 @@ def polygons(shop: Workshop) -> Job:
 def from_python(shop: Workshop) -> Job:
     folder = shop.make(dsdl_polygons, shop.scaled(50_000))
     ours = program("checks:dsdlkit", folder / "dataset.yaml")
-    title, peer = "The same with `dsdlkit.validate()`", _schema_peer("orjson", folder, goal=2)
+    title, peer = "The same with `dsdlkit.validate()`", _schema_peer("orjson", folder, goal=4)
     return Job(title, ours, [peer], least_rounds=_ROUNDS_BESIDE_ORJSON)
 
 
-def flawed(flaw: str, shop: Workshop) -> Job:
+def flawed(flaw: str, at_most: float, shop: Workshop) -> Job:
     count = shop.scaled(50_000)
     folder = shop.make(dsdl_polygons, count, flaw=flaw)
     clean = validate(shop.make(dsdl_polygons, count), "--no-media")
-    peers = [Peer("the clean run", clean, 1 / 1.5, same_job=False)]
-    if flaw == "undeclared":
-        title, expected = "an undeclared key in every sample", count
-    else:
-        title, expected = f"a mistake in 1 sample of {MISTAKE_EVERY}", -(-count // MISTAKE_EVERY)
+    peers = [Peer("the clean run", clean, 1 / at_most, same_job=False)]
+    title, expected = "an undeclared key in every sample", count
+    if every := WRONG_EVERY.get(flaw):
+        title = f"a mistake in 1 sample of {every}" if every > 1 else "a mistake in every sample"
+        expected = -(-count // every)
+    if flaw == "mistakes":
         peers.append(_schema_peer("orjson", folder))
-    ours = validate(folder, "--no-media", status=int(flaw == "mistakes"))
+    ours = validate(folder, "--no-media", status=int(flaw in WRONG_EVERY))
     return Job(f"The same with {title}", ours, peers, {"findings": expected})
+
+
+def file_for_each(shop: Workshop) -> Job:
+    count = shop.scaled(50_000)
+    one, many = (shop.make(dsdl_polygons, count, **files) for files in ({}, {"per_file": 1}))
+    return Job(
+        "The same with a file for each sample",
+        validate(many, "--no-media"),
+        [Peer("one file", validate(one, "--no-media"), 1 / 4)],
+        {"samples": count, "findings": 0},
+    )
 
 
 def in_yaml(shop: Workshop) -> Job:
@@ -103,7 +115,7 @@ def _schema_peer(parser: str, folder: Path, goal: float | None = None) -> Peer:
     return Peer(f"{parser} + jsonschema-rs", program("checks:jsonschema_rs", folder, schema), goal)
 
 
-def _counts(out: str) -> Answer:
+def counts(out: str) -> Answer:
     report = json.loads(out)
     return summary(report["samples"], report["counts"])
 
@@ -111,8 +123,10 @@ def _counts(out: str) -> Answer:
 ROWS: dict[str, Row] = {
     "validate-json": polygons,
     "validate-python": from_python,
-    "validate-mistakes": partial(flawed, "mistakes"),
-    "validate-undeclared": partial(flawed, "undeclared"),
+    "validate-mistakes": partial(flawed, "mistakes", 1.5),
+    "validate-all-wrong": partial(flawed, "all-wrong", 3),
+    "validate-undeclared": partial(flawed, "undeclared", 1.5),
+    "validate-files": file_for_each,
     "validate-yaml": in_yaml,
     "validate-png": partial(pixels, LARGE, "png", 500, 5),
     "validate-jpeg": partial(pixels, LARGE, "jpg", 500, 5),
