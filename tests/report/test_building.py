@@ -218,6 +218,17 @@ def test_no_prediction_is_wrong_on_a_crowd_or_on_void(tmp_path):
     assert sample_of(tmp_path / "out", 0)["planes"]["crowds"].tolist() == [[0, 0, 1, 0]]
 
 
+def test_an_id_on_stuff_is_a_fault_only_where_validation_says_so(tmp_path):
+    fields, rows = MAPS | {"ids": "InstanceMap"}, [[1, 2]]
+    write_report(dataset(tmp_path / "in", fields, [{"labels": rows, "ids": rows}]), tmp_path / "a")
+    assert sample_of(tmp_path / "a", 0)["planes"]["faults"].astype(bool).tolist() == [[True, False]]
+    sound = Dataset.from_samples(STREET, [Sample("a", photo(1, 2), rows, [[0, 1]])])
+    sound.save(tmp_path / "coco", format="coco-panoptic")
+    assert write_report(tmp_path / "coco", tmp_path / "b").validation.valid
+    planes = sample_of(tmp_path / "b", 0)["planes"]
+    assert "faults" not in planes and planes["ids"].astype(bool).tolist() == [[False, True]]
+
+
 def test_the_crowds_that_are_marked_are_those_that_are_counted(tmp_path):
     segments = [Object(2, id=5, crowd=True), Object(3, [[0, 0, 0, 0, 1]], id=7)]
     samples = [

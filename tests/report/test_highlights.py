@@ -7,7 +7,6 @@ from dsdlkit.formats import ReadOptions
 from dsdlkit.language import read_description
 from dsdlkit.report.salvage import open_broken
 from dsdlkit.report.scene import HIGHLIGHTED, read_scene
-from dsdlkit.validation.batches import stuff_of
 from tests.datasets import codes, dataset
 
 FIELDS = {"labels": "LabelMap[dom=Dom]", "ids": "InstanceMap"}
@@ -18,7 +17,7 @@ def highlighted(folder, labels, ids):
     description = read_description(path)
     opened = open_broken(description, ReadOptions())
     sample = opened.records[0]
-    scene = read_scene(sample, opened.classes.is_thing, stuff_of(opened.classes, True), [])
+    scene = read_scene(sample, opened.classes.is_thing, True, [])
     numbers = np.ravel(scene.planes.get("faults", 0)).tolist()
     return [HIGHLIGHTED[number - 1].code if number else None for number in numbers], codes(path)
 

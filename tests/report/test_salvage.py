@@ -12,7 +12,6 @@ from dsdlkit.parallel import Workers
 from dsdlkit.report.gallery import CardMaker, Job
 from dsdlkit.report.listing import list_samples
 from dsdlkit.report.salvage import Source
-from dsdlkit.validation.batches import stuff_of
 from tests.datasets import SQUARE, dataset
 
 STRUCTS = {
@@ -80,7 +79,6 @@ def test_a_damaged_sample_gets_its_card(tmp_path_factory, form, data):
         opened.records,
         CardMaker(
             opened.classes.is_thing,
-            stuff_of(opened.classes, True),
             [(1, 2, 3)] * 3,
             True,
             False,

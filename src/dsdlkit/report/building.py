@@ -26,7 +26,6 @@ from dsdlkit.report.scores import WORST_ON_PAGE, Predictions, score_predictions
 from dsdlkit.storage import MediaRoot
 from dsdlkit.text import plural
 from dsdlkit.validation import Report
-from dsdlkit.validation.batches import stuff_of
 
 _FINDINGS_PER_KIND = 250_000
 
@@ -169,11 +168,9 @@ def _draw(folder: Path, contents: Contents, dataset: Dataset, most: int, workers
         )
         for index in chosen
     ]
-    domain = dataset.struct and dataset.struct.domain
-    stuff = stuff_of(dataset.classes, domain.is_panoptic if domain else dataset.task == "panoptic")
     things = dataset.with_things(contents.source.options.things).classes.is_thing
     compared = frozenset(worst[:WORST_ON_PAGE])
-    maker = CardMaker(things, stuff, contents.colours, salvages, follow_links, compared)
+    maker = CardMaker(things, contents.colours, salvages, follow_links, compared)
     for card in workers.map(maker, jobs):
         while card.files:
             name, data = card.files.popitem()

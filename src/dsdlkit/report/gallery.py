@@ -10,7 +10,7 @@ import numpy as np
 
 from dsdlkit.drawing.overlay import as_jpeg
 from dsdlkit.errors import DataError
-from dsdlkit.findings import Finding
+from dsdlkit.findings import Finding, Rule
 from dsdlkit.model.classes import Colour
 from dsdlkit.model.labels import Flags
 from dsdlkit.model.records import Records
@@ -73,8 +73,6 @@ class Card:
 class CardMaker:
     things: Flags
     """By label, with the background first and void last."""
-    stuff: Flags
-    """Likewise, the classes that are barred from having instances."""
     colours: Sequence[Colour]
     is_dsdl: bool
     """Whether the samples are those of a DSDL file, of which a broken one can be salvaged."""
@@ -108,4 +106,6 @@ class CardMaker:
         except DataError as error:
             return Scene(notes=[f"Nothing is shown: {error.message}."]), []
         unknown = [at for at, each in enumerate(listed) if each.unknown_label is not None]
-        return read_scene(sample, self.things, self.stuff, unknown), listed
+        # Validation knows which formats number their stuff by design.
+        is_barred = any(each.code == Rule.INSTANCE_ON_STUFF.code for each in job.findings)
+        return read_scene(sample, self.things, is_barred, unknown), listed

@@ -95,15 +95,18 @@ class Scene:
             self.planes["faults"] = RunMap(self.extent, marked.dtype, values, edges)
 
 
-def read_scene(sample: Sample, things: Flags, stuff: Flags, unknown: Container[int]) -> Scene:
-    """`unknown` has the positions of the objects whose labels are no class."""
+def read_scene(sample: Sample, things: Flags, bars_stuff: bool, unknown: Container[int]) -> Scene:
+    """With `bars_stuff`, an id on stuff is a fault.
+
+    `unknown` has the positions of the objects whose labels are no class.
+    """
     scene = Scene()
     if sample.image:
         with scene.attempt("The image"):
             _add_photo(scene, sample, sample.image)
     if sample.encoding:
         with scene.attempt("The label map"):
-            _add_maps(scene, sample, sample.encoding, stuff)
+            _add_maps(scene, sample, sample.encoding, things, bars_stuff)
     with scene.attempt("The list of objects"):
         listed = enumerate(sample.objects or ())
         scene.objects = [each.but(label=0) if at in unknown else each for at, each in listed]
@@ -161,7 +164,9 @@ def _plane(
     return None
 
 
-def _add_maps(scene: Scene, sample: Sample, encoding: Encoding, stuff: Flags) -> None:
+def _add_maps(
+    scene: Scene, sample: Sample, encoding: Encoding, things: Flags, bars_stuff: bool
+) -> None:
     labels = ids = _plane(scene, sample.labels, encoding.read_labels, "The label map")
     if sample.instances is not sample.labels:
         ids = _plane(scene, sample.instances, encoding.read_ids, "The instance map")
@@ -175,12 +180,14 @@ def _add_maps(scene: Scene, sample: Sample, encoding: Encoding, stuff: Flags) ->
         return
     planes = [labels, ids] if has_ids and ids is not None and ids is not labels else [labels]
     values, edges = row_runs(*planes)
-    rows = judged_rows(planes, PairTable(tuple(values), np.diff(edges)), encoding, has_ids, stuff)
+    runs, stuff = PairTable(tuple(values), np.diff(edges)), np.pad(~things[1:-1], 1)
+    rows = judged_rows(planes, runs, encoding, has_ids, stuff & bars_stuff)
     shown = np.where(rows.table.labels == VOID, SHOWN_VOID, rows.table.labels)
     shown = np.where(rows.broken.get(Rule.PIXEL_OUTSIDE_DOMAIN, False), rows.values, shown)
     scene.add("labels", labels.shape, shown, edges)
     if has_ids:
-        scene.add("ids", labels.shape, rows.table.ids, edges)
+        is_outlined = bars_stuff | ~stuff[rows.table.labels]
+        scene.add("ids", labels.shape, rows.table.ids * is_outlined, edges)
     _mark_runs(scene, labels, rows.broken, edges)
 
 

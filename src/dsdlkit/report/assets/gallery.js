@@ -2,6 +2,7 @@
 "use strict";
 
 const PAGE_SIZE = 120;
+const EAGER_PICTURES = 40;
 
 /** What `samples/list.js` holds: `paths`, `labels` and `codes` have an item for each sample. */
 const list = received;
@@ -66,12 +67,13 @@ function matching(filters) {
   return sorted(found, filters.order);
 }
 
-function card(index) {
+function card(index, position) {
+  const loading = position < EAGER_PICTURES ? "eager" : "lazy";
   const isDrawn = hasPicture.has(index);
   const facts = [scoreOf(index), splitOf(index), `sample ${count(index)}`, !isDrawn && "not drawn"];
   const classes = list.labels[index].map((label) => classAt(label).name).join(", ");
   const thumbnail = hasPicture.get(index)
-    ? element("img", { loading: "lazy", alt: "", src: `samples/${index}-small.jpg` })
+    ? element("img", { loading, alt: "", src: `samples/${index}-small.jpg` })
     : isDrawn && element("span", { className: "blank muted" }, "Nothing to show");
   return element(
     "a",
