@@ -59,7 +59,8 @@ def main() -> None:
         save(page.locator("pre").screenshot(), "finding.png", 48)
 
         page.goto(write_report(DATASET, Path(scratch, "report")).page.as_uri() + "#sample-1")
-        page.hover("#picture", position={"x": 280, "y": 462})
+        page.wait_for_selector("#viewer[open]")
+        page.hover("#scene", position={"x": 280, "y": 480})
         page.evaluate("document.activeElement.blur()")
         page.add_style_tag(content="#viewer { border-radius: 0 }")
         save(page.locator("#viewer").screenshot(), "report.png", 256)

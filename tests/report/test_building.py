@@ -1,5 +1,6 @@
 import re
 import shlex
+from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
@@ -7,12 +8,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dsdlkit import Dataset, Object, Sample
+from dsdlkit import Dataset, Object, Sample, Workers
 from dsdlkit.explanations import explain
 from dsdlkit.findings import Rule
+from dsdlkit.formats import ReadOptions
 from dsdlkit.maps import encode_rle
 from dsdlkit.report import Predictions, write_report
 from dsdlkit.report.charts import confusion_matrix, ranked_mistakes
+from dsdlkit.report.listing import Entry
+from dsdlkit.report.page import Contents, write_page
+from dsdlkit.report.salvage import Source
 from tests.datasets import SQUARE, STREET, dataset, grey, photo, write
 from tests.report.reading import data_of, gallery_of, matrix_of, page_of, sample_of, script_of
 from tests.support import EXAMPLES, run
@@ -75,6 +80,17 @@ def test_a_file_is_not_read_again_for_each_invalid_sample(tmp_path, monkeypatch)
     monkeypatch.delattr("dsdlkit.language.samples._located")
     write_report(path, tmp_path / "out")
     assert script_of(tmp_path / "out", "list")["labels"] == [[2], [], []]
+
+
+def test_a_repair_is_named_beside_the_hint(tmp_path):
+    path = dataset(tmp_path / "in", MAPS, [{"labels": [[9]]}])
+    source = Source.of(path, None, None, None, ReadOptions(), False, True)
+    checked = source.validate(1, Workers(1))
+    finding = replace(checked.findings[0], hint="mend it", fix="safe")
+    (tmp_path / "samples").mkdir()
+    write_page(tmp_path, Contents(source, replace(checked, findings=[finding]), [Entry()]))
+    assert "mend it · <code>dsdlkit fix</code> repairs this" in page_of(tmp_path)
+    assert script_of(tmp_path, "findings-0")["0"][1][0][-1] == f"mend it · {finding.cure}"
 
 
 def test_the_advice_on_the_page_can_be_followed(tmp_path, monkeypatch):
@@ -240,7 +256,7 @@ def test_the_crowds_that_are_marked_are_those_that_are_counted(tmp_path):
     assert crowds == [[[0, 1, 0, 1, 0]], [[1, 0, 0]]]
 
 
-@pytest.mark.parametrize("kind", ["results", "dataset", "maps"])
+@pytest.mark.parametrize("kind", ["results", "dataset", "rows", "maps"])
 def test_predictions_for_a_panoptic_truth_are_scored_for_what_they_hold(tmp_path, kind):
     labels, ids = grey([[1, 2, 2]]), grey([[0, 1, 1]])
     fields = MAPS | {"image": "Image", "ids": "InstanceMap"}
@@ -250,6 +266,8 @@ def test_predictions_for_a_panoptic_truth_are_scored_for_what_they_hold(tmp_path
     if kind == "results":
         result = {"image_id": "a", "category_id": 2, "segmentation": encode_rle(ids), "score": 1}
         found = write(found, {"results.json": [result]})
+    elif kind == "rows":
+        write(found, {"labels/a.txt": "0 0.33 0 1 0 1 1 0.33 1 0.9"})
     elif kind == "dataset":
         things = [Sample("a", photo(1, 3), objects=[Object(1, ids, score=1)])]
         Dataset.from_samples(["car", "person"], things).save(found)
@@ -258,6 +276,22 @@ def test_predictions_for_a_panoptic_truth_are_scored_for_what_they_hold(tmp_path
     assert write_report(truth, tmp_path / "out", predictions=Predictions(found)).is_complete
     assert f'<p class="muted">{task} segmentation, protocol' in page_of(tmp_path / "out")
     assert not sample_of(tmp_path / "out", 0)["planes"]["difference"].any()
+
+
+@pytest.mark.parametrize(
+    ("predictions", "score"),
+    [
+        ("predictions/train", "PQ</dt><dd>0.5694"),
+        ("predictions/train/panoptic", "PQ</dt><dd>0.5694"),
+        ("predictions/train/instance", "AP</dt><dd>0.4875"),
+        (".", "PQ</dt><dd>1.0000"),
+    ],
+)
+def test_each_kind_of_cityscapes_result_gets_its_score(shared, tmp_path, predictions, score):
+    root = shared / "data/cityscapes"
+    found = Predictions(root / predictions)
+    write_report(root, tmp_path / "out", split="train", predictions=found, gallery=1)
+    assert score in page_of(tmp_path / "out")
 
 
 def test_the_matrix_keeps_the_leading_pairs_by_share_and_by_pixels():

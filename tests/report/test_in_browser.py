@@ -125,9 +125,11 @@ def test_stray_pixels_and_a_map_s_overhang_are_marked(browser, tmp_path, no_char
     labels[512, 1025] = 2
     for x, y in strays:
         labels[y, x] = 37
-    samples = [{"image": "a.png", "labels": "m.png"}, {"image": "b.png", "labels": [[1, 1, 2]]}]
+    samples = [{"image": "a.png", "labels": "m.png"}, {"image": "b.png", "labels": [[0, 1, 2]]}]
     files = {"a.png": labels * 0, "m.png": labels, "b.png": photo(1, 2)}
-    url = url_of(dataset(tmp_path, MAPS, samples, files=files), tmp_path)
+    url = url_of(
+        dataset(tmp_path, MAPS, samples, files=files, settings={"background": False}), tmp_path
+    )
 
     def pink_runs(x, y):
         row = np.reshape(drawn_at(page, x, y, 2048, count=60), (-1, 4))
@@ -150,6 +152,7 @@ def test_stray_pixels_and_a_map_s_overhang_are_marked(browser, tmp_path, no_char
 
         page.keyboard.press("ArrowRight")
         wait_for_sample(page, "b.png")
+        assert point_at(page, 0, 0, 2).startswith("0 (not a class)")
         assert point_at(page, 2, 0, 2).split()[:2] == ["car", "size-mismatch"]
         assert [drawn_at(page, x, 0, 2)[0] > 250 for x in (1, 2)] == [False, True]
 

@@ -25,7 +25,10 @@ from dsdlkit.validation.rules.pixels import judged_rows
 
 LONGEST_SIDE = 2048
 SHOWN_VOID = -(2**31)
-"""Unlike -1, this is no value that a broken label map is likely to hold."""
+"""Unlike -1, this is no value that a broken label map is likely to hold.
+
+A stored value that is no class, but could be taken for a label, is counted on from just above it.
+"""
 HIGHLIGHTED = (
     Rule.SIZE_MISMATCH,
     Rule.INSTANCE_WITHOUT_CLASS,
@@ -183,7 +186,9 @@ def _add_maps(
     runs, stuff = PairTable(tuple(values), np.diff(edges)), np.pad(~things[1:-1], 1)
     rows = judged_rows(planes, runs, encoding, has_ids, stuff & bars_stuff)
     shown = np.where(rows.table.labels == VOID, SHOWN_VOID, rows.table.labels)
-    shown = np.where(rows.broken.get(Rule.PIXEL_OUTSIDE_DOMAIN, False), rows.values, shown)
+    if (outside := rows.broken.get(Rule.PIXEL_OUTSIDE_DOMAIN)) is not None:
+        is_like_a_label = (rows.values >= 0) & (rows.values < len(things))
+        shown = np.where(outside, rows.values + is_like_a_label * (SHOWN_VOID + 1), shown)
     scene.add("labels", labels.shape, shown, edges)
     if has_ids:
         is_outlined = bars_stuff | ~stuff[rows.table.labels]
@@ -235,7 +240,9 @@ def _add_crowds(scene: Scene, sample: Sample, things: Flags) -> None:
     (classes, numbers, *above), edges = row_runs(labels, ids, *on_top)
     for top in above:
         numbers = np.where(top, np.array([0, *(each.id for each in drawn)])[top], numbers)
-    crowds = _among(numbers, stated) | ((numbers == 0) & things.take(classes, mode="clip"))
+    crowds = _among(numbers, stated)
+    if not (scene.objects and sample.instances):  # There, `ids` lacks those of the map.
+        crowds |= (numbers == 0) & things.take(classes, mode="clip")
     if crowds.any():
         scene.add("crowds", ids.shape, crowds, edges)
 

@@ -17,7 +17,7 @@ from dsdlkit.metrics import Result, SemanticMetric, compare, score
 from dsdlkit.metrics.comparison import Comparison, Pair, Pairs
 from dsdlkit.metrics.evaluation import METRICS
 from dsdlkit.metrics.predictions.convention import Ids
-from dsdlkit.metrics.predictions.reading import has_both_maps, is_dsdl
+from dsdlkit.metrics.predictions.reading import has_both_maps, is_dsdl, own_root
 from dsdlkit.model.labels import Column, Flags
 from dsdlkit.model.maps import Decoder, Maps
 from dsdlkit.model.tasks import Task
@@ -98,11 +98,12 @@ def score_predictions(
     options, is_other = truth.options, truth.format not in (None, "dsdl")
     if truth.description:
         options = replace(options, follow_links=truth.follow_links)
+    format = str(truth.format) if is_other else predictions.format
     comparison = compare(
-        predictions.task or _task_for(own_task, Path(predictions.path), options),
+        predictions.task or _task_for(own_task, Path(predictions.path), format, options),
         truth.given,
         predictions.path,
-        format=truth.format if is_other else predictions.format,
+        format=format,
         split=truth.splits[0],
         protocol=predictions.protocol,
         options=options,
@@ -163,7 +164,7 @@ def _confusion_of(blank: SemanticMetric, pairs: Pairs) -> SemanticMetric:
     return metric
 
 
-def _task_for(own_task: Task, predictions: Path, options: ReadOptions) -> Task:
+def _task_for(own_task: Task, predictions: Path, format: str, options: ReadOptions) -> Task:
     """The most that both the truth and this kind of predictions can tell."""
     if own_task == "semantic":
         return own_task
@@ -180,4 +181,6 @@ def _task_for(own_task: Task, predictions: Path, options: ReadOptions) -> Task:
         return own_task
     if folder.files("", IMAGE_SUFFIXES) and not folder.files("", (".txt",)):
         return "semantic"
-    return "instance" if folder.holds("", (".txt", ".json", ".xml")) else "semantic"
+    if own_root(predictions, format) or not folder.holds("", (".txt", *IMAGE_SUFFIXES)):
+        return own_task
+    return "instance" if folder.holds("", (".txt",)) else "semantic"

@@ -61,12 +61,12 @@ def is_dsdl(path: Path, format: str = "dsdl") -> bool:
     files = entry_files(path)
     if files[0].parent != path and Folder(path).files("", MAP_SUFFIXES):
         return False
-    root = _own_root(path, format)
+    root = own_root(path, format)
     # What `convert` writes can look like plain masks.
     return not root or any(f.name == ENTRY_FILE and root.is_relative_to(f.parent) for f in files)
 
 
-def _own_root(path: Path, format: str) -> Path | None:
+def own_root(path: Path, format: str) -> Path | None:
     """Where the one dataset of a benchmark's layout is in a folder."""
     with suppress(UsageError):
         return None if format == "dsdl" else locate(path, format)
@@ -91,7 +91,7 @@ def _open(
         raise UsageError("no such file or folder", file=path)
     if is_dsdl(path, convention.format):
         return _read_dataset(path, "dsdl", truth, convention, options), convention
-    if convention.format in _BESIDE_THEIR_PHOTOS and _own_root(path, convention.format):
+    if convention.format in _BESIDE_THEIR_PHOTOS and own_root(path, convention.format):
         return _read_dataset(path, convention.format, truth, convention, options), convention
     if rows := _row_files(path, truth, convention):
         convention = replace(convention, format="yolo")
@@ -104,7 +104,7 @@ def _open(
     if truth.task == "panoptic" and (results := _panoptic_file(root)):
         return _read_file(results, truth, convention, options)
     # A dataset in its own layout, as when a truth is scored against itself.
-    if _own_root(path, convention.format) and not root.files("", MAP_SUFFIXES):
+    if own_root(path, convention.format) and not root.files("", MAP_SUFFIXES):
         return _read_dataset(path, convention.format, truth, convention, options), convention
     if truth.task == "instance" and "cityscapes" in (
         convention.format,

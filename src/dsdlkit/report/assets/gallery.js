@@ -77,7 +77,7 @@ function card(index, position) {
     : isDrawn && element("span", { className: "blank muted" }, "Nothing to show");
   return element(
     "a",
-    { className: `card ${isDrawn ? "drawn" : "undrawn"}`, href: `#sample-${index}` },
+    { className: isDrawn ? "card" : "card undrawn", href: `#sample-${index}` },
     thumbnail,
     element(
       "div",
@@ -86,7 +86,11 @@ function card(index, position) {
       muted("p", facts.filter(Boolean).join(" · ")),
       element("p", { className: "muted clipped", title: classes }, classes),
     ),
-    element("span", { className: "badges" }, ...list.codes[index].map((at) => badge(list.rules[at]))),
+    element(
+      "span",
+      { className: "badges" },
+      ...list.codes[index].map((at) => badge(list.rules[at])),
+    ),
   );
 }
 
@@ -134,7 +138,10 @@ $("filters").oninput = ({ target }) => {
   const isTypingOn = target === $("search") && new URLSearchParams(location.search).has("search");
   goToPage(1, isTypingOn ? "replaceState" : "pushState");
 };
-for (const [button, step] of [[$("previous-page"), -1], [$("next-page"), 1]]) {
+for (const [button, step] of [
+  [$("previous-page"), -1],
+  [$("next-page"), 1],
+]) {
   button.onclick = () => {
     if (button.getAttribute("aria-disabled") === "true") return;
     goToPage(gallery.page + step);

@@ -31,7 +31,10 @@ async function unpacked({ shape: [height, width], step, runs }) {
   const bytes = Uint8Array.from(atob(runs), (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   const numbers = new Int32Array(await new Response(stream).arrayBuffer());
-  const [values, ends] = [numbers.subarray(0, numbers.length / 2), numbers.subarray(numbers.length / 2)];
+  const [values, ends] = [
+    numbers.subarray(0, numbers.length / 2),
+    numbers.subarray(numbers.length / 2),
+  ];
   const firsts = [0];
   for (let run = 0; run < ends.length; run++) {
     if (run > firsts.at(-1)) ends[run] += ends[run - 1];
@@ -111,7 +114,9 @@ function planesInView({ planes }, { side, layers }) {
 function drawPixels(canvas, picture, view, onScreen) {
   const room = Math.sqrt(MOST_DRAWN_PIXELS / onScreen.width / onScreen.height);
   const density = Math.max(Math.min(devicePixelRatio, room), 1);
-  const place = Object.fromEntries(Object.entries(onScreen).map(([key, at]) => [key, at * density]));
+  const place = Object.fromEntries(
+    Object.entries(onScreen).map(([key, at]) => [key, at * density]),
+  );
   const [width, height] = [place.width, place.height].map(Math.round);
   for (const sized of [canvas, place]) Object.assign(sized, { width, height });
 
@@ -179,7 +184,10 @@ function drawShapes(svg, picture, view) {
   svg.replaceChildren();
   for (const { label, rings, box, at_fault } of Object.values(picture.objects)) {
     if (view.hidden.has(label)) continue;
-    const [colour, marked] = [classAt(label)?.colour ?? "#fff", at_fault && view.layers.has("faults")];
+    const [colour, marked] = [
+      classAt(label)?.colour ?? "#fff",
+      at_fault && view.layers.has("faults"),
+    ];
     const className = marked ? "at-fault" : "";
     if (rings.length && (marked || view.layers.has("polygons"))) {
       add(rings.map((ring) => `M${ring}z`).join(""), colour, className);

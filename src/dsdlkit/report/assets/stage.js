@@ -7,13 +7,24 @@ const ZOOM_STEP = 2;
 const PAN_STEP = 120;
 
 /** `x` and `y` are the point of the image that lies in the middle of the stage. */
-const view = { picture: null, side: "", layers: null, hidden: new Set(), opacity: 0, zoom: 1, x: 0, y: 0 };
+const view = {
+  picture: null,
+  side: "",
+  layers: null,
+  hidden: new Set(),
+  opacity: 0,
+  zoom: 1,
+  x: 0,
+  y: 0,
+};
 
 function describe(label) {
   if (label === VOID)
     return { name: "void", colour: "repeating-linear-gradient(135deg, #fff 0 2px, #222 0 4px)" };
   if (label === 0) return { name: "background", colour: "transparent" };
-  return classAt(label) ?? { name: `${label} (not a class)`, colour: "var(--fault)" };
+  // A stored value that could be taken for a label is counted on from just above void.
+  const stored = label <= VOID + report.classes.length + 2 ? label - VOID - 1 : label;
+  return classAt(label) ?? { name: `${stored} (not a class)`, colour: "var(--fault)" };
 }
 
 function placement() {
@@ -25,7 +36,13 @@ function placement() {
     return clamped(middle, half, side - half);
   };
   Object.assign(view, { x: within(view.x, width, columns), y: within(view.y, height, rows) });
-  return { width, height, scale, left: width / 2 - view.x * scale, top: height / 2 - view.y * scale };
+  return {
+    width,
+    height,
+    scale,
+    left: width / 2 - view.x * scale,
+    top: height / 2 - view.y * scale,
+  };
 }
 
 function drawStage() {
@@ -35,7 +52,10 @@ function drawStage() {
   const [rows, columns] = view.picture.size;
   const size = `width: ${columns * scale}px; height: ${rows * scale}px`;
   $("picture").style = `left: ${left}px; top: ${top}px; ${size}`;
-  $("shapes").setAttribute("viewBox", [-left, -top, width, height].map((at) => at / scale).join(" "));
+  $("shapes").setAttribute(
+    "viewBox",
+    [-left, -top, width, height].map((at) => at / scale).join(" "),
+  );
   $("zoom-level").textContent = `${count(Math.round(100 * scale))}%`;
   $("pointer").hidden = true;
   drawPixels($("pixels"), view.picture, view, place);
@@ -77,7 +97,10 @@ function linesAt(position) {
   const step = Math.max(1, ...Object.values(planes).map((plane) => plane.step));
   const [column, row] = position.map((at) => Math.floor(at / step) * step);
   const at = (plane) => valueAt(planes[plane], row, column);
-  const named = (label, prefix = "") => [swatch(describe(label).colour), prefix + describe(label).name];
+  const named = (label, prefix = "") => [
+    swatch(describe(label).colour),
+    prefix + describe(label).name,
+  ];
   const [label, id, predicted] = [at("labels"), at("ids"), at("prediction")];
   const object = objects[id];
   const hasOwnClass = object?.label > 0 && object.label !== label;
@@ -95,7 +118,11 @@ function linesAt(position) {
 }
 
 function point(event) {
-  const [stage, tip, position] = [$("stage").getBoundingClientRect(), $("pointer"), positionOf(event)];
+  const [stage, tip, position] = [
+    $("stage").getBoundingClientRect(),
+    $("pointer"),
+    positionOf(event),
+  ];
   tip.hidden = position.some((at, axis) => at < 0 || at >= view.picture.extent[1 - axis]);
   if (tip.hidden) return;
   tip.replaceChildren(...linesAt(position).map((line) => element("p", {}, ...line)));

@@ -27,9 +27,13 @@ function exploreMatrix(matrix) {
   const stopAt = (stop) => cells.forEach((cell) => (cell.tabIndex = cell === stop ? 0 : -1));
   const readOut = ({ target }) => {
     if (!target.matches("td")) return;
-    const [truth, predicted] = [target.parentElement.cells[0], matrix.rows[0].cells[target.cellIndex]];
+    const [truth, predicted] = [
+      target.parentElement.cells[0],
+      matrix.rows[0].cells[target.cellIndex],
+    ];
     const amount = `${plural(Number(target.dataset.pixels), "pixel")}, ${target.dataset.share}`;
-    $("matrix-cell").textContent = `${truth.title} taken for ${predicted.title}: ${amount} of the row`;
+    $("matrix-cell").textContent =
+      `${truth.title} taken for ${predicted.title}: ${amount} of the row`;
   };
   matrix.addEventListener("pointerover", readOut);
   matrix.addEventListener("focusin", readOut);

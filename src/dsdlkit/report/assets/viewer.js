@@ -12,7 +12,8 @@ const SIDES = {
     without: ["semantic", "polygons", "boxes", "faults"],
   },
 };
-const NOT_DRAWN = "This sample is not drawn. For more pictures, make the report with `--gallery N`.";
+const NOT_DRAWN =
+  "This sample is not drawn. For more pictures, make the report with `--gallery N`.";
 
 /** The sample in the address: its `index`, its `hash`, and the hashes `before` and `after` it. */
 let wanted = null;
@@ -23,19 +24,24 @@ function sampleInAddress() {
   const number = Number(digits);
   if (!hash) return null;
   if (kind === "worst") {
-    const [before, after] = [number - 1, number + 1].map((n) => list.ranking[n - 1] && `#worst-${n}`);
+    const [before, after] = [number - 1, number + 1].map(
+      (n) => list.ranking[n - 1] && `#worst-${n}`,
+    );
     return { hash, before, after, index: list.ranking[number - 1]?.[0], isRanked: true };
   }
-  const isFiltered = !gallery.matches.includes(number);
-  const order = isFiltered ? [...list.paths.keys()] : gallery.matches;
+  const order = gallery.matches.includes(number) ? gallery.matches : [...list.paths.keys()];
   const at = order.indexOf(number);
-  const [before, after] = [at - 1, at + 1].map((n) => at >= 0 && n in order && `#sample-${order[n]}`);
+  const [before, after] = [at - 1, at + 1].map(
+    (n) => at >= 0 && n in order && `#sample-${order[n]}`,
+  );
   return { hash, before, after, index: at < 0 ? undefined : number };
 }
 
 async function findingsOf(index) {
   if (!list.codes[index].length) return [];
-  const [total, rows] = (await load(`findings-${Math.floor(index / list.samples_per_file)}`))[index];
+  const [total, rows] = (await load(`findings-${Math.floor(index / list.samples_per_file)}`))[
+    index
+  ];
   const items = rows.map(([code, message, place, advice]) =>
     element(
       "li",
@@ -46,7 +52,9 @@ async function findingsOf(index) {
       advice && muted("p", ...withCode(advice)),
     ),
   );
-  return total > rows.length ? [...items, muted("li", `${plural(total - rows.length, "more finding")}.`)] : items;
+  return total > rows.length
+    ? [...items, muted("li", `${plural(total - rows.length, "more finding")}.`)]
+    : items;
 }
 
 /** What there is to show of a sample, and a `remark` for when that is no picture. */
@@ -95,7 +103,6 @@ function legendRow({ label, amount }) {
 
 function show({ index, before, after }, { items, picture, remark }) {
   const exists = index !== undefined;
-  const hadFocus = $("viewer").contains(document.activeElement);
   Object.assign(view, { picture, zoom: 1 });
   $("sample-name").textContent = exists ? nameOf(index) : "There is no such sample";
   $("sample-facts").textContent = exists ? factsOf(index, picture) : "";
@@ -117,9 +124,8 @@ function show({ index, before, after }, { items, picture, remark }) {
   if (picture?.photo) $("photo").src = picture.photo;
   if (!$("viewer").open) $("viewer").showModal();
   redraw();
-  if (hadFocus && !document.activeElement.matches("#viewer *:not([hidden] *, [hidden], :disabled)")) {
-    $("close").focus();
-  }
+  const focused = document.activeElement;
+  if (!$("viewer").contains(focused) || !focused.checkVisibility()) $("close").focus();
 }
 
 /** Read the controls, and draw what they ask for. */
@@ -131,7 +137,9 @@ function redraw() {
     box.parentElement.hidden = !picture.layers.includes(box.name);
     box.disabled = SIDES[view.side].without.includes(box.name);
   }
-  view.layers = new Set([...$("layers").querySelectorAll(":checked:enabled")].map((box) => box.name));
+  view.layers = new Set(
+    [...$("layers").querySelectorAll(":checked:enabled")].map((box) => box.name),
+  );
   view.opacity = $("opacity").value / 100;
   $("showing").textContent = SIDES[view.side].showing;
   $("photo").hidden = !picture.photo || !view.layers.has("image");
@@ -175,7 +183,8 @@ addEventListener("click", ({ target }) => {
 });
 addEventListener("keydown", (event) => {
   const { key, target, altKey, ctrlKey, metaKey } = event;
-  if (!$("viewer").open || altKey || ctrlKey || metaKey || (target === $("opacity") && ARROWS[key])) return;
+  if (!$("viewer").open || altKey || ctrlKey || metaKey || (target === $("opacity") && ARROWS[key]))
+    return;
   if (view.picture && pressOnStage(event)) event.preventDefault();
   else if (key === "ArrowLeft" || key === "ArrowRight") {
     event.preventDefault();
