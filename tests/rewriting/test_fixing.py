@@ -553,3 +553,80 @@ def test_real_samples_keep_every_pixel(shared, tmp_path, name):
         dsdlkit.count(each, split=split).to_dict() for each in (source, tmp_path / "out")
     )
     assert after["classes"] == before["classes"]
+
+
+def test_photos_of_one_name_keep_their_rows(tmp_path):
+    files = {"data.yaml": "names: [car]\ntrain: [day/images, night/images]"}
+    for seed, name in enumerate(["day", "night"]):
+        files[f"{name}/images/1.png"] = noise(16, 16, seed)
+        files[f"{name}/labels/1.txt"] = "0 0.1 0.1 0.6 0.1 0.6 0.6\n" * (seed + 1)
+    write(tmp_path / "in", files)
+    assert fixed(tmp_path / "in", tmp_path / "out").valid
+    assert [len(each.read_instances()) for each in dsdlkit.load(tmp_path / "out")] == [1, 2]
+
+
+def test_each_coco_file_keeps_its_own_categories(tmp_path):
+    source = coco(tmp_path / "in", {"segmentation": RING})
+    other = {"images": [], "annotations": [], "categories": [{"id": 3, "name": "Car"}]}
+    other["images"] = [{"id": 1, "file_name": "a.png"}]
+    write(source, {"annotations/instances_train.json": other, "train/a.png": noise(8, 8)})
+    assert [change.fix for change in fixed(source, tmp_path / "out").changes] == ["safe"]
+    for split, name in ("train", "Car"), ("val", "car"):
+        categories = dsdlkit.load(tmp_path / "out", split=split).categories
+        assert [(each.id, each.name) for each in categories] == [(3, name)]
+    assert dsdlkit.count(tmp_path / "out", split="val").pixels == 128
+
+
+def test_only_what_leaks_in_the_copy_is_left_out(tmp_path):
+    def split(name, *photos):
+        samples = [
+            {"image": path, "seg": "ok.png" if is_sound else "none.png"}
+            for path, _, is_sound in photos
+        ]
+        files = {path.lower(): noise(32, 32, seed) for path, seed, _ in photos}
+        entry = dataset(
+            tmp_path / "in" / name,
+            SEMANTIC,
+            samples,
+            files=files | {"ok.png": np.ones((32, 32), "u1")},
+        )
+        entry.rename(entry.with_name(f"{name}.json"))
+
+    split("train", ("A.png", 0, True), ("b.png", 1, True), ("c.png", 2, True))
+    split("val", ("v.png", 0, True), ("w.png", 1, False))
+    split("test", ("v.png", 0, True))
+    split("extra", ("x.png", 3, False))
+    done = fixed(tmp_path / "in", tmp_path / "out", unsafe_fixes=True, skip_invalid=True)
+    names = sorted(line.partition(":")[0] for line in done.left_out)
+    assert names == ["extra/sample 0", "train/sample 0", "val/sample 1"]
+    assert done.written.splits == {"extra": 0, "test": 1, "train": 2, "val": 1}
+    assert "left out the whole split `extra`" in done.written.notes
+
+
+@pytest.mark.parametrize(
+    ("spoil", "safety"), [(lambda m: np.dstack([m] * 3), "safe"), (lambda m: m[::2, ::2], "unsafe")]
+)
+def test_cityscapes_labels_are_made_anew_from_its_instances(tmp_path, spoil, safety):
+    labels, stem = disc(value=7), "gtFine/val/x/x_gtFine_"
+    files = {f"{stem}labelIds.png": spoil(labels), f"{stem}instanceIds.png": labels}
+    write(source := tmp_path / "in", files | {"leftImg8bit/val/x/x_leftImg8bit.png": photo(64, 64)})
+    assert [each.fix for each in findings(source)] == [safety]
+    assert fixed(source, tmp_path / "safe").valid == (safety == "safe")
+    assert len(fixed(source, tmp_path / "out", unsafe_fixes=True).changes) == 1
+    assert (np.asarray(Image.open(tmp_path / f"out/{stem}labelIds.png")) == labels).all()
+
+
+def test_a_misspelt_name_in_vocs_xml(tmp_path):
+    xml = "<annotation><object><name>Dog</name></object></annotation>"
+    files = {"JPEGImages/a.jpg": photo(64, 64), "SegmentationClass/a.png": disc(value=12)}
+    write(source := tmp_path / "in", files | {"Annotations/a.xml": xml})
+    assert [each.fix for each in findings(source)] == ["unsafe"]
+    assert not fixed(source, tmp_path / "safe").valid
+    assert fixed(source, tmp_path / "out", unsafe_fixes=True).valid
+    assert "<name>dog</name>" in (tmp_path / "out/Annotations/a.xml").read_text()
+
+
+def test_a_mask_finds_its_photo_in_another_case(tmp_path):
+    files = {"images/B.JPG": photo(64, 64), "masks/b.png": disc(value=1), "classes.txt": "crack"}
+    write(tmp_path, files)
+    assert findings(tmp_path) == []

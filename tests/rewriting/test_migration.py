@@ -199,3 +199,36 @@ def test_keypoints_do_not_follow_other_classes(tmp_path):
     path = dataset(tmp_path / "in", {"points": "Keypoint[dom=Dom]"}, [{"points": [[0, 0, 1]] * 3}])
     with pytest.raises(DataError, match="cannot follow other classes"):
         dsdlkit.migrate(path, tmp_path / "out", domain(tmp_path, STREET[::-1]))
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [
+        ({"b": renamed(TEXT, "a"), "c": renamed(TEXT, "b")}, {"b": "1", "c": "2"}),
+        ({"a": renamed(TEXT, "b"), "b": renamed(TEXT, "a")}, {"b": "1", "a": "2"}),
+        (
+            {"c": renamed(TEXT, "a"), "a": TEXT | {"default": "0"}, "b": TEXT},
+            {"c": "1", "a": "0", "b": "2"},
+        ),
+        (
+            {"a": {"oneOf": [TEXT, {"properties": {"y": renamed(TEXT, "x")}, "type": "object"}]}},
+            None,
+        ),
+    ],
+    ids=["chained", "swapped", "reused", "in a union"],
+)
+def test_a_rename_is_made_once_although_later_versions_still_declare_it(tmp_path, second, expected):
+    fields = {"1.0.0": {"a": TEXT, "b": TEXT}, "2.0.0": second, "3.0.0": second}
+    for version, own in fields.items():
+        write(tmp_path / "ours" / version, {"template-w.json": {"title": "W", "properties": own}})
+    data = {"sample-type": "W", "samples": [{"a": "1", "b": "2"}]}
+    source = write(
+        tmp_path, {"in.json": {"$dsdl-version": "1.0.0", "$import": ["w"], "data": data}}
+    )
+    outcome = run(
+        "migrate", source, tmp_path / "out", "--to", "3.0.0", "--schemas", tmp_path / "ours"
+    )
+    if expected is None:
+        assert outcome.status == 1 and "inside a union" in outcome.err
+    else:
+        assert samples_of(tmp_path / "out") == [expected]

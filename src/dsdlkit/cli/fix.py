@@ -58,7 +58,9 @@ def run(args: argparse.Namespace) -> int:
     for line in done.remaining if args.dry_run else ():
         print(printable(f"remains: {line}"))
     guesses = sum(change.fix == "unsafe" for change in done.changes)
-    print(plural(len(done.changes), "change") + f", of which {guesses:,} guessed" * bool(guesses))
+    counts = {"guessed": guesses, "left out": len(done.left_out)}
+    others = (f"{count:,} {what}" for what, count in counts.items() if count)
+    print(", ".join([plural(len(done.changes), "change"), *others]))
     if done.written and done.validation:
         print_written(done.written, args.target)
         print(render(done.validation, "text") if not done.valid else "The copy is valid.")

@@ -15,7 +15,7 @@ from posixpath import basename
 import msgspec
 import numpy as np
 
-from dsdlkit.errors import DataError, UsageError
+from dsdlkit.errors import DataError, Safety, UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, choose_task, find_root
 from dsdlkit.formats.masks.class_list import ClassList, find_class_list
@@ -23,7 +23,7 @@ from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.formats.writer import Writer, assign_numbers, image_suffix, note_losses
-from dsdlkit.maps import encode_cityscapes, pair_table
+from dsdlkit.maps import decode_rgb, encode_cityscapes, pair_table
 from dsdlkit.model.annotations import Annotations, Segmentation
 from dsdlkit.model.classes import Attributes, Category, Classes
 from dsdlkit.model.dataset import Dataset, Origin
@@ -125,31 +125,46 @@ def _instance_ids(stored: Column) -> Column:
 
 
 def _details(
-    goes_on: bool, polygons: Media | None, label_ids: Media | None, maps: Maps | None
+    mode: ReadFaults, polygons: Media | None, label_ids: Media | None, maps: Maps | None
 ) -> Details:
     """`label_ids` is given where the labels were taken from `instanceIds`."""
-    faults = ReadFaults(goes_on)
+    faults = mode.anew()
     details = Details(faults=faults.found)
     if polygons:
         with faults.at(polygons.name):
             _read_polygons(polygons, details, faults)
     if maps and label_ids:
-        with faults.at(label_ids.name):
-            planes, files = (
-                (maps.planes[0], label_ids.runs_or_plane()),
-                (maps.files[0], label_ids.name),
+        try:
+            planes = maps.planes[0], label_ids.runs_or_plane()
+            both = replace(maps, planes=planes, files=(maps.files[0], label_ids.name))
+        except DataError as error:
+            fix: Safety = "safe" if _shows(label_ids, maps) else "unsafe"
+            faults.mend(
+                error.fixable(fix, "labelIds is made anew from instanceIds"), details.mended
             )
-            pairs = pair_table(*replace(maps, planes=planes, files=files).planes)
+            return details
+        with faults.at(label_ids.name):
+            pairs = pair_table(*both.planes)
             (followed, stated), counts = pairs.values, pairs.counts
             differing = int(counts[_label_ids(followed) != stated].sum())
             details.losses[_DISAGREEMENT] = differing
             if differing:
-                message = f"this has other labels than {files[0]} in {plural(differing, 'pixel')}"
+                message = (
+                    f"this has other labels than {maps.files[0]} in {plural(differing, 'pixel')}"
+                )
                 hint = "semantic segmentation reads this map, and the other tasks that one"
                 faults.report(Rule.MAPS_DISAGREE, message, label_ids.name, hint=hint)
-            if differing and goes_on:
+            if differing and mode.goes_on:
                 maps.decoder((stated,), counts)
     return details
+
+
+def _shows(label_ids: Media, maps: Maps) -> bool:
+    """Whether it has the labels of `instanceIds` in each of three channels."""
+    with suppress(DataError):
+        expected = _label_ids(np.asarray(maps.planes[0], np.int64))
+        return np.array_equal(label_ids.decode(decode_rgb), np.dstack([expected] * 3))
+    return False
 
 
 def _read_polygons(file: Media, details: Details, faults: ReadFaults) -> None:
@@ -212,7 +227,7 @@ def read(request: Request) -> Dataset:
             instance_ids if has_instances else None,  # iIoU needs them for the semantic task too.
             image_id=basename(frame),
             encoding=encoding,
-            details=partial(_details, faults.goes_on, polygons, label_ids if is_compared else None),
+            details=partial(_details, faults.anew(), polygons, label_ids if is_compared else None),
             sidecar=polygons,
         )
 

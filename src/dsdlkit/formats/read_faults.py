@@ -30,6 +30,14 @@ class ReadFaults:
         """One for a single sample."""
         return ReadFaults(self.goes_on, False, self.mends, list(found))
 
+    def mend(self, error: DataError, mended: list[DataError]) -> bool:
+        """Whether to repair a fault, which is then among the `mended`. Otherwise it is reported."""
+        if error.fix in self.mends:
+            mended.append(error)
+        else:
+            self.add(error)
+        return error.fix in self.mends
+
     def located(self) -> list[DataError]:
         """With their lines, and once each, although splits share their class list."""
         return with_lines(list({(str(each), each.position): each for each in self.found}.values()))

@@ -125,9 +125,13 @@ class Saving:
         read = (each for origin in origins for each in (origin.location, *origin.inputs) if each)
         tally = _Tally(list(left_out))
         with own_folder(target, self.command, [*inputs, *read], overwrite=self.overwrite) as folder:
-            writers = self._writers(planned, folder)
-            for writer, (dataset, _) in zip(writers, planned, strict=True):
+            # Emptied splits go first, since the last one writes the files that all share.
+            emptied = [each for each in planned if left_out and not each[0]]
+            planned = [each for each in planned if each[0] or not left_out]
+            writers = self._writers([*emptied, *planned], folder)
+            for writer, (dataset, _) in zip(writers[len(emptied) :], planned, strict=True):
                 self._write(writer, dataset, tally)
+            tally.uncarried += (f"the whole split `{each.origin.split}`" for each, _ in emptied)
             if tally.left_out:
                 if not tally.samples.total():
                     raise DataError(f"every sample is invalid, as is {tally.left_out[0]}")
@@ -261,7 +265,10 @@ class _Job:
         try:
             with self.writer.output.undone_on_error():
                 named = sample if sample.name == name else sample.but(name=name)
-                return _Written(name, *self._convert(named, stem))
+                losses, result = self._convert(named, stem)
+                if stem != name and not self.writer.keeps_all:
+                    losses["samples renamed, since the name was taken or unsafe"] = 1
+                return _Written(name, losses, result)
         except DataError as error:
             if not self.skips_invalid:
                 raise

@@ -46,6 +46,7 @@ from dsdlkit.model.records import Listed
 from dsdlkit.model.sample import Details, Sample
 from dsdlkit.model.tasks import Task
 from dsdlkit.storage import decode_text
+from dsdlkit.text import Speller
 
 _NAMES = (
     "aeroplane bicycle bird boat bottle bus car cat chair cow "
@@ -75,14 +76,15 @@ class _Xml:
 
     classes: Classes
     has_own_classes: bool
-    goes_on: bool
+    mode: ReadFaults
 
     def __call__(self, file: Media, maps: Maps | None) -> Details:
-        document, faults = file.decode(parse_elements), ReadFaults(self.goes_on)
-        details = Details(document.as_attributes(), faults=faults.found)
+        document, faults, details = file.decode(parse_elements), self.mode.anew(), Details()
+        strangers = self.count_strangers(file, document, faults, details)
+        details.attributes, details.faults = document.as_attributes(), faults.found
         objects = as_list(details.attributes.get("object", []))
-        details.losses[_UNKNOWN_NAMES] = self.count_strangers(file, document, faults)
-        if maps and self.goes_on:
+        details.losses[_UNKNOWN_NAMES] = strangers
+        if maps and self.mode.goes_on:
             _check_size(document, maps.size, file.name, faults)
         if maps and maps.has_ids:
             details.attributes.pop("object", None)
@@ -103,27 +105,39 @@ class _Xml:
                 if xml := sample.sidecar:
                     documents.append((sample, xml, xml.decode(parse_elements)))
         verdicts = (self._agrees(sample, document) for sample, _, document in documents)
-        if not (self.goes_on and set(verdicts) - {None} == {True}):
+        if not (self.mode.goes_on and set(verdicts) - {None} == {True}):
             for _, xml, document in documents:
-                self.count_strangers(xml, document, STRICT)
+                self.count_strangers(xml, document, STRICT, Details())
 
     def _agrees(self, sample: Sample, document: Element) -> bool | None:
         """Whether the mask holds VOC's value for a name in the XML. None if nothing tells."""
         names = {each.text.strip() for each in document.find_all("object", "name")}
-        labels = {self.classes.label_of(name) for name in names if name in self.classes}
+        meant = filter(None, map(Speller(self.classes).meant, names))
+        labels = set(map(self.classes.label_of, meant))
         with suppress(DataError):
             if labels and (maps := sample.read_maps()):
                 return not labels.isdisjoint(maps.table().labels.tolist())
         return None
 
-    def count_strangers(self, file: Media, document: Element, faults: ReadFaults) -> int:
-        names = ((each.text.strip(), each.line) for each in document.find_all("object", "name"))
-        strangers = [(name, line) for name, line in names if name not in self.classes]
-        for name, line in () if self.has_own_classes else strangers:
-            message = f"`{name}` is none of VOC's classes, so this set has classes of its own"
-            hint = "list them in classes.txt, or with --class-list"
-            faults.report(Rule.UNKNOWN_LABEL, message, file.name, line, hint)
-        return len(strangers)
+    def count_strangers(
+        self, file: Media, document: Element, faults: ReadFaults, details: Details
+    ) -> int:
+        names = document.find_all("object", "name")
+        for each in () if self.has_own_classes else names:
+            if (name := each.text.strip()) not in self.classes:
+                error = DataError(
+                    f"`{name}` is none of VOC's classes, so this set has classes of its own",
+                    file=file.name,
+                    line=each.line,
+                    hint="list them in classes.txt, or with --class-list",
+                    code=Rule.UNKNOWN_LABEL.code,
+                )
+                if meant := Speller(self.classes).meant(name):
+                    error.message = f"`{name}` is none of VOC's classes"
+                    error.fixable("unsafe", f"it is now `{meant}`")
+                if faults.mend(error, details.mended):
+                    each.text = meant or name
+        return sum(each.text.strip() not in self.classes for each in names)
 
     def _segment(self, number: int, facts: Attributes | str, label: int | None) -> Object | None:
         facts = facts if isinstance(facts, dict) else {}
@@ -207,7 +221,7 @@ def read(request: Request) -> Dataset:
         read_ids=numbers,
         unpack_ids=partial(_object_numbers, numbers.colour_values),
     )
-    read_xml = _Xml(classes, bool(listed or options.binary), faults.goes_on)
+    read_xml = _Xml(classes, bool(listed or options.binary), faults.anew())
 
     def sample(key: str) -> Sample:
         objects = root.media(object_masks.get(key, f"SegmentationObject/{key}.png"))

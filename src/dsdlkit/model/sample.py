@@ -48,6 +48,8 @@ class Details:
     """How much was lost or changed: `{"pixels covered by smaller objects": 7}`."""
     faults: list[DataError] = field(default_factory=list)
     """What validation reports of them, although a conversion gets by."""
+    mended: list[DataError] = field(default_factory=list)
+    """Those that were repaired instead, since the reader was told to."""
 
 
 class LazyObjects(Sequence[Object]):

@@ -66,7 +66,7 @@ def convert(
         if skip_invalid:
             own = _valid_parts(own, options if faults else None, faults or STRICT, saving, left_out)
         found.append(own)
-    splits = with_one_domain([_pooled(found)] if split_into else _by_name(found))
+    splits = _with_one_domain([_pooled(found)] if split_into else _by_name(found))
     splits = [class_map.applied(replace(each, struct=None)) for each in splits]
     splits = [each.scored_only() if scored_only else each for each in splits]
     if split_into:
@@ -92,7 +92,7 @@ def _valid_parts(
     found = findings_in(splits, options, saving.workers, media=saving.images != "none")
     parts = list(map(without, splits, map(errors_among, found)))
     left_out += dict.fromkeys(chain(map(str, faults.errors()), *(each.reasons for each in parts)))
-    return [each.rest for each in parts if each.rest] or [parts[0].rest]
+    return [each.rest for each in parts]
 
 
 def read_splits(
@@ -156,7 +156,7 @@ def _merged(parts: list[Dataset]) -> Dataset:
     return parts[0] if len(parts) == 1 else merge(parts)
 
 
-def with_one_domain(splits: list[Dataset]) -> list[Dataset]:
+def _with_one_domain(splits: list[Dataset]) -> list[Dataset]:
     first = splits[0].classes
     if all(
         (e.categories, e.classes.background) == (first.categories, first.background) for e in splits

@@ -24,10 +24,10 @@ from dsdlkit.model.sample import Sample
 from dsdlkit.model.structs import Struct, StructRecords
 from dsdlkit.model.tasks import Task
 from dsdlkit.parallel import Workers, batched
-from dsdlkit.rewriting.conversion import inputs_of, read_splits, with_one_domain
+from dsdlkit.rewriting.conversion import inputs_of, read_splits
 from dsdlkit.rewriting.faulty import BySample, errors_among, findings_in, said, without
 from dsdlkit.rewriting.mending import Change, Mender, Plan, Seen, mended
-from dsdlkit.rewriting.mending_dsdl import ValueMender, WrittenRecords, in_todays_spelling
+from dsdlkit.rewriting.mending_dsdl import ValueMender, WrittenRecords, in_todays_spelling, photo_in
 from dsdlkit.storage import local_only
 from dsdlkit.validation import Report, validate
 from dsdlkit.validation.checking import domains_of
@@ -74,6 +74,8 @@ def fix(
     workers: Workers | int | None = None,
 ) -> Fixed:
     """The copy has the source's format if dsdlkit writes that, and is DSDL otherwise."""
+    if isinstance(source, Dataset):
+        raise UsageError("a dataset has been read already", hint="give `fix` its path")
     allowed: tuple[Safety, ...] = ("safe", "unsafe") if unsafe_fixes else ("safe",)
     options, faults = options or ReadOptions(), ReadFaults(mends=allowed)
     format = format or format_of(local_only(source), options)
@@ -81,9 +83,7 @@ def fix(
     if format == "dsdl":
         sources = _read_dsdl(source, split, task, lenient)
     else:
-        sources = with_one_domain(
-            read_splits(source, format, task or "richest", split, lenient, follow_links)
-        )
+        sources = read_splits(source, format, task or "richest", split, lenient, follow_links)
     saving = Saving(
         target=local_only(target),
         images=images,
@@ -96,7 +96,7 @@ def fix(
     )
     if format in WRITABLE and all(map(replace(saving, format=format).writer.holds, sources)):
         saving = replace(saving, format=format)
-    found = findings_in(sources, options, saving.workers, leaks=unsafe_fixes)
+    found = findings_in(sources, options, saving.workers)
     splits = [
         _Split(each, own, saving, options, f" of {each.origin.split}" * (len(sources) > 1))
         for each, own in zip(sources, found, strict=True)
@@ -105,7 +105,8 @@ def fix(
 
     changes = [Change(e.place, mended(e), e.fix) for e in faults.located() if e.fix in allowed]
     lost = list(map(str, faults.errors()))
-    outcomes = [each.outcome() for each in splits]
+    leaks = _leaks(splits) if unsafe_fixes and len(splits) > 1 else [{} for _ in splits]
+    outcomes = list(map(_Split.outcome, splits, leaks))
     lost += (line for each in outcomes for line in each.lost)
     if lost and not skip_invalid:
         error = DataError(
@@ -120,7 +121,7 @@ def fix(
     )
     if dry_run:
         return done
-    datasets = [each.dataset for each in outcomes if each.dataset] or [outcomes[0].dataset]
+    datasets = [each.dataset for each in outcomes]
     written = saving.save(datasets, inputs_of([source], options), done.left_out)
     # The user has said what the crowds are, which a COCO file has no way to record.
     crowds: Literal["keep"] | None = "keep" if options.crowds and saving.format == "coco" else None
@@ -253,11 +254,13 @@ class _Split:
             copy = replace(some, origin=replace(some.origin, location=str(trial.save([some]).path)))
             return findings_in([copy], ReadOptions(schemas=self.options.schemas), trial.workers)[0]
 
-    def outcome(self) -> _Outcome:
+    @cached_property
+    def survivors(self) -> list[int]:
+        skipped = self._errors if self.saving.skip_invalid else {}
+        return [number for number in range(len(self.source)) if number not in skipped]
+
+    def outcome(self, leaks: BySample) -> _Outcome:
         errors, dataset = self._errors, self.mended
-        leaks = {
-            n: own for n, found in self.found.items() if (own := list(filter(_is_leak, found)))
-        }
         gone = {**leaks, **(errors if self.saving.skip_invalid else {})}
         kept = {n: found for n, found in errors.items() if n is not None and n not in gone}
         is_own_struct = dataset.struct is not None
@@ -286,6 +289,30 @@ def _in_place_of(records: Records, others: Records, numbers: Container[int | Non
     """`records`, with the sample of `others` at some positions."""
     count = len(records)
     return Joined([records, others]).take([n + count * (n in numbers) for n in range(count)])
+
+
+def _leaks(splits: list[_Split]) -> list[BySample]:
+    """Among the samples that stay. A split that is all leak is another name for its twin."""
+    photos = [
+        replace(e.source, struct=None, records=e.source[e.survivors].records.map(_photo_of))
+        for e in splits
+    ]
+    leaks = []
+    for each, found in zip(
+        splits, findings_in(photos, None, splits[0].saving.workers, leaks=True), strict=True
+    ):
+        own: BySample = {
+            each.survivors[number]: shared
+            for number, findings in found.items()
+            if number is not None and (shared := list(filter(_is_leak, findings)))
+        }
+        leaks.append(own if len(own) < len(each.survivors) else {})
+    return leaks
+
+
+def _photo_of(sample: Sample) -> Sample:
+    image = photo_in(sample.stored) if sample.stored else sample.image
+    return Sample(sample.name, Mender(Plan(())).found(image) if image else None)
 
 
 def _is_leak(finding: Finding) -> bool:

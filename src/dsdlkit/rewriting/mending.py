@@ -147,7 +147,7 @@ class Mender:
             self.fit(each, size or each.size)
         labels, ids = _media_of(label_map, labels), _media_of(id_map, ids)
         objects = (self._object(each, size, name) for each in sample.objects or ())
-        return sample.but(
+        result = sample.but(
             image=image,
             labels=labels,
             instances=labels if sample.instances is sample.labels else ids,
@@ -155,6 +155,11 @@ class Mender:
             segments=self._segments(sample.segments, id_map, name),
             faults=faults,
         )
+        with suppress(DataError):
+            if self.only_lists and sample.details:
+                for error in sample.details(result.read_maps()).mended:
+                    self.may(error.fix or "safe", error.place, mended(error))
+        return result
 
     def _object(self, each: Object, size: Size | None, name: str) -> Object | None:
         where = name if each.source_id is None else f"{name}, annotation {each.source_id}"

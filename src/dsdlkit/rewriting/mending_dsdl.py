@@ -279,6 +279,12 @@ class ValueMender:
             cell.put([list(map(list, zip(ring[::2], ring[1::2], strict=True))) for ring in kept])
 
 
+def photo_in(stored: Stored) -> Media | None:
+    roles = stored.reader.roles
+    cells = _Cell([stored.value], 0, ()).below(roles.root, roles.image)
+    return next((stored.reader.media(each.value) for each in cells if is_locator(each.value)), None)
+
+
 def _as(value: Any, type_: Any) -> Any:
     """The value if it is of that type, or else None."""
     with suppress(msgspec.ValidationError):

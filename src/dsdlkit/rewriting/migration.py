@@ -31,6 +31,7 @@ from dsdlkit.rewriting.class_map import ClassMap
 from dsdlkit.storage import local_only
 from dsdlkit.text import listing, suggest
 from dsdlkit.validation import Report, validate
+from dsdlkit_generator.model import reachable
 
 # Their values mean the same under any of these types that takes them.
 _PLAIN = {Role.INTEGER, Role.NUMBER, Role.TEXT, Role.ID, Role.FLAG, Role.MAPPING, Role.OTHER}
@@ -200,14 +201,10 @@ class _Step:
         if not is_alike or old.argument("mode") != new.argument("mode"):
             refusals.append(f"{where} changes from {old.type} to {new.type}")
             return cls(old, new, [])
-        renamed = {
-            e.key: old.by_key[e.renamed_from] for e in new.children if e.renamed_from in old.by_key
-        }
-        renamed |= {
-            e.renamed_from: e
-            for e in old.children
-            if e.renamed_from and e.renamed_from in new.by_key and e.key not in new.by_key
-        }
+        if version_order(new.type.spec.version) < version_order(old.type.spec.version):
+            renamed = {was: old.by_key[key] for key, was in _renames(new, old).items()}
+        else:
+            renamed = {key: old.by_key[was] for key, was in _renames(old, new).items()}
         sources = {key: e for key, e in old.by_key.items() if e not in renamed.values()} | renamed
         for each in new.children:
             if source := sources.get(each.key):
@@ -248,6 +245,30 @@ class _Step:
             if is_wanted and each.default is not None and carried.get(each.key) is None:
                 carried[each.key] = each.default
         return carried
+
+
+def _renames(older: Slot, newer: Slot) -> dict[str | None, str | None]:
+    """Each field's old name. A declaration that the older version has too is from before it."""
+    earlier = {(each.key, each.renamed_from) for each in older.children}
+    return {
+        each.key: each.renamed_from
+        for each in newer.children
+        if each.renamed_from
+        and each.renamed_from in older.by_key
+        and (each.key, each.renamed_from) not in earlier
+    }
+
+
+def _hidden_renames(root: Slot) -> set[tuple[str | None, str]]:
+    """Those inside a union or the like, where DSDL sees no fields."""
+    schemas = (slot.schema for slot in root.walk())
+    declared = {
+        (each.name, was)
+        for node in reachable(*schemas)
+        for each in node.properties
+        if (was := each.notes.dsdl.get("renamedFrom"))
+    }
+    return declared - {(slot.key, slot.renamed_from) for slot in root.walk()}
 
 
 class _Renumbering(NamedTuple):
@@ -379,6 +400,11 @@ def _migrated(
         found = _Plan(
             [_Step.of(*pair, changes, refusals) for pair in pairwise(roots)], renumberings
         )
+        for before, after in pairwise(map(_hidden_renames, roots)):
+            refusals.extend(
+                f"`{was}` becomes `{name}` inside a union, where DSDL sees no fields"
+                for name, was in sorted(after - before)
+            )
         for slot in root.walk():
             end, old = found.end_of(slot), getattr(slot.type, "domains", [])
             new = getattr(end.type, "domains", []) if end else old

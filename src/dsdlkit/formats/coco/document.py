@@ -320,7 +320,8 @@ def _rows(
             continue
         if first := rows.get(image.id):
             # Nothing tells whose its annotations are, so the fault spoils the first as well.
-            spoilt, message = ReadFaults(faults.goes_on), f"2 images have the id {image.id!r}"
+            spoilt = ReadFaults(faults.goes_on)
+            message = f"2 images have the id {image.id!r}: `{first.path}` and `{name}`"
             spoilt.report(Rule.DUPLICATE_ID, message, file, ("images", number))
             first.faults += tuple(spoilt.found)
         else:
@@ -502,8 +503,7 @@ def object_from(
         )
     if box and (len(box) < 4 or min(box[2:]) < 0):
         rule = Rule.WRONG_LENGTH if len(box) < 4 else Rule.OUT_OF_RANGE
-        error = DataError(f"the bbox {box} is not [x, y, width, height]", code=rule.code)
-        raise error.fixable("safe", "its mask gives it one") if mask else error
+        raise DataError(f"the bbox {box} is not [x, y, width, height]", code=rule.code)
     if annotation.score is not None and not isfinite(annotation.score):  # It was the text "nan".
         raise DataError(f"a score is {annotation.score}")
     rle, rings = (mask, None) if isinstance(mask, dict) else (None, mask)

@@ -1,6 +1,7 @@
 """COCO's instance annotations, and LVIS's."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -67,12 +68,31 @@ def _with_objects(
         except DataError as error:
             named = image.error(error.message, error.hint, error.code)
             faults.add(error if mode.goes_on else named, image.file, at)
-            if error.fix in mode.mends:  # Only a box can be mended here.
-                boxless = msgspec.json.encode(parse_json(raw, dict) | {"bbox": None})
-                with faults.at(image.file, at):
-                    objects.append(_object(memoryview(boxless), labels, at))
+            if mended := _mended(raw, labels, at, error):
+                objects += [mended] * (error.fix in mode.mends)
     objects = objects if has_crowds else [each.but(crowd=False) for each in objects]
     return image.but(objects=objects, faults=faults.found, row=row if mode.goes_on else None)
+
+
+def _mended(
+    raw: memoryview, labels: Mapping[int, int], at: Position, error: DataError
+) -> Object | None:
+    """The object that an annotation would be, if only its box or the nesting of a ring is wrong."""
+    with suppress(DataError):
+        value = parse_json(raw, dict)
+        mask = value.get("segmentation")
+        is_flat = isinstance(mask, list) and {type(each) for each in mask} <= {int, float}
+        ways = {"its numbers are now one ring": {"segmentation": [mask]}} if is_flat else {}
+        for repair, change in (
+            (ways | {"its mask gives it a box": {"bbox": None}}).items() if mask else ()
+        ):
+            with suppress(DataError):
+                mended = _object(
+                    memoryview(msgspec.json.encode(value := value | change)), labels, at
+                )
+                error.fixable("safe", repair)
+                return mended
+    return None
 
 
 def _object(raw: memoryview, labels: Mapping[int, int], at: Position) -> Object:

@@ -166,11 +166,13 @@ def _image_folder(root: Folder, split: str | None, options: ReadOptions) -> tupl
 def _pair(
     images: dict[str, str], masks: dict[str, str], root: Folder, faults: ReadFaults
 ) -> dict[str, str]:
-    """Each mask under its image's stem, which is its own or that without an ending like `_mask`."""
+    """Each mask under its image's stem, which is its own but for case or an ending like `_mask`."""
     by_image: dict[str, str] = {}
+    unclaimed = {stem.casefold(): stem for stem in images if stem not in masks}
     for stem, path in masks.items():
-        shorter = _MASK_ENDING.sub("", stem)
-        owner = shorter if stem not in images and shorter in images else stem
+        names = stem, _MASK_ENDING.sub("", stem)
+        tries = (*names, *(unclaimed.get(name.casefold()) for name in names))
+        owner = next((each for each in tries if each and each in images), stem)
         if (other := by_image.setdefault(owner, path)) != path:
             message = f"this and {other} are masks of one image"
             faults.report(Rule.DUPLICATE_ID, message, root.path / path)

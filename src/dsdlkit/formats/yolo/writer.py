@@ -1,5 +1,6 @@
 """Each object as the one ring that a row holds, with its pixels wherever a ring can have them."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
@@ -64,18 +65,23 @@ class YoloWriter(Writer):
         rows = [(self.numbers[each.label], ring) for each in kept if (ring := _ring(read, each))]
         losses["objects left out for having no pixels"] += len(kept) - len(rows)
         note_losses(read, kept)
-        suffix = image_suffix(read.sample)
+        suffix, stem = image_suffix(read.sample), self._below_split(stem)
         is_skipped = min(read.size) < _SHORTEST_SIDE or suffix.lower() in _SKIPPED_SUFFIXES
         losses["images that Ultralytics skips for their size or type"] += is_skipped
-        self.output.add_image(f"images/{self.split}/{stem}{suffix}", read.sample.image)
-        self.output.write(f"labels/{self.split}/{stem}.txt", self._text(read, rows))
+        self.output.add_image(f"images/{stem}{suffix}", read.sample.image)
+        self.output.write(f"labels/{stem}.txt", self._text(read, rows))
         return stem
 
     def keep(self, sample: Sample, stem: str) -> str:
-        self.output.keep(f"images/{self.split}/{stem}", sample.image or sample.row)
+        stem = self._below_split(stem)
+        self.output.keep(f"images/{stem}", sample.image or sample.row)
         rows = sample.sidecar.read() if sample.sidecar else b""
-        self.output.write(f"labels/{self.split}/{stem}.txt", rows)
+        self.output.write(f"labels/{stem}.txt", rows)
         return stem
+
+    def _below_split(self, stem: str) -> str:
+        """Rows are sought in place of the last folder `images`, so no other may be one."""
+        return self.split + re.sub(r"/images(?=/)", "/_images", f"/{stem}")
 
     def _text(self, read: Annotations, rows: list[tuple[int, _Ring]]) -> bytes:
         exact = np.fromiter(chain.from_iterable(ring for _, ring in rows), float).reshape(-1, 2)

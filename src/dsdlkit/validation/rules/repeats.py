@@ -241,7 +241,10 @@ def compare_splits(
     def report(other: Split, theirs: Indices, is_exact: bool) -> None:
         shared = (is_own & (theirs >= 0)).nonzero()[0]
         is_own[shared] = False
-        faults = map(partial(_shared_image, split, other, is_exact), shared, theirs[shared])
+        # Two lists for one use, as `train` and `train_aug` are, or two names for one, are no leak.
+        is_twin = len(shared) == len(is_own) == len(other.contents.hashes)
+        fix: Safety | None = "unsafe" if split.uses.isdisjoint(other.uses) and not is_twin else None
+        faults = map(partial(_shared_image, split, other, is_exact, fix), shared, theirs[shared])
         log.add(Rule.IMAGE_IN_SEVERAL_SPLITS, f"{other.name} {is_exact}", len(shared), faults)
 
     for other in others:
@@ -250,13 +253,13 @@ def compare_splits(
         report(other, split.looks.nearest_in(other.looks, is_own), False)
 
 
-def _shared_image(split: Split, other: Split, is_exact: bool, here: int, there: int) -> Fault:
+def _shared_image(
+    split: Split, other: Split, is_exact: bool, fix: Safety | None, here: int, there: int
+) -> Fault:
     (path, place), (name, _) = split.images.at(here), other.images.at(there)
     message = f"`{path}` looks the same as `{name}` in {other.name}"
     if is_exact:
         message = f"`{path}` is also in {other.name}" + f", as `{name}`" * (name != path)
-    # Two lists for one use, such as `train` and `train_aug`, may be meant to overlap.
-    fix: Safety | None = "unsafe" if split.uses.isdisjoint(other.uses) else None
     return Fault(Rule.IMAGE_IN_SEVERAL_SPLITS, about(place.steps, message), place, fix=fix)
 
 
