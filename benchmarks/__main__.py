@@ -4,6 +4,7 @@ import argparse
 import compileall
 import shutil
 import sys
+import time
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -19,7 +20,7 @@ _NAMES = [name for rows in SECTIONS.values() for name in rows]
 
 
 def main(arguments: list[str] | None = None) -> int:
-    args = _parse(arguments)
+    args, started = _parse(arguments), time.monotonic()
     # An installed wheel has its bytecode, and a checkout may not.
     for package in ("src", "generator", "generated", "benchmarks"):
         compileall.compile_dir(CHECKOUT / package, quiet=1)
@@ -31,7 +32,7 @@ def main(arguments: list[str] | None = None) -> int:
     finally:
         if not args.keep_inputs:
             shutil.rmtree(workshop.inputs, ignore_errors=True)
-    results = tables.markdown(sections, args.seed, args.scale)
+    results = tables.markdown(sections, args.seed, args.scale, time.monotonic() - started)
     print(results)
     if failures:
         print(f"failed: {' '.join(failures)}", file=sys.stderr)

@@ -23,8 +23,10 @@ _COLUMNS = ("Row", "Job", "dsdlkit", "Peer", "Peer's time", "Ratio", "Goal", "Sc
 _ByFamily = Mapping[str, Result]
 
 
-def markdown(sections: Mapping[str, Mapping[str, _ByFamily]], seed: int, scale: float) -> str:
-    lines = [_setting(seed, scale)]
+def markdown(
+    sections: Mapping[str, Mapping[str, _ByFamily]], seed: int, scale: float, seconds: float
+) -> str:
+    lines = [_setting(seed, scale, seconds)]
     for heading, results in sections.items():
         lines += ["", f"### {heading}", "", _line(*_COLUMNS), _line(*["---"] * len(_COLUMNS))]
         for name, result in results.items():
@@ -83,12 +85,13 @@ def _line(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _setting(seed: int, scale: float) -> str:
+def _setting(seed: int, scale: float, seconds: float) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     versions = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
     return (
         f"Machine: {cores()} cores of {model[1] if model else platform.machine()}, Linux, "
-        f"Python {platform.python_version()}. Seed {seed}, scale {scale:g}.\n\n"
+        f"Python {platform.python_version()}. Seed {seed}, scale {scale:g}. "
+        f"The run took {seconds / 60:.0f} minutes.\n\n"
         f"Versions: {versions}. The official SDK's environment: `{' '.join(SDK)}`. "
         f"That of the other converters: `{' '.join(CONVERTERS)}`."
     )

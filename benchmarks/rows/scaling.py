@@ -9,8 +9,8 @@ from benchmarks.rows import commands, evaluation, validation
 from benchmarks.workshop import Workshop
 
 
-def tenfold(row: Row, shop: Workshop) -> Job:
-    usual, large = row(shop), row(replace(shop, scale=10 * shop.scale))
+def tenfold(row: Row, share: float, shop: Workshop) -> Job:
+    usual, large = (row(replace(shop, scale=times * share * shop.scale)) for times in (1, 10))
     tenth = Peer("a tenth of it", usual.ours, 1 / 10, same_job=False)
     return replace(large, peers=[tenth], least_rounds=1, families=())
 
@@ -27,18 +27,19 @@ def million(per_file: int | None, shop: Workshop) -> Job:
 
 
 _USUAL = validation.ROWS | evaluation.ROWS | commands.ROWS
-_GROWN = (
-    "validate-json",
-    "validate-jpeg",
-    "semantic",
-    "panoptic",
-    "instance-coco",
-    "convert",
-    "load",
-)
+_GROWN = {
+    "validate-json": 1,
+    "validate-jpeg": 0.3,
+    "semantic": 0.3,
+    "panoptic": 0.3,
+    "instance-coco": 1,
+    "convert": 0.3,
+    "load": 1,
+}
+"""The share of each row that is grown. Those that hold a whole file in memory start from all."""
 
 ROWS: dict[str, Row] = {
-    **{f"tenfold-{name}": partial(tenfold, _USUAL[name]) for name in _GROWN},
+    **{f"tenfold-{name}": partial(tenfold, _USUAL[name], _GROWN[name]) for name in _GROWN},
     "million-one-file": partial(million, None),
     "million-many-files": partial(million, 1000),
 }

@@ -128,7 +128,7 @@ ROWS: dict[str, Row] = {
     "validate-undeclared": partial(flawed, "undeclared", 1.5),
     "validate-files": file_for_each,
     "validate-yaml": in_yaml,
-    "validate-png": partial(pixels, LARGE, "png", 500, 5),
+    "validate-png": partial(pixels, LARGE, "png", 200, 5),
     "validate-jpeg": partial(pixels, LARGE, "jpg", 500, 5),
     "validate-small": partial(pixels, SMALL, "jpg", 2000, None),
     "validate-ten": ten_samples,
