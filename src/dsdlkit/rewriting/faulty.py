@@ -11,7 +11,7 @@ from dsdlkit.model.dataset import Dataset
 from dsdlkit.parallel import Workers
 from dsdlkit.text import listing
 from dsdlkit.validation import validate
-from dsdlkit.validation.rules.repeats import uses_of
+from dsdlkit.validation.rules.repeats import training_last, uses_of
 from dsdlkit.validation.validating import IN_MEMORY
 
 BySample = dict[int | None, list[Finding]]
@@ -33,7 +33,7 @@ def findings_in(
 ) -> list[BySample]:
     """With `options`, DSDL is checked as it is written. A leak is found on the training side."""
     is_written = options is not None and splits[0].origin.format == "dsdl"
-    ordered = sorted(splits, key=_training_last)
+    ordered = sorted(splits, key=lambda each: training_last(uses_of(each.origin.split or "")))
     report = validate(
         [each.path if is_written and each.path else each for each in ordered],
         options=options if is_written else None,
@@ -49,11 +49,6 @@ def findings_in(
     return [
         dict(by_split[o.location or IN_MEMORY, None if is_written else o.split]) for o in origins
     ]
-
-
-def _training_last(split: Dataset) -> tuple[bool, bool]:
-    uses = uses_of(split.origin.split or "")
-    return "train" in uses, "val" in uses
 
 
 def errors_among(found: BySample) -> BySample:

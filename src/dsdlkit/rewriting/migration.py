@@ -259,7 +259,7 @@ def _renames(older: Slot, newer: Slot) -> dict[str | None, str | None]:
     }
 
 
-def _hidden_renames(root: Slot) -> set[tuple[str | None, str]]:
+def _hidden_renames(root: Slot) -> set[tuple[str, str]]:
     """Those inside a union or the like, where DSDL sees no fields."""
     schemas = (slot.schema for slot in root.walk())
     declared = {

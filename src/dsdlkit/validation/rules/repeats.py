@@ -130,6 +130,11 @@ def uses_of(name: str) -> set[str]:
     return {use for use, words in _USES.items() if any(word in named for word in words)}
 
 
+def training_last(uses: set[str]) -> tuple[bool, bool]:
+    """Of two splits that share a photo, the later in this order can better do without it."""
+    return "train" in uses, "val" in uses
+
+
 class Images:
     """A dataset's images, told apart by 64-bit hashes so that a million take 8 MB."""
 
@@ -241,9 +246,10 @@ def compare_splits(
     def report(other: Split, theirs: Indices, is_exact: bool) -> None:
         shared = (is_own & (theirs >= 0)).nonzero()[0]
         is_own[shared] = False
-        # Two lists for one use, as `train` and `train_aug` are, or two names for one, are no leak.
-        is_twin = len(shared) == len(is_own) == len(other.contents.hashes)
-        fix: Safety | None = "unsafe" if split.uses.isdisjoint(other.uses) and not is_twin else None
+        # Lists for one use, as `train` and `train_aug` are, may overlap; and no split is emptied.
+        loser = max(split, other, key=lambda each: training_last(each.uses))
+        is_leak = split.uses.isdisjoint(other.uses) and len(shared) < len(loser.contents.hashes)
+        fix: Safety | None = "unsafe" if is_leak else None
         faults = map(partial(_shared_image, split, other, is_exact, fix), shared, theirs[shared])
         log.add(Rule.IMAGE_IN_SEVERAL_SPLITS, f"{other.name} {is_exact}", len(shared), faults)
 
