@@ -182,11 +182,11 @@ class SampleChecker:
     def _batch(self, parts: Sequence[StoredSamples], log: FaultLog) -> Batch:
         texts, starts, ends, firsts, offset = list[bytes](), list[int](), list[int](), [], 0
         for part in parts:
-            text, own_starts, own_ends = part.as_json(self.structure.translation.root)
+            text, own_starts, own_ends = part.as_json(self.structure.translation.root, offset)
             texts.append(text)
             firsts.append(len(starts))
-            starts += map(offset.__add__, own_starts)
-            ends += map(offset.__add__, own_ends)
+            starts += own_starts
+            ends += own_ends
             offset += len(text)
         places = Places([Place(part.file, (), part.first) for part in parts], firsts)
         return self.structure.batch(b"".join(texts), starts, ends, places, log)
@@ -197,7 +197,7 @@ def _batches_of(runs: Iterable[StoredSamples]) -> Iterator[list[StoredSamples]]:
     parts, size, count = list[StoredSamples](), 0, 0
     for part in (each for run in runs for each in run.split(_BATCH_BYTES, _BATCH_SAMPLES)):
         parts.append(part)
-        size, count = size + sum(part.sizes()), count + len(part)
+        size, count = size + part.size, count + len(part)
         if size >= _BATCH_BYTES or count >= _BATCH_SAMPLES:
             yield parts
             parts, size, count = [], 0, 0

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from math import inf
-from operator import sub
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -63,17 +62,16 @@ class JsonSamples(StoredSamples):
     def __len__(self) -> int:
         return len(self.starts)
 
-    def sizes(self) -> Sequence[int]:
-        return array("q", map(sub, self.ends, self.starts))
+    def bounds(self) -> tuple[Sequence[int], Sequence[int]]:
+        return self.starts, self.ends
 
     def part(self, start: int, stop: int) -> Self:
         whole = self.folder, self.file_size, self.mark
         offsets = self.starts[start:stop], self.ends[start:stop]
         return type(self)(self.file, self.steps, self.first + start, *whole, *offsets)
 
-    def as_json(self, node: Node) -> tuple[bytes, Sequence[int], Sequence[int]]:
-        base = self.starts[0]
-        text = self.read(base, self.ends[-1])
+    def as_json(self, node: Node, at: int = 0) -> tuple[bytes, Sequence[int], Sequence[int]]:
+        text, base = self.read(self.starts[0], self.ends[-1]), self.starts[0] - at
         return text, [start - base for start in self.starts], [end - base for end in self.ends]
 
     def read(self, start: int, stop: int) -> bytes:
@@ -212,11 +210,14 @@ def _last_mapping_end(window: bytes) -> int:
     """Just past the last brace that seems to close a sample, or 0. A string can mislead this."""
     import numpy as np
 
-    characters = np.frombuffer(window, np.uint8, max(window.rfind(b","), 0))
-    rare = (characters >= ord("{")).nonzero()[0]  # One pass finds both braces, and little else.
-    opens, closes = (characters[rare] == ord(brace) for brace in "{}")
-    outermost = rare[closes & (opens.cumsum() == closes.cumsum())]
-    return int(outermost[-1]) + 1 if len(outermost) else 0
+    end = max(window.rfind(b","), 0)
+    characters = np.frombuffer(window, np.uint8, end)
+    depth = np.count_nonzero(characters == ord("{")) - np.count_nonzero(characters == ord("}"))
+    while (brace := window.rfind(b"}", 0, end)) >= 0:
+        if not (depth := depth - window.count(b"{", brace, end)):
+            break
+        depth, end = depth + 1, brace
+    return brace + 1
 
 
 @cache

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -58,23 +59,28 @@ class StoredSamples(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def sizes(self) -> Sequence[int]:
-        """About how many bytes each sample takes."""
+    def bounds(self) -> tuple[Sequence[int], Sequence[int]]:
+        """About where in some text each sample starts, and where it ends."""
+
+    @property
+    def size(self) -> int:
+        starts, ends = self.bounds()
+        return ends[-1] - starts[0]
 
     @abstractmethod
     def part(self, start: int, stop: int) -> Self: ...
 
     @abstractmethod
-    def as_json(self, node: Node) -> tuple[bytes, Sequence[int], Sequence[int]]:
-        """Text that holds each sample as JSON, and the offsets at which each starts and ends."""
+    def as_json(self, node: Node, at: int = 0) -> tuple[bytes, Sequence[int], Sequence[int]]:
+        """The samples as JSON, and where each starts and ends once that text is put at `at`."""
 
     def split(self, most_bytes: int, most_samples: int) -> Iterator[Self]:
-        start = size = 0
-        for index, sample_size in enumerate(self.sizes(), start=1):
-            size += sample_size
-            if size >= most_bytes or index - start >= most_samples or index == len(self):
-                yield self.part(start, index)
-                start, size = index, 0
+        (starts, ends), start = self.bounds(), 0
+        while start < len(starts):
+            last = min(start + most_samples, len(starts)) - 1
+            stop = bisect_left(ends, starts[start] + most_bytes, start, last) + 1
+            yield self.part(start, stop)
+            start = stop
 
 
 class SourceFile(ABC):

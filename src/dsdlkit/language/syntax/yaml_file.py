@@ -69,17 +69,21 @@ class YamlSamples(StoredSamples):
     def __len__(self) -> int:
         return len(self.packed)
 
-    def sizes(self) -> Sequence[int]:
-        return array("q", map(len, self.packed))
+    def bounds(self) -> tuple[Sequence[int], Sequence[int]]:
+        return _bounds_of(self.packed)
 
     def part(self, start: int, stop: int) -> Self:
         return replace(self, first=self.first + start, packed=self.packed[start:stop])
 
-    def as_json(self, node: Node) -> tuple[bytes, Sequence[int], Sequence[int]]:
+    def as_json(self, node: Node, at: int = 0) -> tuple[bytes, Sequence[int], Sequence[int]]:
         read = reader_for(node)
         texts = [msgspec.json.encode(read(msgspec.msgpack.decode(each))) for each in self.packed]
-        offsets = list(accumulate(map(len, texts), initial=0))
-        return b"".join(texts), offsets[:-1], offsets[1:]
+        return b"".join(texts), *_bounds_of(texts, at)
+
+
+def _bounds_of(texts: list[bytes], at: int = 0) -> tuple[Sequence[int], Sequence[int]]:
+    offsets = list(accumulate(map(len, texts), initial=at))
+    return offsets[:-1], offsets[1:]
 
 
 class YamlFile(SourceFile):
