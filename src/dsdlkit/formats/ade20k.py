@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from posixpath import dirname
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -20,15 +20,15 @@ from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.language.syntax.json_file import carried
 from dsdlkit.maps import (
     decode_ade20k,
-    decode_ade20k_instance,
-    decode_map,
     decode_polygons,
     encode_coco_panoptic,
-    encode_rle,
+    encode_rles,
     pair_table,
 )
-from dsdlkit.maps.arrays import Mask
-from dsdlkit.maps.decode import decode_packed
+from dsdlkit.maps.decode import decode_packed, decode_plane
+from dsdlkit.maps.encodings import ADE20K_HIDDEN, ADE20K_VISIBLE, ade20k_instance_areas
+from dsdlkit.maps.rle import empty_rle
+from dsdlkit.maps.runs import Plane
 from dsdlkit.model.classes import Attributes, Category, Classes, distinct
 from dsdlkit.model.dataset import Dataset, Origin
 from dsdlkit.model.labels import VOID, Column, Encoding, LabelTable
@@ -163,7 +163,7 @@ def _details(goes_on: bool, file: Media, maps: Maps | None) -> Details:
         with faults.at(file.name, ("annotation", "object", number)[: 2 + isinstance(listed, list)]):
             details.outlines.append((item := _object(value)).outline)
             if item.facts.label:
-                _add(item, _masks(item, file, maps), maps, areas, details)
+                _add(item, _drawn(item, file, maps), maps, areas, details)
             else:
                 details.losses["objects of class 0, of which only the outline is kept"] += 1
     with faults.at(file.name):
@@ -171,50 +171,61 @@ def _details(goes_on: bool, file: Media, maps: Maps | None) -> Details:
     return details
 
 
+class _Drawn(NamedTuple):
+    """An object as its instance file has it. An image has dozens, so they stay runs."""
+
+    plane: Plane
+    visible_area: int
+    hidden_area: int | None
+    """None if it is only an outline."""
+
+    @classmethod
+    def decoded(cls, data: bytes) -> "_Drawn":
+        plane = decode_plane(data)
+        return cls(plane, *ade20k_instance_areas(plane))
+
+
 def _add(
-    item: AdeObject,
-    masks: tuple[Mask, Mask | None],
-    maps: Maps,
-    unclaimed: Counter[int],
-    details: Details,
+    item: AdeObject, drawn: _Drawn, maps: Maps, unclaimed: Counter[int], details: Details
 ) -> None:
-    (visible, hidden), facts = masks, item.facts
-    if hidden is not None and hidden.any():
-        facts = facts.but(hidden_rle=encode_rle(hidden))
+    facts, rles = item.facts, encode_rles(drawn.plane) if item.is_part or drawn.hidden_area else {}
+    if drawn.hidden_area:
+        facts = facts.but(hidden_rle=rles[ADE20K_HIDDEN])
     if item.is_part:
-        details.parts.append(facts.but(mask=encode_rle(visible)))
+        details.parts.append(facts.but(mask=rles.get(ADE20K_VISIBLE) or empty_rle(*maps.size)))
         return
     # Nothing says which blue is whose, except that their pixels coincide.
-    shared = _pixels_by_id(maps, visible, facts.label)
+    shared = _pixels_by_id(maps, drawn.plane, facts.label)
     if number := next((found for found, _ in shared.most_common() if found in unclaimed), 0):
         facts = facts.but(attributes=facts.attributes | {"blue": number % _BLUES})
     number = number or _FIRST_ID_WITHOUT_PIXELS + len(details.segments)
-    differing = unclaimed.pop(number, 0) + int(visible.sum()) - 2 * shared[number]
-    if hidden is not None:
+    differing = unclaimed.pop(number, 0) + drawn.visible_area - 2 * shared[number]
+    if drawn.hidden_area is not None:
         details.losses[_DISAGREEMENT] += differing
     details.segments.append(facts.but(id=number))
 
 
-def _masks(item: AdeObject, beside: Media, maps: Maps) -> tuple[Mask, Mask | None]:
-    """The visible and hidden pixels or, in a copy without instance files, the outline's."""
+def _drawn(item: AdeObject, beside: Media, maps: Maps) -> _Drawn:
+    """In a copy without instance files, all of an outline is taken to be visible."""
     if item.mask_path:
         file = replace(beside, path=f"{dirname(beside.path)}/{relative_path(item.mask_path)}")
         with suppress(MissingFileError):
-            visible, hidden = file.decode(lambda data: decode_ade20k_instance(decode_map(data)))
-            if visible.shape != maps.size:
+            drawn = file.decode(_Drawn.decoded)
+            if drawn.plane.shape != maps.size:
                 raise DataError(
                     f"this differs in size from {maps.files[0]}",
                     file=file.name,
                     code=Rule.SIZE_MISMATCH.code,
                 )
-            return visible, hidden
-    return decode_polygons([item.outline.polygon], *maps.size), None
+            return drawn
+    inside = decode_polygons([item.outline.polygon], *maps.size)
+    return _Drawn(inside * np.uint8(ADE20K_VISIBLE), int(np.count_nonzero(inside)), None)
 
 
-def _pixels_by_id(maps: Maps, mask: Mask, label: int) -> Counter[int]:
-    """How much of `mask` lies on each instance of one class."""
-    pairs = pair_table(maps.planes[0], mask)
-    inside = pairs.values[1] != 0
+def _pixels_by_id(maps: Maps, drawn: Plane, label: int) -> Counter[int]:
+    """How much of an object's visible part lies on each instance of one class."""
+    pairs = pair_table(maps.planes[0], drawn)
+    inside = pairs.values[1] == ADE20K_VISIBLE
     found: Counter[int] = Counter()
     table = maps.decode((pairs.values[0][inside],), pairs.counts[inside])
     for under, segment, count in zip(*(column.tolist() for column in table), strict=True):

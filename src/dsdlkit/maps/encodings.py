@@ -17,13 +17,13 @@ from dsdlkit.maps.arrays import (
     require_range,
     require_same_shape,
 )
-from dsdlkit.maps.runs import first_position, map_values, pair_table
+from dsdlkit.maps.runs import Plane, first_position, map_values, pair_table
 
 Ids = NDArray[np.int32]
 
 _PER_LABEL = 1000
 _ADE20K_RED_STEP = 10
-_ADE20K_HIDDEN, _ADE20K_VISIBLE = 128, 255
+ADE20K_HIDDEN, ADE20K_VISIBLE = 128, 255
 
 
 def voc_palette() -> Bytes:
@@ -179,14 +179,20 @@ def encode_instance_maps(labels: ArrayLike, instances: ArrayLike) -> Iterator[Id
 
 def decode_ade20k_instance(pixels: ArrayLike) -> tuple[Mask, Mask]:
     """The visible and the hidden part of the object in one of ADE20K's `instance_*.png`."""
-    array = as_map(pixels)
-    for value, _ in pair_table(array).rows():
-        if value not in (0, _ADE20K_HIDDEN, _ADE20K_VISIBLE):
-            raise DataError(
-                f"an ADE20K instance map holds only 0, 128 and 255, but this one has {value} "
-                f"at (row, column) {first_position(array, value)}"
-            )
-    return array == _ADE20K_VISIBLE, array == _ADE20K_HIDDEN
+    ade20k_instance_areas(array := as_map(pixels))
+    return array == ADE20K_VISIBLE, array == ADE20K_HIDDEN
+
+
+def ade20k_instance_areas(plane: Plane) -> tuple[int, int]:
+    """How many pixels these two parts have. Any other value is refused."""
+    areas = {row[0]: row[1] for row in pair_table(plane).rows()}
+    if others := areas.keys() - {0, ADE20K_HIDDEN, ADE20K_VISIBLE}:
+        value = min(others)
+        raise DataError(
+            f"an ADE20K instance map holds only 0, 128 and 255, but this one has {value} "
+            f"at (row, column) {first_position(plane, value)}"
+        )
+    return areas.get(ADE20K_VISIBLE, 0), areas.get(ADE20K_HIDDEN, 0)
 
 
 def encode_ade20k_instance(visible: ArrayLike, hidden: ArrayLike) -> Bytes:
@@ -195,5 +201,5 @@ def encode_ade20k_instance(visible: ArrayLike, hidden: ArrayLike) -> Bytes:
     require_same_shape(seen, unseen)
     if (seen & unseen).any():
         raise DataError("a pixel cannot be both visible and hidden")
-    pixels: Bytes = seen * np.uint8(_ADE20K_VISIBLE) + unseen * np.uint8(_ADE20K_HIDDEN)
+    pixels: Bytes = seen * np.uint8(ADE20K_VISIBLE) + unseen * np.uint8(ADE20K_HIDDEN)
     return pixels
