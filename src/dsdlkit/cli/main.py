@@ -88,7 +88,7 @@ def build_parser(configured: Container[str] = COMMANDS) -> argparse.ArgumentPars
 def main(arguments: Sequence[str] | None = None) -> int:
     # Nothing here multiplies big matrices, and starting BLAS threads slows every import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # At the usual 700, collecting is a fifteenth of the start-up.
+    gc.set_threshold(100_000)  # More than start-up makes, a fifteenth of which went to collecting.
     atexit.register(gc.freeze)  # Collecting garbage on the way out is a tenth of a short command.
     interruption = Interruption()
     with interruption:
