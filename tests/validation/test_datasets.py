@@ -72,7 +72,7 @@ def test_every_fault_of_samples_built_by_hand_comes_in_one_run(tmp_path, workers
         (at, code, pointer) for at, (code, pointer, _) in enumerate(planted)
     ]
     written = dsdlkit.write_report(built, tmp_path / "report", workers=workers)
-    assert len(list(written.page.parent.glob("samples/*.js"))) == len(planted)
+    assert len(list(written.page.parent.glob("samples/[0-9]*.js"))) == len(planted)
 
 
 def test_a_changed_dataset_is_judged_as_it_now_is(tmp_path):
