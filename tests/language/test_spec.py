@@ -333,7 +333,10 @@ def test_a_closed_template_is_read_by_every_command(tmp_path):
     closed = WEATHER | {"additionalProperties": False}
     mine = write(tmp_path / "mine", {"template-weather.json": closed}).parent
     path = templated(tmp_path / "data", "weather", "WeatherSample", {"weather": "sun"})
-    assert [run(*each, "--schemas", mine).err for each in commands(path, tmp_path)[:3]] == [""] * 3
+    for command in commands(path, tmp_path)[:3]:
+        outcome = run(*command, "--schemas", mine)
+        assert (outcome.status, str(mine) in outcome.out + outcome.err) == (0, True)
+        assert outcome.err in ("", f"note: Read as DSDL under the schemas in {mine}.\n")
 
 
 def test_a_field_tells_its_earlier_name_and_its_default(tmp_path):

@@ -259,7 +259,7 @@ def compare(
         )
     numbers = found.image_ids or [None] * len(names)
     pairs = Pairs(names, source.records, found.records, source.classes, task, numbers)
-    notes = (*source.origin.notes, *found.notes)
+    notes = tuple(dict.fromkeys([*source.origin.notes, *found.notes]))
     comparison = Comparison(source, pairs, given, protocol, read_by, notes, theirs)
     if any(_fit_better(pairs, other) for other in found.other_pairings):
         message = "the results' image ids seem to count the images, and are not those of the truth"
