@@ -281,9 +281,8 @@ def write(samples: Integers, colour: int, palette: bytes = b"") -> bytes:
     else:
         rows[:, 1:] = plain
     # Looking only for runs of one byte is four times as quick as a search for any repetition.
-    packer = zlib_ng.compressobj(
-        2, strategy=zlib_ng.Z_DEFAULT_STRATEGY if is_wide else zlib_ng.Z_RLE
-    )
+    strategy = zlib_ng.Z_DEFAULT_STRATEGY if is_wide else zlib_ng.Z_RLE
+    packer = zlib_ng.compressobj(2, strategy=strategy)
     header = Header(width, height, 8 * samples.itemsize, colour)
     return _assembled(header, packer.compress(rows.data) + packer.flush(), palette)
 

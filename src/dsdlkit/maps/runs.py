@@ -136,9 +136,8 @@ def tabled_runs(*planes: Plane) -> tuple[PairTable, Column, Column]:
     """The maps' combinations as they first occur, each run's row among them, and the edges."""
     if not planes[0].size:
         return pair_table(*planes), np.empty(0, np.int64), np.zeros(1, np.int64)
-    runs = [
-        *filter(None, (_runs_of(each, each.shape[1], or_none=False) for each in _planes(planes)))
-    ]
+    found = (_runs_of(each, each.shape[1], or_none=False) for each in _planes(planes))
+    runs = list(filter(None, found))
     columns, counts, (rows, edges) = _counted(runs if len(runs) > 1 else runs * 2, with_runs=True)
     return PairTable(tuple(columns[: len(runs)]), counts), rows, edges
 
