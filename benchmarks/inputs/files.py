@@ -13,6 +13,7 @@ from benchmarks.inputs.scenes import Array
 from dsdlkit.maps import encode_map, encode_rgb, voc_palette
 from dsdlkit_generated import __path__ as generated
 
+_MOST_LINKS = 65_000  # To one file, in ext4.
 _SAMPLE_TYPES = {
     "semantic-map": "SemanticSegmentationSample",
     "instance-polygon": "InstanceSegmentationSample",
@@ -54,12 +55,13 @@ def names(count: int) -> list[str]:
 def write_in_turn(folder: Path, files: Sequence[str], contents: Iterable[bytes]) -> None:
     """Give the first files the contents, and make the rest hard links to those."""
     folder.mkdir(parents=True, exist_ok=True)
-    originals = []
-    for file, content in zip(files, contents, strict=False):
-        (folder / file).write_bytes(content)
-        originals.append(folder / file)
-    for position in range(len(originals), len(files)):
-        (folder / files[position]).hardlink_to(originals[position % len(originals)])
+    distinct = list(contents)
+    for position, file in enumerate(files):
+        lap, turn = divmod(position, len(distinct))
+        if lap % _MOST_LINKS:
+            (folder / file).hardlink_to(folder / files[position - len(distinct)])
+        else:
+            (folder / file).write_bytes(distinct[turn])
 
 
 def describe(folder: Path, template: str, classes: list[str], sample_path: str) -> None:
