@@ -11,7 +11,7 @@ from dsdlkit.language import Slot, read_description, translate
 from dsdlkit.language.faults import Place
 from dsdlkit.language.problems import FieldProblem, Sieve
 from dsdlkit.language.translation import validators_of
-from tests.datasets import HEADER, SQUARE, write
+from tests.datasets import HEADER, SQUARE, findings, write
 
 OBJECT = {"label": "car", "bbox": [1, 1, 4, 4], "polygon": SQUARE}
 CROWD = {"label": 1, "bbox": [0, 0, 4, 3], "rle": {"size": [3, 4], "counts": "022O22"}, "area": 6}
@@ -68,3 +68,17 @@ def test_the_parts_have_the_errors_of_the_whole(judges, data):
     start = Place("samples.json", (), 0)
     assert len(found) == len(expected)
     assert {each.fault(start) for each in found} == {e.fault(start) for e in expected.values()}
+
+
+def test_a_condition_of_a_struct_finds_a_value_in_a_sound_part(tmp_path):
+    number = {"$ref": "field-int.json"}
+    schema = {
+        "title": "Pair",
+        "properties": {"both": {"type": "array", "items": number, "minItems": 2, "maxItems": 2}},
+        "if": {"required": ["both"]},
+        "then": {"properties": {"both": {"items": {"minimum": 0}}}},
+    }
+    text = HEADER + "$import: [pair]\ndata: {sample-type: Pair, samples: [both: [1, -1]]}"
+    path = write(tmp_path, {"dataset.yaml": text, "schemas/template-pair.json": schema})
+    (found,) = findings(path, schemas=tmp_path / "schemas", ignore=["missing-meta"])
+    assert (found.code, found.pointer) == ("out-of-range", "/both/1")

@@ -142,9 +142,9 @@ class Sieve:
                 else _untyped(part, (*at, key))
                 for key, part in parts.items()
             }
-        if self._has_outline:  # It may speak of keys that the typed decoder has dropped.
-            self._note(self._check_shell(decode_untyped(bytes(text)), at), value, at, found)
-        elif not all(map(value.__contains__, self._required)):
+        if self._has_outline:  # It may look into the parts, and so needs them as they are written.
+            value = decode_untyped(bytes(text))
+        if self._has_outline or not all(map(value.__contains__, self._required)):
             self._note(self._check_shell(value, at), value, at, found)
         return value
 

@@ -56,24 +56,12 @@ class Structure:
     def batch(
         self, text: bytes, starts: Sequence[int], ends: Sequence[int], places: Places, log: FaultLog
     ) -> Batch:
-        view, sift = memoryview(text), self._sieve.sift
-        samples: list[Any] = []
-        errors: dict[int, Sequence[FieldProblem]] = {}
-        too_deep: list[int] = []
-        for begin, end in zip(starts, ends, strict=True):
-            try:
-                sample, problems = sift(view[begin:end])
-            except (LimitError, RecursionError):
-                sample, problems = None, ()
-                too_deep.append(len(samples))
-            if problems:
-                errors[len(samples)], sample = problems, _without(problems, sample)
-            samples.append(sample)
+        samples, errors, too_deep = self._sifted(memoryview(text), starts, ends)
         batch = Batch(self.roles, list(samples), places, self.context, log)
         kept = self._keys_kept(batch)
         doubtful = (kept != _keys_at_most(text, starts, ends)).nonzero()[0].tolist()
-        reread = [at for at in doubtful if kept[at] != keys_in_text(text[starts[at] : ends[at]])]
-        for index in sorted({*reread, *too_deep}):
+        lossy = [at for at in doubtful if kept[at] != keys_in_text(text[starts[at] : ends[at]])]
+        for index in sorted({*lossy, *too_deep}):
             piece, place = text[starts[index] : ends[index]], places[index]
             try:
                 repeats = repeated_keys(piece, sample := decode_untyped(piece))
@@ -83,11 +71,27 @@ class Structure:
             else:
                 log.add_each(repeated_key(place.below(steps)) for steps in repeats)
                 samples[index] = _without(errors.get(index, ()), sample)
-        if reread:
+        if lossy:
             batch = Batch(self.roles, samples, places, self.context, log)
         _report_errors(batch, errors)
         self._check_keys(batch)
         return batch
+
+    def _sifted(
+        self, text: memoryview, starts: Sequence[int], ends: Sequence[int]
+    ) -> tuple[list[Any], dict[int, Sequence[FieldProblem]], list[int]]:
+        """The samples without their wrong values, the errors in some, and which are too deep."""
+        samples, errors, too_deep = list[Any](), dict[int, Sequence[FieldProblem]](), list[int]()
+        for start, end in zip(starts, ends, strict=True):
+            try:
+                sample, problems = self._sieve.sift(text[start:end])
+            except (LimitError, RecursionError):
+                sample, problems = None, ()
+                too_deep.append(len(samples))
+            if problems:
+                errors[len(samples)], sample = problems, _without(problems, sample)
+            samples.append(sample)
+        return samples, errors, too_deep
 
     def _keys_kept(self, batch: Batch) -> Indices:
         """For each sample, how many keys were decoded."""
