@@ -178,6 +178,7 @@ def test_confusions_and_worst_images_on_a_phone(browser, tmp_path, no_charts):
         page.focus("#matrix [tabindex='0']")
         page.keyboard.press("ArrowRight")
         assert page.inner_text("#matrix :focus") == "100"
+        page.locator("#matrix td").last.dispatch_event("pointerover")  # As scrolling does.
         assert page.inner_text("#matrix-cell") == "c1 taken for c2: 90 pixels, 100.00% of the row"
 
         page.locator(".comparison").first.click()

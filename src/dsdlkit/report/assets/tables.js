@@ -35,7 +35,8 @@ function exploreMatrix(matrix) {
     $("matrix-cell").textContent =
       `${truth.title} taken for ${predicted.title}: ${amount} of the row`;
   };
-  matrix.addEventListener("pointerover", readOut);
+  // Not `pointerover`: that also fires when the keys scroll a cell under a resting pointer.
+  matrix.addEventListener("pointermove", readOut);
   matrix.addEventListener("focusin", readOut);
   matrix.addEventListener("focusin", ({ target }) => stopAt(target));
   matrix.addEventListener("keydown", (event) => {
