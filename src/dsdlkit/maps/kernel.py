@@ -150,27 +150,21 @@ def _starts(a: Bytes, a_size: Int, b: Bytes, b_size: Int, count: Int, starts: In
     It narrows those places down to groups of 32 pixels, then to groups of 8, and then to pixels.
     """
     wide = cython.declare(cython.int[256])
-    later = cython.declare(cython.int[128])
     narrow = cython.declare(cython.int[1024])
     wides: Int = 0
-    laters: Int = 0
     narrows: Int = 0
     found: Int = 1
     group: Int
     step: Int
     x: Int
-    # Memory serves two halves side by side a quarter faster than one after the other.
-    half: Int = (count - 1) // 64 * 32
-    for x in range(1, half + 1, 32):
-        wide[wides], later[laters] = x, x + half
+    rest: Int = (count - 1) // 32 * 32 + 1
+    for x in range(1, rest, 32):
+        wide[wides] = x
         wides += _changes(a, a_size, x, 32) | _changes(b, b_size, x, 32) != 0
-        laters += _changes(a, a_size, x + half, 32) | _changes(b, b_size, x + half, 32) != 0
-    memcpy(wide + wides, later, laters * cython.sizeof(cython.int))
-    for group in range(wides + laters):
+    for group in range(wides):
         for step in range(4):
             narrow[narrows] = x = wide[group] + 8 * step
             narrows += _changes(a, a_size, x, 8) | _changes(b, b_size, x, 8) != 0
-    rest: Int = 2 * half + 1
     while rest + 8 <= count:
         narrow[narrows] = rest
         narrows += _changes(a, a_size, rest, 8) | _changes(b, b_size, rest, 8) != 0
