@@ -85,6 +85,7 @@ def build(source: atheris.FuzzedDataProvider) -> tuple[bytes, bytes, int]:
 
 def check(data: bytes) -> None:
     source = atheris.FuzzedDataProvider(data)
+    png._WHOLE_BYTES = source.PickValueInList([1 << 24, 0])
     png._STRIP_BYTES = source.PickValueInList([1 << 18, 3000])
     png._PIECE_BYTES = source.PickValueInList([1 << 17, 20])
     file, stream, damage = build(source)

@@ -157,6 +157,7 @@ def test_an_index_without_a_colour_is_still_a_map_but_no_photo():
 def test_strips_of_any_size_give_the_same_pixels(case, strip_bytes, piece_bytes):
     samples, _, _, file = case
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(png, "_WHOLE_BYTES", 0)
         patch.setattr(png, "_PIECE_BYTES", piece_bytes)
         patch.setattr(png, "_STRIP_BYTES", strip_bytes)
         assert np.array_equal(png.read_samples(file, png.read_header(file)), samples)

@@ -5,9 +5,9 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from operator import itemgetter
 from typing import Any, NamedTuple
 
+import deflate
 import numpy as np
 from isal import isal_zlib
 from zlib_ng import zlib_ng
@@ -41,8 +41,9 @@ _ADAM7 = (
     (0, 1, 2, 2),
     (1, 0, 2, 1),
 )
+_WHOLE_BYTES = 1 << 24
 _STRIP_BYTES = 1 << 18
-"""Rows are inflated and used while they are still in the processor's cache."""
+"""What is not inflated whole comes in strips, which are used while the processor caches them."""
 _PIECE_BYTES = 1 << 17
 _LEAST_RATIO_OF_A_MAP = 8
 _PIXEL_TYPES: dict[tuple[int, int], np.dtype[Any]] = {
@@ -53,6 +54,8 @@ _PIXEL_TYPES: dict[tuple[int, int], np.dtype[Any]] = {
     (4, 8): np.dtype(np.uint32),
 }
 """By channels and depth, the kinds of pixel that can be read as runs."""
+
+_Strip = tuple[range, range, bytes | bytearray]
 
 
 class Header(NamedTuple):
@@ -89,12 +92,17 @@ class _Rows:
     """The compressed rows of a file whose chunks have all met their checksums."""
 
     def __init__(self, data: bytes, header: Header) -> None:
-        stream = io.BytesIO()
+        stream = io.BytesIO()  # Joining would hold a view of each of millions of chunks.
         stream.writelines(body for kind, body in _chunks(data) if kind == b"IDAT")
         self.header, self._stream, self._passes = header, stream.getvalue(), header.passes()
         self._size = sum(len(rows) * header.stride(len(across)) for rows, across in self._passes)
         INFLATED_BYTES.check(self._size, "the PNG")
         self._is_photo = len(self._stream) > max(self._size // _LEAST_RATIO_OF_A_MAP, _PIECE_BYTES)
+        self._whole = bytearray()
+        # libdeflate is the quickest on a map, but neither streams nor says why it fails.
+        if not (self._is_photo or header.interlaced) and self._size <= _WHOLE_BYTES:
+            with suppress(deflate.DeflateError):
+                self._whole = deflate.zlib_decompress(self._stream, self._size)
 
     def runs(self) -> RunMap | None:
         """None where runs would cost more than pixels."""
@@ -103,23 +111,16 @@ class _Rows:
         if dtype is None or interlaced or self._is_photo or width >> 31:
             return None
         found = kernel.RowRuns(width, dtype.itemsize)
-        # No name holds a strip, so the next one takes its place in the cache.
-        if not all(map(found.add, map(itemgetter(2), self.strips()))):
+        if not all(found.add(filtered) for _, _, filtered in self.strips()):
             return None
         return RunMap.stored((height, width), dtype, found.finish())
 
     def unfiltered(self) -> Bytes | None:
         """The samples of a map whose rows are just its 8-bit pixels. None for any other."""
-        width, height, depth, _, interlaced = self.header
-        if (self.header.channels, depth) != (1, 8) or interlaced:
+        if len(self._whole) != self._size or (self.header.channels, self.header.depth) != (1, 8):
             return None
-        image = np.empty((height, width, 1), np.uint8)
-        for rows, _, filtered in self.strips():
-            if filtered[:: width + 1].strip(b"\0"):
-                return None
-            strip = np.frombuffer(filtered, np.uint8).reshape(len(rows), -1, 1)
-            image[rows.start : rows.stop] = strip[:, 1:]
-        return image
+        rows = np.frombuffer(self._whole, np.uint8).reshape(self.header.height, -1, 1)
+        return None if rows[:, 0].any() else rows[:, 1:].copy()
 
     def samples(self) -> Integers:
         width, height, depth, _, _ = self.header
@@ -134,11 +135,19 @@ class _Rows:
             place[...] = _unpacked(plain[1:], depth, len(columns)).reshape(place.shape)
         return image
 
-    def strips(self) -> Iterator[tuple[range, range, bytes]]:
+    def strips(self) -> Iterator[_Strip]:
         """Some rows and columns of the image, and their bytes, each row led by its filter's number.
 
         The stream's checksum is met only once all have been taken.
         """
+        is_whole = len(self._whole) == self._size
+        for strip in [(*self._passes[0], self._whole)] if is_whole else self._streamed():
+            rows, _, filtered = strip
+            if unknown := filtered[:: len(filtered) // len(rows)].translate(None, _FILTERS):
+                raise damaged("PNG", f"a row has the unknown filter {max(unknown)}")
+            yield strip
+
+    def _streamed(self) -> Iterator[_Strip]:
         # ISA-L is nearly twice as fast on a photo, and zlib-ng twice as fast on a map.
         inflater = (isal_zlib if self._is_photo else zlib_ng).decompressobj()
         stream, done = io.BytesIO(self._stream), 0
@@ -162,8 +171,6 @@ class _Rows:
             if len(filtered) < rows * stride:
                 found = f"it holds {done:,} of the {self._size:,} bytes that its rows need"
                 raise truncated("PNG", found)
-            if unknown := filtered[::stride].translate(None, _FILTERS):
-                raise damaged("PNG", f"a row has the unknown filter {max(unknown)}")
             return filtered
 
         for rows, columns in self._passes:
