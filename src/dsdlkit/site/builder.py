@@ -4,13 +4,14 @@ import html
 import json
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import starmap
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -96,8 +97,10 @@ def build_site(site: Site, output: Path, inputs: Iterable[Path] = ()) -> int:
     english, *others = site.editions
     for edition in others:
         _share_anchors(english, edition)
-    with own_folder(output, "docs", inputs) as staged, ThreadPoolExecutor() as threads:
-        indexes = list(threads.map(lambda edition: _build(edition, site, staged), site.editions))
+    with own_folder(output, "docs", inputs) as staged, TemporaryDirectory() as scratch:
+        projects = [_project(each, site, Path(scratch, each.language)) for each in site.editions]
+        _run_engine(projects)
+        indexes = list(map(partial(_place, staged), site.editions, projects))
         # The search at the top covers every language, and that of another edition only its own.
         for edition, index in zip(others, indexes[1:], strict=True):
             indexes[0]["items"] += (
@@ -112,26 +115,38 @@ def build_site(site: Site, output: Path, inputs: Iterable[Path] = ()) -> int:
         return len(list(staged.rglob("*.html")))
 
 
-def _build(edition: Edition, site: Site, target: Path) -> dict[str, Any]:
-    """Puts an edition in its place, and gives its search index."""
+def _project(edition: Edition, site: Site, folder: Path) -> Path:
+    """Fills `folder` with what the engine builds an edition from."""
     configuration = yaml.safe_load((_THEME.parent / "zensical.yaml").read_bytes())
     configuration |= {"site_name": _theme_text(edition.title), "nav": edition.menu}
     configuration["theme"]["language"] = edition.language
     configuration["extra"]["alternate"] = len(site.editions) > 1
-    with TemporaryDirectory() as scratch:
-        project = Path(scratch)
-        shutil.copytree(_THEME, project / "theme")
-        for name, content in edition.files.items():
-            write_file(project / "docs" / name, content)
-        write_file(project / "mkdocs.yml", yaml.safe_dump(configuration, sort_keys=False))
-        # In a process of its own, since the engine prints, and keeps its configuration in globals.
-        command = [sys.executable, "-P", "-X", "utf8", "-m", "zensical", "build", "--strict"]
-        run = subprocess.run(command, cwd=project, capture_output=True, encoding="utf-8")
-        if run.returncode:
-            said = " ".join(_COLOUR.sub("", run.stdout + run.stderr).split())
-            raise DsdlkitError(f"the docs engine failed: {said[:1000]}")
-        place, unusable = target / edition.folder, shutil.ignore_patterns(*_UNUSABLE)
-        shutil.copytree(project / "site", place, ignore=unusable, dirs_exist_ok=True)
+    shutil.copytree(_THEME, folder / "theme")
+    for name, content in edition.files.items():
+        write_file(folder / "docs" / name, content)
+    write_file(folder / "mkdocs.yml", yaml.safe_dump(configuration, sort_keys=False))
+    return folder
+
+
+def _run_engine(projects: Iterable[Path]) -> None:
+    """In a process for each, since the engine prints, and keeps its configuration in globals."""
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "zensical", "build", "--strict"]
+    with ExitStack() as stack:
+        engines = []
+        for project in projects:
+            engine = Popen(command, cwd=project, stdout=PIPE, stderr=STDOUT, encoding="utf-8")
+            engines.append(stack.enter_context(engine))
+            stack.callback(engine.kill)
+        for engine in engines:
+            said = " ".join(_COLOUR.sub("", engine.communicate()[0]).split())
+            if engine.returncode:
+                raise DsdlkitError(f"the docs engine failed: {said[:1000]}")
+
+
+def _place(target: Path, edition: Edition, project: Path) -> dict[str, Any]:
+    """Puts a built edition in its place, and gives its search index."""
+    place, unusable = target / edition.folder, shutil.ignore_patterns(*_UNUSABLE)
+    shutil.copytree(project / "site", place, ignore=unusable, dirs_exist_ok=True)
     for page, table in edition.tables.items():
         write_file(place / page, read_file(place / page).replace(TABLE_GOES_HERE.encode(), table))
     index = json.loads(read_file(place / "search.json"))
