@@ -25,13 +25,14 @@ from dsdlkit.maps import (
     encode_rles,
     pair_table,
 )
+from dsdlkit.maps.arrays import Column
 from dsdlkit.maps.decode import decode_packed, decode_plane
 from dsdlkit.maps.encodings import ADE20K_HIDDEN, ADE20K_VISIBLE, ade20k_instance_areas
 from dsdlkit.maps.rle import empty_rle
 from dsdlkit.maps.runs import Plane
 from dsdlkit.model.classes import Attributes, Category, Classes, distinct
 from dsdlkit.model.dataset import Dataset, Origin
-from dsdlkit.model.labels import VOID, Column, Encoding, LabelTable
+from dsdlkit.model.labels import VOID, Encoding, LabelTable
 from dsdlkit.model.maps import Maps
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object, Outline
@@ -40,7 +41,7 @@ from dsdlkit.model.sample import Details, Sample
 from dsdlkit.storage import MissingFileError, relative_path
 
 Item = TypeVar("Item")
-Numbers = list[int | float] | int | float
+_Coordinates = list[int | float] | int | float
 _Nothing = Annotated[list[Any], msgspec.Meta(max_length=0)] | None
 """MATLAB writes `[]` for an empty value of any type."""
 _ClassIndex = Annotated[int, msgspec.Meta(ge=0, le=25 * 256 + 255)]
@@ -64,8 +65,8 @@ class _File(msgspec.Struct):
 
 
 class _Polygon(msgspec.Struct):
-    x: Numbers = []
-    y: Numbers = []
+    x: _Coordinates = []
+    y: _Coordinates = []
 
 
 class _Object(msgspec.Struct):

@@ -24,10 +24,11 @@ from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.formats.writer import Writer, assign_numbers, image_suffix, note_losses
 from dsdlkit.maps import decode_rgb, encode_cityscapes, pair_table
+from dsdlkit.maps.arrays import Column, Integers
 from dsdlkit.model.annotations import Annotations, Segmentation
 from dsdlkit.model.classes import Attributes, Category, Classes
 from dsdlkit.model.dataset import Dataset, Origin
-from dsdlkit.model.labels import BACKGROUND, VOID, Array, Column, Encoding, LabelTable
+from dsdlkit.model.labels import BACKGROUND, VOID, Encoding, LabelTable
 from dsdlkit.model.maps import Maps
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Outline
@@ -344,7 +345,7 @@ class CityscapesWriter(Writer):
         name = stem.replace("/", "_")
         return f"{self.split}/{name.partition('_')[0] or '_'}/{name}"
 
-    def _numbers(self, read: Annotations, found: Segmentation) -> Array:
+    def _numbers(self, read: Annotations, found: Segmentation) -> Integers:
         """Each pixel's number within its label, from 1. Crowds and stuff have 0."""
         groups: dict[int, list[int]] = {}
         for position, segment in enumerate(found.segments):

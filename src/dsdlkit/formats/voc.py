@@ -34,11 +34,11 @@ from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.formats.writer import Writer, assign_numbers, image_suffix, note_losses
 from dsdlkit.formats.xml import Element, as_list, format_xml, parse_elements
 from dsdlkit.maps import regions, voc_palette
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Column, Size
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Attributes, Category, Classes
 from dsdlkit.model.dataset import Dataset, Origin
-from dsdlkit.model.labels import BYTE_MAX, Column
+from dsdlkit.model.labels import BYTE_MAX
 from dsdlkit.model.maps import Maps
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object

@@ -16,9 +16,9 @@ import msgspec
 
 from dsdlkit.errors import DataError
 from dsdlkit.maps import encode_map
+from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.dataset import Dataset
-from dsdlkit.model.labels import Array
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object
 from dsdlkit.model.sample import Sample
@@ -98,7 +98,7 @@ class Output:
         with self.create(relative) as file:
             file.write(data)
 
-    def write_map(self, stem: str, values: Array, palette: Array | None = None) -> str:
+    def write_map(self, stem: str, values: Integers, palette: Integers | None = None) -> str:
         """Gives the path, whose suffix depends on the range of the values."""
         data, suffix = encode_map(values, palette)
         self.write(stem + suffix, data)

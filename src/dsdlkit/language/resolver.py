@@ -31,7 +31,7 @@ class _Argument:
     place: Place
 
 
-Bindings = Mapping[str, _Argument]
+_Arguments = Mapping[str, _Argument]
 _Composite = TypeVar("_Composite", ListType, StructType)
 
 
@@ -98,7 +98,7 @@ class Resolver:
         self._faults.append(Fault(rule, about(place.steps, message), place, hint, fix=fix))
         return ANY
 
-    def _field(self, name: str, written: Any, place: Place, bindings: Bindings) -> Field:
+    def _field(self, name: str, written: Any, place: Place, bindings: _Arguments) -> Field:
         try:
             expression = None if written is None else parse_type(written)
         except ExpressionError as error:
@@ -110,7 +110,7 @@ class Resolver:
         resolved = self._type(expression, place, bindings)
         return Field(name, resolved, resolved is ANY or ("optional", True) in expression.arguments)
 
-    def _type(self, expression: Expression, place: Place, bindings: Bindings) -> Type:
+    def _type(self, expression: Expression, place: Place, bindings: _Arguments) -> Type:
         name, named_at = expression.name, _place_of(expression, "$type", place)
         if name in self._spec.field_types:
             return self._built_in(expression, place, bindings)
@@ -129,7 +129,7 @@ class Resolver:
         given = self._arguments(expression, {key: key for key in needed}, needed, place, bindings)
         return self._struct(definition, {key: given[key] for key in needed}, named_at)
 
-    def _struct(self, definition: Definition, bindings: Bindings, used_at: Place) -> Type:
+    def _struct(self, definition: Definition, bindings: _Arguments, used_at: Place) -> Type:
         body, place = definition.body, definition.place
         if body is None:
             return ANY
@@ -153,7 +153,7 @@ class Resolver:
             )
         return self._instances[key]
 
-    def _fields(self, body: dict[str, Any], place: Place, bindings: Bindings) -> Iterable[Field]:
+    def _fields(self, body: dict[str, Any], place: Place, bindings: _Arguments) -> Iterable[Field]:
         written, optional = body["$fields"], body.get("$optional", [])
         if unknown := [each for each in enumerate(optional) if each[1] not in written]:
             speller = Speller(written)
@@ -166,7 +166,7 @@ class Resolver:
             field = self._field(name, type_written, place / "$fields" / name, bindings)
             yield Field(name, field.type, field.optional or name in listed)
 
-    def _built_in(self, expression: Expression, place: Place, bindings: Bindings) -> Type:
+    def _built_in(self, expression: Expression, place: Place, bindings: _Arguments) -> Type:
         spec = self._spec
         schema = spec.field_types[expression.name]
         name = str(schema.title)
@@ -211,7 +211,7 @@ class Resolver:
         spellings: Mapping[str, str],
         needed: Sequence[str],
         place: Place,
-        bindings: Bindings,
+        bindings: _Arguments,
     ) -> dict[str, _Argument]:
         """The arguments by parameter, with `ANY` for one that is needed but left out."""
         name, has_stray = expression.name, False
@@ -254,7 +254,9 @@ class Resolver:
         several = f" or, for several, `{name}[{key}=[{first}, {others[0]}]]`" if others else ""
         return f"write `{name}[{key}={first}]`{several}; values like `{first}::name` stay valid"
 
-    def _evaluate(self, value: Value, place: Place, bindings: Bindings, as_text: bool) -> _Argument:
+    def _evaluate(
+        self, value: Value, place: Place, bindings: _Arguments, as_text: bool
+    ) -> _Argument:
         result: Any = value
         match value:
             case Variable(name) if name in bindings:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from dsdlkit.maps.runs import RunMap
 
 Integers: TypeAlias = NDArray[np.integer[Any]]
+Column: TypeAlias = NDArray[np.int64]
+"""One number for each row of a table, or for each run."""
 Bytes: TypeAlias = NDArray[np.uint8]
 Mask: TypeAlias = NDArray[np.bool_]
 Size: TypeAlias = tuple[int, int]

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from dsdlkit.maps.arrays import (
     PACKED_RGB,
     Bytes,
+    Column,
     Integers,
     as_integers,
     as_map,
@@ -21,7 +22,6 @@ from dsdlkit.maps.arrays import (
 )
 from dsdlkit.maps.compiled import kernel
 
-Column: TypeAlias = NDArray[np.int64]
 _Runs: TypeAlias = tuple[Column, Column]
 """Each run's value, and where the runs start and the last one ends."""
 _Value = TypeVar("_Value", bound=np.generic)
@@ -340,11 +340,13 @@ def _table_by_sorting(columns: Sequence[Integers]) -> PairTable:
     keys -= np.array(offset % 2**64, np.uint64).astype(keys.dtype)
     keys.sort()
     edges = np.concatenate([[True], keys[1:] != keys[:-1], [True]]).nonzero()[0]
-    keys, values = keys.take(edges[:-1]), list[Column]()
+    keys, counts, values = keys.take(edges[:-1]), edges[1:] - edges[:-1], list[Column]()
+    del edges  # Each of these arrays is as long as the map, and fresh memory is slow.
     for low, width in zip(lows[::-1], bits[::-1], strict=True):
-        values.insert(0, np.add(keys & (1 << width) - 1, low, dtype=np.int64))
+        values.insert(0, np.bitwise_and(keys, (1 << width) - 1, dtype=np.int64))
+        values[0] += low
         keys >>= width
-    return PairTable(tuple(values), edges[1:] - edges[:-1])
+    return PairTable(tuple(values), counts)
 
 
 def _merged(tables: list[PairTable]) -> PairTable:

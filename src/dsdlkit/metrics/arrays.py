@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dsdlkit.errors import DataError
-from dsdlkit.maps.arrays import as_integers
+from dsdlkit.maps.arrays import Integers, as_integers
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Classes
-from dsdlkit.model.labels import Array
 from dsdlkit.model.maps import Decoder, Maps
 from dsdlkit.model.objects import Object
 from dsdlkit.model.sample import Sample
@@ -192,7 +191,7 @@ def _is_binary(array: NDArray[Any]) -> bool:
     return array.dtype.kind in "biu" and array.size > 0 and array.max() <= 1 and array.min() >= 0
 
 
-def _plane(side: str, values: ArrayLike) -> Array:
+def _plane(side: str, values: ArrayLike) -> Integers:
     array = as_array(side, values)
     if array.ndim > 2:
         message = f"a map has rows and columns, not the shape {array.shape}"

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsdlkit.errors import DataError, UsageError
+from dsdlkit.maps.arrays import Column
 from dsdlkit.metrics import lvis_ap
 from dsdlkit.metrics.arrays import TRUTH
 from dsdlkit.metrics.cityscapes_iou import UNSCORED_NAMES
 from dsdlkit.metrics.confusion import Cells, Confusion, Scope
 from dsdlkit.metrics.numbering import Numbering, Spelling, as_keyword
-from dsdlkit.metrics.predictions.convention import Convention, Ids
+from dsdlkit.metrics.predictions.convention import Convention, PredictionIds
 from dsdlkit.metrics.result import Result, Scores
 from dsdlkit.model.annotations import Annotations, Instances
 from dsdlkit.model.classes import Category, Classes, VoidOption
@@ -25,7 +26,6 @@ from dsdlkit.model.labels import (
     BINARY_MASKS,
     BYTE_MAX,
     VOID,
-    Column,
     Encoding,
     Held,
     LabelTable,
@@ -61,7 +61,7 @@ class Metric(ABC):
         curves: bool = False,
         prediction_offset: int | None = None,
         train_ids: bool = False,
-        prediction_ids: Ids | None = None,
+        prediction_ids: PredictionIds | None = None,
         prediction_values: Mapping[int, str] | None = None,
     ) -> None:
         """`classes` names the indices from 1 on, or from 0 on if it starts with a background.

@@ -7,7 +7,8 @@ from math import fsum
 import numpy as np
 
 from dsdlkit.formats.cityscapes import CLASSES
-from dsdlkit.metrics.confusion import Cells, Integers, Scope
+from dsdlkit.maps.arrays import Column
+from dsdlkit.metrics.confusion import Cells, Scope
 from dsdlkit.metrics.result import Result, Scores, column_mean, ratio
 from dsdlkit.model.maps import Maps, Table, totals
 
@@ -46,7 +47,7 @@ class CityscapesScores:
         self._right_category: Counter[int] = Counter()
         self._lacks_instances = False
 
-    def add(self, truth: Maps, table: Table, predicted: Integers) -> None:
+    def add(self, truth: Maps, table: Table, predicted: Column) -> None:
         self._lacks_instances |= not truth.has_ids
         rows = self._is_weighted[table.labels] & (table.ids > 0) & ~np.isin(table.ids, truth.crowds)
         labels, predicted, pixels = table.labels[rows], predicted[rows], table.counts[rows]

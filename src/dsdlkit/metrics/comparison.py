@@ -25,7 +25,7 @@ from dsdlkit.metrics.overlaps import (
     predicted_objects,
     size_mismatch,
 )
-from dsdlkit.metrics.predictions.convention import Convention, Ids
+from dsdlkit.metrics.predictions.convention import Convention, PredictionIds
 from dsdlkit.metrics.predictions.pairing import ID_HINT
 from dsdlkit.metrics.predictions.reading import is_dsdl, open_predictions
 from dsdlkit.model.annotations import Annotations
@@ -230,7 +230,7 @@ def compare(
     options: ReadOptions | None = None,
     prediction_offset: int | None = None,
     train_ids: bool = False,
-    prediction_ids: Ids | None = None,
+    prediction_ids: PredictionIds | None = None,
     prediction_values: Mapping[int, str] | None = None,
 ) -> Comparison:
     """`format` describes whichever of `truth` and `predictions` is not a DSDL dataset."""

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsdlkit.maps import tally
+from dsdlkit.maps.arrays import Column
 from dsdlkit.model.labels import VOID
-
-Integers = NDArray[np.int64]
 
 _CELLS_BETWEEN_SUMS = 1 << 16
 _DENSE_ONE_IN = 8
@@ -19,9 +18,9 @@ _DENSE_ONE_IN = 8
 class Cells(NamedTuple):
     """`pixels[i]` pixels of class `truth[i]` were predicted as `predicted[i]`."""
 
-    truth: Integers
-    predicted: Integers
-    pixels: Integers
+    truth: Column
+    predicted: Column
+    pixels: Column
 
     def where(self, kept: NDArray[np.bool_]) -> "Cells":
         return Cells(self.truth[kept], self.predicted[kept], self.pixels[kept])
@@ -32,7 +31,7 @@ class Confusion:
         self._size = size
         self._parts = [Cells(*np.zeros((3, 0), np.int64))]
         self._unsummed = 0
-        self._matrix: Integers | None = None
+        self._matrix: Column | None = None
         """Every cell, once so many are in use that gathering them would be slower."""
 
     def add(self, cells: Cells) -> None:
@@ -61,7 +60,7 @@ class Confusion:
         self._matrix, self._unsummed = None, 0
         return self._parts[0]
 
-    def _move_to(self, matrix: Integers) -> None:
+    def _move_to(self, matrix: Column) -> None:
         while self._parts:
             cells = self._parts.pop()
             places = cells.truth * self._size

@@ -12,7 +12,7 @@ from dsdlkit.metrics.comparison import Comparison, Pair, Pairs, compare
 from dsdlkit.metrics.instance import InstanceMetric
 from dsdlkit.metrics.numbering import Numbering, as_flag
 from dsdlkit.metrics.panoptic import PanopticMetric
-from dsdlkit.metrics.predictions.convention import Ids
+from dsdlkit.metrics.predictions.convention import PredictionIds
 from dsdlkit.metrics.result import Result
 from dsdlkit.metrics.semantic import SemanticMetric
 from dsdlkit.model.dataset import Dataset
@@ -41,7 +41,7 @@ def evaluate(
     options: ReadOptions | None = None,
     prediction_offset: int | None = None,
     train_ids: bool = False,
-    prediction_ids: Ids | None = None,
+    prediction_ids: PredictionIds | None = None,
     prediction_values: Mapping[int, str] | None = None,
     things: Collection[str] | None = None,
     ignore: Collection[str] = (),

@@ -9,7 +9,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.maps import encode_rle
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Column, Size
 from dsdlkit.maps.rle import unpacked
 from dsdlkit.metrics import cityscapes_ap, coco_ap, lvis_ap
 from dsdlkit.metrics.arrays import (
@@ -24,7 +24,6 @@ from dsdlkit.metrics.arrays import (
     paired,
 )
 from dsdlkit.metrics.base import Metric
-from dsdlkit.metrics.confusion import Integers
 from dsdlkit.metrics.detections import (
     AT_50,
     AT_75,
@@ -55,7 +54,7 @@ from dsdlkit.metrics.overlaps import (
 )
 from dsdlkit.metrics.predictions.convention import labels_of_objects
 from dsdlkit.metrics.result import Result, Scores, column_mean
-from dsdlkit.model.annotations import Annotations, Checked, Instances
+from dsdlkit.model.annotations import Annotations, ClassLists, Instances
 from dsdlkit.model.labels import VOID
 from dsdlkit.model.maps import Maps, Table
 from dsdlkit.model.objects import Object
@@ -66,7 +65,7 @@ ImageId: TypeAlias = int | str | None
 
 class _Protocol(NamedTuple):
     lanes: int
-    summarise: Callable[[Detections, Integers], Summary]
+    summarise: Callable[[Detections, Column], Summary]
     left_out: str
     """What the result calls the truth that need not be found."""
 
@@ -123,7 +122,7 @@ class InstanceMetric(Metric):
                 int(truth["image_id"]) if image is None and "image_id" in truth else image
             )
             if is_lvis and "negative" in truth:
-                negative, not_exhaustive = (truth[key].tolist() for key in Checked._fields)
+                negative, not_exhaustive = (truth[key].tolist() for key in ClassLists._fields)
         if read:
             rank = next(
                 (n for n in (image, read.sample.image_id) if n is not None), read.sample.name
@@ -137,7 +136,7 @@ class InstanceMetric(Metric):
             )
         else:
             lists = () if negative is None else negative, not_exhaustive
-            checked = Checked(*(set(self._true_labels(list(each))) for each in lists))
+            checked = ClassLists(*(set(self._true_labels(list(each))) for each in lists))
         true, size = self._read(TRUTH, read or truth)
         given = self._annotations(PREDICTION, prediction) or prediction
         predicted, predicted_size = self._read(PREDICTION, given)
@@ -159,7 +158,7 @@ class InstanceMetric(Metric):
         prediction: Maps | Masks,
         image: ImageId,
         image_id: ImageId,
-        checked: Checked | None = None,
+        checked: ClassLists | None = None,
     ) -> None:
         """Add one image as a reader of `dsdlkit.formats` gives it. `image_id` settles ties."""
         name = self._image_name(image)
@@ -303,9 +302,9 @@ class InstanceMetric(Metric):
         overlaps = mask_overlaps(truth, prediction, smallest)
         return overlaps, located(overlaps, truth, prediction) if is_witness else []
 
-    def _match(self, overlaps: Overlaps, checked: Checked | None) -> Matching:
+    def _match(self, overlaps: Overlaps, checked: ClassLists | None) -> Matching:
         if self.protocol == "lvis":
-            return lvis_ap.match(overlaps, checked or Checked((), ()), self._ignored)
+            return lvis_ap.match(overlaps, checked or ClassLists((), ()), self._ignored)
         is_coco = self.protocol == "coco"
         matching = (coco_ap.match if is_coco else cityscapes_ap.match)(overlaps)
         dropped = "predictions_past_the_best_100" if is_coco else "empty_predictions"
@@ -322,7 +321,7 @@ class InstanceMetric(Metric):
         self._ignored["predicted_crowds"] += len(candidates) - len(kept)
         return overlaps if len(kept) == len(overlaps.predicted) else overlaps.with_predicted(kept)
 
-    def _wanted(self, counts: Iterable[tuple[tuple[int, int], int]]) -> Integers:
+    def _wanted(self, counts: Iterable[tuple[tuple[int, int], int]]) -> Column:
         """For each class and lane, the number of objects to find."""
         rows = np.array([(*key, count) for key, count in counts], np.int64).reshape(-1, 3)
         lanes = lanes_of(rows[:, 1].astype(np.uint64), _PROTOCOLS[self.protocol].lanes)

@@ -10,7 +10,7 @@ from dsdlkit.metrics import coco_ap
 from dsdlkit.metrics.detections import Matching
 from dsdlkit.metrics.overlaps import Overlaps
 from dsdlkit.metrics.result import Scores, column_mean
-from dsdlkit.model.annotations import Annotations, Checked
+from dsdlkit.model.annotations import Annotations, ClassLists
 from dsdlkit.model.sample import Sample
 
 MOST_DETECTIONS = 300
@@ -23,13 +23,13 @@ def has_lists(sample: Sample) -> bool:
     return "neg_category_ids" in sample.read_details(None).attributes
 
 
-def prepared(truth: Annotations) -> Checked:
+def prepared(truth: Annotations) -> ClassLists:
     """LVIS heeds an annotation's `ignore`, and not its `iscrowd`. Gives the image's lists."""
     truth.objects = [each.but(crowd=bool(each.attributes.get("ignore"))) for each in truth.objects]
     return truth.checked()
 
 
-def match(overlaps: Overlaps, checked: Checked, left_out: Counter[str]) -> Matching:
+def match(overlaps: Overlaps, checked: ClassLists, left_out: Counter[str]) -> Matching:
     """A crowd need not be found, but it is matched like any object. Nothing of area 0 exists."""
     predicted = overlaps.predicted
     exists = [

@@ -14,7 +14,8 @@ from math import log2
 import numpy as np
 
 from dsdlkit.errors import DataError
-from dsdlkit.metrics.confusion import Cells, Integers
+from dsdlkit.maps.arrays import Column
+from dsdlkit.metrics.confusion import Cells
 from dsdlkit.metrics.overlaps import Overlaps
 from dsdlkit.metrics.predictions.convention import Convention
 from dsdlkit.model.dataset import Dataset
@@ -147,7 +148,7 @@ class Numbering:
         is_object = self._counts_objects or has_classless_objects
         classless = now <= 0 if is_object else (now == VOID) & (_matched(stored).sum() > 1)
 
-        def pixels_right(labels: Integers) -> tuple[int, int]:
+        def pixels_right(labels: Column) -> tuple[int, int]:
             right = stored.where(stored.truth == labels)
             return int(right.pixels[right.truth > 0].sum()), int(right.pixels.sum())
 
@@ -208,7 +209,7 @@ class Numbering:
                 seen.append(labels)
                 yield rival, labels
 
-    def _is_evident(self, stored: Cells, now: Integers, then: Integers, classless: Flags) -> bool:
+    def _is_evident(self, stored: Cells, now: Column, then: Column, classless: Flags) -> bool:
         """Whether the predictions mean the labels `then`, though they are read as `now`."""
         matched, right_now, right_then = _matched(stored), stored.truth == now, stored.truth == then
         gained, lost = matched & right_then & ~right_now, matched & right_now & ~right_then
@@ -270,14 +271,14 @@ def _views(cells: Cells) -> list[Flags]:
 def _matched(cells: Cells) -> Flags:
     """The cells whose true class and predicted value have an IoU above one half."""
 
-    def sums(column: Integers) -> Integers:
+    def sums(column: Column) -> Column:
         keys, places = np.unique(column, return_inverse=True)
         return totals(places, cells.pixels, len(keys))[places]
 
     return 3 * cells.pixels > sums(cells.truth) + sums(cells.predicted)
 
 
-def _translated(column: Integers, table: Mapping[int, int], otherwise: int = _NO_LABEL) -> Integers:
+def _translated(column: Column, table: Mapping[int, int], otherwise: int = _NO_LABEL) -> Column:
     keys, places = np.unique(column, return_inverse=True)
     return np.array([table.get(key, otherwise) for key in keys.tolist()], np.int64)[places]
 

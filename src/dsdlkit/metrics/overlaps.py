@@ -11,9 +11,8 @@ from msgspec import Struct
 
 from dsdlkit.errors import DataError
 from dsdlkit.maps import pair_table
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Column, Size
 from dsdlkit.maps.rle import Spans, intersections, spans_by_value
-from dsdlkit.metrics.confusion import Integers
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.labels import VOID, Flags
 from dsdlkit.model.maps import NO_SEGMENT, Maps, Segments, Table, totals
@@ -88,7 +87,7 @@ class Segmented(NamedTuple):
     """The rows of a table, gathered into segments."""
 
     segments: list[Segment]
-    owners: Integers
+    owners: Column
     """For each row, the position of its segment, or `NO_SEGMENT`."""
     void: Flags
     """The rows where nothing is scored."""
@@ -146,7 +145,7 @@ def predicted_objects(maps: Maps, table: Table, is_thing: Flags) -> Segmented:
     return objects(maps, table._replace(ids=ids), is_thing, np.zeros_like(is_thing), any_class=True)
 
 
-def _in_order(maps: Maps, found: Segments, chosen: Flags) -> tuple[list[Segment], Integers]:
+def _in_order(maps: Maps, found: Segments, chosen: Flags) -> tuple[list[Segment], Column]:
     """The chosen segments by size, with listed crowds last, and each row's place among them."""
     listed = {segment: place for place, segment in enumerate(maps.crowds, start=1)}
     order = np.lexsort((found.areas, np.array([listed.get(n, 0) for n in found.ids.tolist()])))
@@ -160,7 +159,7 @@ def _in_order(maps: Maps, found: Segments, chosen: Flags) -> tuple[list[Segment]
     return segments, places[found.owners]
 
 
-def overlaps_of(truth: Segmented, predicted: Segmented, pixels: Integers) -> Overlaps:
+def overlaps_of(truth: Segmented, predicted: Segmented, pixels: Column) -> Overlaps:
     on_void = truth.void & (predicted.owners != NO_SEGMENT)
     sums = totals(predicted.owners[on_void], pixels[on_void], len(predicted.segments))
     for segment, count in zip(predicted.segments, sums.tolist(), strict=True):

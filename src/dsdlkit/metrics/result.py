@@ -10,7 +10,7 @@ from dsdlkit.text import listing, plural
 Scores = dict[str, Any]
 """Named figures: fractions as floats, counts as integers, and `None` for what is undefined."""
 
-Table = list[list[str]]
+TextTable = list[list[str]]
 
 _WORST_IMAGES_SHOWN = 20
 _GROUPS = (("class", "classes"), ("category", "categories"))
@@ -37,7 +37,7 @@ class Result(dict[str, Any]):
         images = plural(self["images"], "image")
         return f"{self['task'].capitalize()} segmentation, protocol {self['protocol']}, {images}"
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[TextTable]:
         """The scores for people to read, each table with its header row, the summary last."""
         if images := self.get("per_image"):
             worst = images[:_WORST_IMAGES_SHOWN]
@@ -90,7 +90,7 @@ def _with_a_score(rows: Mapping[str, Scores]) -> dict[str, Scores]:
     return {name: row for name, row in rows.items() if any(row.values())}
 
 
-def _table(heading: str, named_rows: Iterable[tuple[str, Scores]]) -> Table:
+def _table(heading: str, named_rows: Iterable[tuple[str, Scores]]) -> TextTable:
     rows = list(named_rows)
     columns = list(dict.fromkeys(column for _, row in rows for column in row))
     body = [[name, *(_cell(row.get(column)) for column in columns)] for name, row in rows]
@@ -103,7 +103,7 @@ def _cell(value: float | None) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
 
 
-def _html_table(table: Table) -> str:
+def _html_table(table: TextTable) -> str:
     def row(cells: list[str], tag: str) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 

@@ -23,11 +23,11 @@ from dsdlkit.maps import (
     regions,
     rle_box,
 )
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Column, Integers, Size
 from dsdlkit.maps.polygons import draw_polygons
 from dsdlkit.maps.rle import Spans, packed, unpack_rles
 from dsdlkit.model.classes import Classes
-from dsdlkit.model.labels import VOID, Array, Column
+from dsdlkit.model.labels import VOID
 from dsdlkit.model.maps import NO_SEGMENT, Maps, Runs
 from dsdlkit.model.objects import Z_ORDER, Object, paint, painted_maps
 from dsdlkit.model.sample import Details, Sample
@@ -35,7 +35,7 @@ from dsdlkit.model.sample import Details, Sample
 _ABOVE_ALL_IDS = 2**32
 
 
-class Checked(NamedTuple):
+class ClassLists(NamedTuple):
     """What an image's annotators said of classes, beyond drawing their objects."""
 
     negative: Collection[int]
@@ -130,7 +130,7 @@ class Annotations:
     def losses(self) -> Counter[str]:
         return self.details.losses
 
-    def checked(self) -> Checked:
+    def checked(self) -> ClassLists:
         """LVIS's lists, as labels. An id that no class has cannot be predicted anyway."""
         try:
             lists = msgspec.convert(self.details.attributes, _Lists, strict=False)
@@ -140,7 +140,7 @@ class Annotations:
                 message, "to score without them, pass --protocol coco"
             ) from None
         ids, labels = msgspec.structs.astuple(lists), self.classes.labels_by_id
-        return Checked(*({labels[n] for n in listed if n in labels} for listed in ids))
+        return ClassLists(*({labels[n] for n in listed if n in labels} for listed in ids))
 
     @cached_property
     def numbered(self) -> list[Object]:
@@ -167,7 +167,7 @@ class Annotations:
         top = painted_maps(self.numbered, canvas, self.sample.file or self.sample.name)
         return self.maps.under(top, ids_only=ids_only) if self.maps else top
 
-    def labels(self, values: Column | None = None) -> Array:
+    def labels(self, values: Column | None = None) -> Integers:
         """The label map, or else the objects painted. `values` gives each label's, void's last."""
         runs = (self.maps or self.flat).runs()
         labels = runs.table.labels
@@ -306,7 +306,7 @@ class Segmentation:
         ]
         return cls(runs, list(by_key.values()), list(areas.values()), owners, classless)
 
-    def paint(self, values: Sequence[int], *, border: int = 0) -> Array:
+    def paint(self, values: Sequence[int], *, border: int = 0) -> Integers:
         """A map with one value for each segment, `border` where the id is void, and else 0."""
         by_row = np.array([*values, 0], np.int64)[self.owners]
         return self.runs.paint(np.where(self.runs.table.ids == VOID, border, by_row))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from functools import cached_property, lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,9 @@ from numpy.typing import NDArray
 
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
+from dsdlkit.maps.arrays import Column
 from dsdlkit.maps.runs import Plane
 
-Array = NDArray[np.integer[Any]]
-Column = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 BACKGROUND = 0
@@ -30,6 +30,8 @@ BINARY_MASKS = (
 _UNKNOWN = -2
 _MAPS_SURVEYED = 200
 _WIDEST_DENSE_TABLE = 2**17
+_MANY_VALUES = 2**16
+"""From here on, seeing that values need no translation is quicker than copying them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,8 @@ class LabelTable:
     """Whether a map of only 0 and 255 is refused, since nothing has shown that 255 is void."""
 
     def of(self, values: Column) -> Column:
+        if len(values) > _MANY_VALUES and values.min() >= 0 and values.max() < self._unchanged:
+            return values
         keys, labels = self._arrays
         if len(keys) == 1:
             found: Column = labels.take(values - keys[0], mode="clip")
@@ -93,6 +97,11 @@ class LabelTable:
         dense = np.full(keys[-1] - keys[0] + 3, _UNKNOWN)  # Either end takes all beyond it.
         dense[keys - keys[0] + 1] = labels
         return keys[:1] - 1, dense
+
+    @cached_property
+    def _unchanged(self) -> int:
+        """How many values from 0 on are their own labels."""
+        return next(value for value in count() if self.labels.get(value) != value)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -14,9 +14,9 @@ import numpy as np
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.maps import pair_table
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Column, Integers, Size
 from dsdlkit.maps.runs import Plane, RunMap, tabled_runs
-from dsdlkit.model.labels import Array, Column, Flags
+from dsdlkit.model.labels import Flags
 
 Decoder = Callable[[tuple[Column, ...], Column], tuple[Column, Column]]
 """Takes stored values, one column per plane, and each row's pixel count. Gives labels and ids."""
@@ -94,12 +94,12 @@ class Maps:
         pairs, rows, edges = tabled_runs(*self.planes)
         return Runs(self.size, self.decode(pairs.values, pairs.counts), rows, edges)
 
-    def arrays(self) -> tuple[Array, Array]:
+    def arrays(self) -> tuple[Integers, Integers]:
         """Every pixel's label and id."""
         runs = self.runs()
         return runs.paint(runs.table.labels), runs.paint(runs.table.ids)
 
-    def at(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+    def at(self, rows: Integers, columns: Integers) -> tuple[Integers, Integers]:
         """The labels and ids where some rows cross some columns."""
         runs, places = self.runs(), rows[:, None] * self.size[1] + columns
         chosen = runs.rows[runs.edges[1:].searchsorted(places, "right")]
@@ -173,7 +173,7 @@ class Runs:
     """Each run's row of the table, in reading order."""
     edges: Column
 
-    def paint(self, values: Column) -> Array:
+    def paint(self, values: Column) -> Integers:
         """The map with a value for each row of the table, in the narrowest type that holds all."""
         return np.asarray(self.plane(values))
 

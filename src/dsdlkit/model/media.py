@@ -14,10 +14,9 @@ from numpy.typing import ArrayLike, NDArray
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.maps import decode_image, decode_map, encode_rgb, image_size
-from dsdlkit.maps.arrays import Size, as_map
+from dsdlkit.maps.arrays import Integers, Size, as_map
 from dsdlkit.maps.decode import decode_plane
 from dsdlkit.maps.runs import Plane
-from dsdlkit.model.labels import Array
 from dsdlkit.storage import MediaRoot, read_ahead, relative_path
 
 Decoded = TypeVar("Decoded")
@@ -89,7 +88,7 @@ class Media:
         with self._blamed():
             return decoder(self.read())
 
-    def plane(self, decoder: Callable[[bytes], Plane] | None = None) -> Array:
+    def plane(self, decoder: Callable[[bytes], Plane] | None = None) -> Integers:
         """A map's values, as they are stored."""
         return np.asarray(self.runs_or_plane(decoder or decode_map))
 

@@ -13,11 +13,10 @@ from dsdlkit.errors import DataError, Position
 from dsdlkit.findings import Rule
 from dsdlkit.limits import MAP_PIXELS
 from dsdlkit.maps import Rle, encode_rle
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Column, Integers, Size
 from dsdlkit.maps.rle import Spans, paint_spans, unpacked
 from dsdlkit.maps.runs import as_runs
 from dsdlkit.model.classes import Attributes
-from dsdlkit.model.labels import Array, Column
 from dsdlkit.model.maps import Maps
 
 Z_ORDER = "z_order"
@@ -123,14 +122,14 @@ def joined(first: Attributes, second: Attributes) -> Attributes:
     return both
 
 
-def paint(rles: Sequence[Rle | Spans], size: Size, heights: Sequence[int] = ()) -> Array:
+def paint(rles: Sequence[Rle | Spans], size: Size, heights: Sequence[int] = ()) -> Integers:
     """Each pixel's mask, numbered from 1, with high or else small ones on top. In Fortran order."""
     MAP_PIXELS.check(size[0] * size[1], "the painted map")
     masks = [each if isinstance(each, Spans) else unpacked(each) for each in rles]
     return paint_spans(masks, size, heights or [-each.area for each in masks])
 
 
-def painted_maps(objects: Sequence[Object], canvas: Array, file: str) -> Maps:
+def painted_maps(objects: Sequence[Object], canvas: Integers, file: str) -> Maps:
     """The maps of objects that have an `id` each, from what `paint` made of their masks."""
     labels, ids = np.array([(0, 0), *((each.label, each.id) for each in objects)], np.int64).T
     decoder = partial(_by_number, labels, ids)

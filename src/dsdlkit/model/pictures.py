@@ -12,9 +12,9 @@ from dsdlkit.drawing.frame import Frame
 from dsdlkit.drawing.overlay import as_jpeg, overlay
 from dsdlkit.errors import DataError
 from dsdlkit.maps import decode_palette
+from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Classes, Colour
-from dsdlkit.model.labels import Array
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import paint
 
@@ -29,7 +29,7 @@ def colours_of(classes: Classes, label_map: Media | None) -> Sequence[Colour]:
     return class_colours([category.color for category in classes.categories], palette)
 
 
-def labels_and_ids(frame: Frame, read: Annotations) -> tuple[Array, Array]:
+def labels_and_ids(frame: Frame, read: Annotations) -> tuple[Integers, Integers]:
     """The objects on top of the maps, and numbered by their position if there are any."""
     nothing = np.zeros(frame.shown, np.int64)
     labels, ids = read.maps.at(*frame.centres()) if read.maps else (nothing, nothing)

@@ -13,10 +13,10 @@ import numpy as np
 
 from dsdlkit.language.spec import STANDARD
 from dsdlkit.maps import decode_rle, encode_polygons, rle_box
-from dsdlkit.maps.arrays import Mask
+from dsdlkit.maps.arrays import Integers, Mask
 from dsdlkit.model.annotations import Annotations, Segmentation
 from dsdlkit.model.classes import Attributes, Classes
-from dsdlkit.model.labels import BYTE_MAX, VOID, Array
+from dsdlkit.model.labels import BYTE_MAX, VOID
 from dsdlkit.model.objects import Object
 from dsdlkit.model.tasks import Form, Task
 from dsdlkit_generated.extension_instance_entry import ExtendedInstanceEntry
@@ -51,7 +51,7 @@ class Standard:
             return [LABEL_MAP] * (self.task == "panoptic")
         return [INSTANCE_MAP] * (self.task != "semantic") + [LABEL_MAP]
 
-    def plane(self, field: str, read: Annotations) -> Array:
+    def plane(self, field: str, read: Annotations) -> Integers:
         """What the map in one of `map_fields` holds."""
         if field == INSTANCE_MAP:
             return self._instance_map(read)
@@ -108,7 +108,7 @@ class Standard:
         free = (number for number in range(1, len(ids) + 2) if number != BYTE_MAX)
         return [next(free) if each else 0 for each in ids]
 
-    def _instance_map(self, read: Annotations) -> Array:
+    def _instance_map(self, read: Annotations) -> Integers:
         found = read.segmentation
         on_void, off_void = (found.border_pixels(on_void=on) for on in (True, False))
         # A border is written only where it will be read as one.

@@ -19,9 +19,9 @@ from dsdlkit.language.spec import Role
 from dsdlkit.language.syntax.json_file import carried
 from dsdlkit.language.types import ListType, StructType, Type, with_domain
 from dsdlkit.maps import encode_rles
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Integers, Size
 from dsdlkit.model.classes import Attributes, Classes
-from dsdlkit.model.labels import BYTE_MAX, VOID, Array, Encoding, LabelTable
+from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, LabelTable
 from dsdlkit.model.maps import Maps
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object, Outline, joined
@@ -352,7 +352,7 @@ class Stored:
         is_labels = slot.kind == Role.LABEL_MAP and slot.domain is roles.domain
         return self.relabel is not None and (is_labels or slot is roles.instance_map)
 
-    def plane(self, slot: Slot, locator: Any, classes: Classes) -> Array:
+    def plane(self, slot: Slot, locator: Any, classes: Classes) -> Integers:
         """One of its maps, with the values that it has under `classes`."""
         reader, media = self.reader, self.reader.media(locator)
         labels = (
@@ -365,7 +365,7 @@ class Stored:
         return recoded(labels, media, reader.encoding.then(self.relabel), classes.void)
 
 
-def recoded(labels: Media, wanted: Media, encoding: Encoding, void: int | None) -> Array:
+def recoded(labels: Media, wanted: Media, encoding: Encoding, void: int | None) -> Integers:
     """What `encoding` makes of `wanted`, which is `labels` itself or else their instance map."""
     ids = None if wanted is labels else wanted
     maps = Sample("", None, labels, ids, encoding=encoding).read_maps()

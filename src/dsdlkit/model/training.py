@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsdlkit.maps import rle_area
+from dsdlkit.maps.arrays import Column
 from dsdlkit.model.annotations import Annotations, Instances
 from dsdlkit.model.classes import void_for
 from dsdlkit.model.dataset import Dataset
-from dsdlkit.model.labels import BACKGROUND, VOID, Column
+from dsdlkit.model.labels import BACKGROUND, VOID
 
 Transform = Callable[[Any, Any], tuple[Any, Any]]
 Target = dict[str, Any]

@@ -22,9 +22,9 @@ from dsdlkit.language.faults import Place
 from dsdlkit.language.spec import Role
 from dsdlkit.language.translation import compile_model
 from dsdlkit.language.types import ANY, Field, StructType, Type, with_domain
+from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.annotations import Annotations, Instances
 from dsdlkit.model.classes import Classes
-from dsdlkit.model.labels import Array
 from dsdlkit.model.media import Media
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.structs import Stored, Struct
@@ -75,9 +75,9 @@ class MapRef(support.MapRef):
         """The values, of shape (height, width)."""
         return self.read_stored().astype(np.int32, copy=False)
 
-    def read_stored(self) -> Array:
+    def read_stored(self) -> Integers:
         """The values in the file's own integer type."""
-        values: Array = self.reader()
+        values: Integers = self.reader()
         return values
 
 
@@ -207,7 +207,7 @@ class View:
         image_id = None if sample.image_id is None else str(sample.image_id)
         return {"image": image, "name": sample.name, "image_id": image_id, **maps}
 
-    def _plane(self, name: str, sample: Sample) -> Array:
+    def _plane(self, name: str, sample: Sample) -> Integers:
         standard = self.standard
         return standard.plane(name, Annotations(sample, standard.classes))
 

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 from dsdlkit.errors import UsageError
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+Item = TypeVar("Item")
+Returned = TypeVar("Returned")
 
 Progress = Callable[[int, int], None]
 """Told the number of tasks done, and the number in all."""
@@ -26,7 +26,7 @@ _IMPORT_SECONDS = 1.0
 _WINDOWS_WAITS = 61  # The figure of `concurrent.futures`, which leaves room for Ctrl-C.
 
 
-def batched(items: Sequence[Task], size: int) -> list[Sequence[Task]]:
+def batched(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
@@ -68,8 +68,8 @@ class Workers:
         return workers if isinstance(workers, Workers) else cls(workers)
 
     def map(
-        self, function: Callable[[Task], Result], tasks: Sequence[Task]
-    ) -> Generator[Result, None, None]:
+        self, function: Callable[[Item], Returned], tasks: Sequence[Item]
+    ) -> Generator[Returned, None, None]:
         """Yield `function(task)` for each task, in order. An error is raised in its turn too.
 
         `function` reaches each worker once, so it may carry what all tasks share. Closing the
@@ -82,8 +82,8 @@ class Workers:
                 yield result
 
     def _results(
-        self, function: Callable[[Task], Result], waiting: deque[Task]
-    ) -> Generator[Result, None, None]:
+        self, function: Callable[[Item], Returned], waiting: deque[Item]
+    ) -> Generator[Returned, None, None]:
         if self.scheduler is not None:
             from dsdlkit.parallel.cluster import on_cluster
 
@@ -102,7 +102,7 @@ class Workers:
             yield from in_processes(function, waiting, jobs, _start_method())
 
 
-def _while_short(function: Callable[[Task], Result], waiting: deque[Task]) -> Iterator[Result]:
+def _while_short(function: Callable[[Item], Returned], waiting: deque[Item]) -> Iterator[Returned]:
     """Run tasks here until workers would pay. Forked ones then inherit what was imported."""
     spent, done = 0.0, 0
     while waiting:

@@ -12,10 +12,10 @@ from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.limits import COORDINATE, MAP_PIXELS
 from dsdlkit.maps import PairTable, decode_image, read_photo, row_runs
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Column, Integers, Size
 from dsdlkit.maps.rle import empty_rle
 from dsdlkit.maps.runs import Plane, RunMap, as_runs
-from dsdlkit.model.labels import VOID, Array, Column, Encoding, Flags
+from dsdlkit.model.labels import VOID, Encoding, Flags
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object, paint
 from dsdlkit.model.sample import Sample
@@ -78,7 +78,7 @@ class Scene:
             self.extent = height, width
             self.size = self.size if self.has_size else self.extent
 
-    def add(self, name: str, shape: Sequence[int], values: Array | Flags, edges: Column) -> None:
+    def add(self, name: str, shape: Sequence[int], values: Integers | Flags, edges: Column) -> None:
         """A plane from its runs. Those that only another plane tells apart are joined."""
         height, width = shape
         is_start = np.append(True, values[1:] != values[:-1])
@@ -87,7 +87,7 @@ class Scene:
         joined = values[starts].astype(np.int64), np.append(edges[starts], edges[-1])
         self.planes[name] = RunMap((height, width), np.dtype(np.int32), *joined)
 
-    def mark(self, faults: Array) -> None:
+    def mark(self, faults: Integers) -> None:
         """`faults` is of any size within the extent."""
         if faults.any():
             marked = np.zeros(self.extent, np.uint8)

@@ -13,12 +13,13 @@ from dsdlkit.formats.coco.document import is_panoptic
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
 from dsdlkit.formats.registry import ReadOptions, open_source
 from dsdlkit.language.description import StrPath
+from dsdlkit.maps.arrays import Column
 from dsdlkit.metrics import Result, SemanticMetric, compare, score
 from dsdlkit.metrics.comparison import Comparison, Pair, Pairs
 from dsdlkit.metrics.evaluation import METRICS
-from dsdlkit.metrics.predictions.convention import Ids
+from dsdlkit.metrics.predictions.convention import PredictionIds
 from dsdlkit.metrics.predictions.reading import has_both_maps, is_dsdl, own_root
-from dsdlkit.model.labels import Column, Flags
+from dsdlkit.model.labels import Flags
 from dsdlkit.model.maps import Decoder, Maps
 from dsdlkit.model.tasks import Task
 from dsdlkit.parallel import Workers
@@ -44,7 +45,7 @@ class Predictions:
     ignore: Collection[str] = ()
     only: Collection[str] | None = None
     background: bool = True
-    prediction_ids: Ids | None = None
+    prediction_ids: PredictionIds | None = None
     prediction_values: Mapping[int, str] | None = None
 
 

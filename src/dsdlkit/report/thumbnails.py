@@ -7,8 +7,9 @@ from PIL import Image, ImageDraw
 
 from dsdlkit.drawing.frame import Frame, Pixels
 from dsdlkit.drawing.overlay import NO_PHOTO, as_jpeg, edges, overlay
+from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.classes import Colour
-from dsdlkit.model.labels import Array, Flags
+from dsdlkit.model.labels import Flags
 from dsdlkit.report.scene import Scene
 
 _LONGEST_SIDE = 440
@@ -53,7 +54,7 @@ class Thumbnails:
             "difference": as_jpeg(self._with_crowds(faded)),
         }
 
-    def _small(self, name: str) -> Array:
+    def _small(self, name: str) -> Integers:
         return self._frame.sample(self._scene.planes.get(name, np.zeros((0, 0), np.uint8)))
 
     def _truth(self) -> Pixels:

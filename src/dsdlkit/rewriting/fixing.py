@@ -26,7 +26,7 @@ from dsdlkit.model.tasks import Task
 from dsdlkit.parallel import Workers, batched
 from dsdlkit.rewriting.conversion import inputs_of, read_splits
 from dsdlkit.rewriting.faulty import BySample, errors_among, findings_in, said, without
-from dsdlkit.rewriting.mending import Change, Mender, Plan, Seen, mended
+from dsdlkit.rewriting.mending import Mender, Plan, Repair, Seen, mended
 from dsdlkit.rewriting.mending_dsdl import ValueMender, WrittenRecords, in_todays_spelling, photo_in
 from dsdlkit.storage import local_only
 from dsdlkit.validation import Report, validate
@@ -44,7 +44,7 @@ _LOST_IN_A_COPY = {
 class Fixed(NamedTuple):
     """What `fix` did. After a dry run, `written` and `validation` are None."""
 
-    changes: tuple[Change, ...]
+    changes: tuple[Repair, ...]
     left_out: tuple[str, ...]
     remaining: tuple[str, ...]
     """The errors that nothing repaired, in the source."""
@@ -103,7 +103,7 @@ def fix(
     ]
     _mend(splits, Plan(allowed, needs_boxes=saving.format == "coco"))
 
-    changes = [Change(e.place, mended(e), e.fix) for e in faults.located() if e.fix in allowed]
+    changes = [Repair(e.place, mended(e), e.fix) for e in faults.located() if e.fix in allowed]
     lost = list(map(str, faults.errors()))
     leaks = _leaks(splits) if unsafe_fixes and len(splits) > 1 else [{} for _ in splits]
     outcomes = list(map(_Split.outcome, splits, leaks))
@@ -184,7 +184,7 @@ def _counts_from_0(domain: Domain, indices: set[int]) -> bool:
 
 class _Outcome(NamedTuple):
     dataset: Dataset
-    changes: list[Change]
+    changes: list[Repair]
     left_out: list[str]
     remaining: list[str]
     lost: list[str]
@@ -214,7 +214,7 @@ class _Split:
             if self.options.binary:
                 whole.may("safe", "the label maps", "1 in place of 255, as --binary says")
         job = _Job(plan, struct, self.of_split)
-        self.changes: dict[int | None, list[Change]] = {None: whole.changes}
+        self.changes: dict[int | None, list[Repair]] = {None: whole.changes}
         tasks = self.source.records.chunks(_SAMPLES_PER_TASK)
         for task, (changes, seen) in enumerate(self.saving.workers.map(job, tasks)):
             whole.seen.merge(seen)
@@ -330,7 +330,7 @@ class _Job:
     struct: Struct | None
     of_split: str
 
-    def __call__(self, records: Records) -> tuple[list[list[Change]], Seen]:
+    def __call__(self, records: Records) -> tuple[list[list[Repair]], Seen]:
         seen, changes = Seen(), []
         for sample in records.each_or_error():
             mender = Mender(self.plan, seen, only_lists=True)

@@ -24,9 +24,9 @@ from dsdlkit.maps import (
     rle_area,
     rle_box,
 )
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Integers, Size
 from dsdlkit.maps.orientation import UPRIGHT
-from dsdlkit.model.labels import VOID, Array, Encoding
+from dsdlkit.model.labels import VOID, Encoding
 from dsdlkit.model.maps import distinct_values
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import SIZE_BUCKETS, Object
@@ -47,7 +47,7 @@ Ring = list[float]
 """As `[x, y, x, y, ...]`."""
 
 
-class Change(NamedTuple):
+class Repair(NamedTuple):
     """One thing that `fix` changed."""
 
     where: str
@@ -91,8 +91,8 @@ class Plan:
 @dataclass
 class OpenMap:
     file: Media
-    values: Array
-    palette: Array | None = None
+    values: Integers
+    palette: Integers | None = None
     is_changed: bool = False
 
     @property
@@ -100,10 +100,10 @@ class OpenMap:
         height, width = self.values.shape
         return height, width
 
-    def become(self, values: Array, palette: Array | None = None) -> None:
+    def become(self, values: Integers, palette: Integers | None = None) -> None:
         self.values, self.palette, self.is_changed = values, palette, True
 
-    def renumber(self, new: Mapping[int, int], palette: Array | None = None) -> None:
+    def renumber(self, new: Mapping[int, int], palette: Integers | None = None) -> None:
         old, places = np.unique(self.values, return_inverse=True)
         numbers = np.array([new.get(each, each) for each in old.tolist()], np.int32)
         self.become(numbers[places].reshape(self.size), palette)
@@ -115,14 +115,14 @@ class Mender:
 
     plan: Plan
     seen: Seen = field(default_factory=Seen)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[Repair] = field(default_factory=list)
     only_lists: bool = False
     """Whether nobody will use the result, so that no photo need be encoded."""
 
     def may(self, fix: Safety, where: str, what: str) -> bool:
         """Whether to make a change, which is then listed."""
         if fix in self.plan.allowed:
-            self.changes.append(Change(where, what, fix))
+            self.changes.append(Repair(where, what, fix))
         return fix in self.plan.allowed
 
     def sample(self, sample: Sample, name: str) -> Sample:

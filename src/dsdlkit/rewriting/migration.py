@@ -21,9 +21,10 @@ from dsdlkit.language.spec import Role, Spec, StrPath, version_order
 from dsdlkit.language.syntax.source import SUFFIXES
 from dsdlkit.language.translation import translate, validators_of
 from dsdlkit.language.types import Slot, Type
+from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.classes import Attributes, Classes, void_for
 from dsdlkit.model.dataset import Dataset
-from dsdlkit.model.labels import BACKGROUND, VOID, Array, LabelTable
+from dsdlkit.model.labels import BACKGROUND, VOID, LabelTable
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.structs import GONE, Stored, Struct, StructRecords, recoded
 from dsdlkit.parallel import Workers
@@ -363,7 +364,7 @@ class _Migrated(Stored):
         labels = self._label_map(slot) if slot.kind in (Role.LABEL_MAP, Role.INSTANCE_MAP) else None
         return labels is not None and labels.domain in self.plan.renumberings
 
-    def plane(self, slot: Slot, locator: Any, classes: Classes) -> Array:
+    def plane(self, slot: Slot, locator: Any, classes: Classes) -> Integers:
         source, media = self._label_map(slot), self.reader.media(locator)
         labels = media if source is slot else self.reader.file_at(source, self.value)
         if not (labels and source and source.domain):

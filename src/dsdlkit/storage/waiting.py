@@ -9,7 +9,7 @@ from dsdlkit.errors import StorageError
 from dsdlkit.limits import WAIT_SECONDS
 from dsdlkit.text import plural
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 def timed_out(what: str, where: str) -> StorageError:
@@ -20,19 +20,19 @@ def timed_out(what: str, where: str) -> StorageError:
     )
 
 
-class Background(Generic[Result]):
+class Background(Generic[Returned]):
     """A call that can be given up on. A thread of an executor would hold up the exit instead."""
 
-    _result: Result
+    _result: Returned
 
-    def __init__(self, function: Callable[[], Result]) -> None:
+    def __init__(self, function: Callable[[], Returned]) -> None:
         self._error: BaseException | None = None
         self._thread = threading.Thread(
             target=copy_context().run, args=(self._run, function), daemon=True
         )
         self._thread.start()
 
-    def _run(self, function: Callable[[], Result]) -> None:
+    def _run(self, function: Callable[[], Returned]) -> None:
         try:
             self._result = function()
         except BaseException as error:
@@ -42,7 +42,7 @@ class Background(Generic[Result]):
         self._thread.join(seconds)
         return not self._thread.is_alive()
 
-    def result(self, seconds: float | None = None) -> Result:
+    def result(self, seconds: float | None = None) -> Returned:
         if not self.ends_within(seconds):
             raise TimeoutError
         if self._error:

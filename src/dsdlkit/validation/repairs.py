@@ -22,10 +22,10 @@ from dsdlkit.maps import (
     png,
     read_photo,
 )
-from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.arrays import Integers, Size
 from dsdlkit.maps.orientation import UPRIGHT, turn
 from dsdlkit.model.classes import Colour
-from dsdlkit.model.labels import BYTE_MAX, VOID, Array, Encoding, Flags
+from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, Flags
 from dsdlkit.model.maps import distinct_values
 
 _BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
@@ -36,7 +36,7 @@ _RINGING, _BLUR = 8, 3
 
 
 class MendedMap(NamedTuple):
-    values: Array
+    values: Integers
     """As the map's decoder gives them."""
     fix: Safety
     what: str
@@ -91,7 +91,7 @@ def holds_classes(encoding: Encoding) -> bool:
     return isinstance(encoding.read_labels, MaskReader | None) and not encoding.unpack_labels
 
 
-def _without_blends(values: Array, encoding: Encoding) -> MendedMap | None:
+def _without_blends(values: Integers, encoding: Encoding) -> MendedMap | None:
     known = encoding.table.labels
     if known.keys() >= set(distinct_values(values)) or not holds_classes(encoding):
         return None
@@ -107,7 +107,7 @@ def _without_blends(values: Array, encoding: Encoding) -> MendedMap | None:
     return None if snapped is None else _blend(snapped[..., 0], ~is_known)
 
 
-def _blend(values: Array, was_blended: Flags) -> MendedMap:
+def _blend(values: Integers, was_blended: Flags) -> MendedMap:
     what = f"the nearest class for blended edge pixels: {int(was_blended.sum()):,}"
     return MendedMap(values, "unsafe", what)
 
@@ -118,7 +118,7 @@ def _only_class(known: Mapping[int, int]) -> int | None:
     return next(iter(values.values())) if len(values) == 1 else None
 
 
-def _snapped(pixels: Array, is_known: Flags) -> Array | None:
+def _snapped(pixels: Integers, is_known: Flags) -> Integers | None:
     """Each unknown pixel as the most alike one near it, if these lie between their neighbours."""
     rows, columns = (~is_known).nonzero()
     if 2 * len(rows) > is_known.size:
@@ -142,7 +142,7 @@ def _snapped(pixels: Array, is_known: Flags) -> Array | None:
     return snapped
 
 
-def _two_valued(rgb: Array, encoding: Encoding) -> Array | None:
+def _two_valued(rgb: Integers, encoding: Encoding) -> Integers | None:
     """The values of a mask of at most two, whose edges compression or resampling has smeared."""
     from PIL import Image, ImageFilter
 
@@ -171,7 +171,7 @@ def _two_valued(rgb: Array, encoding: Encoding) -> Array | None:
     return None if None in pair else np.array(pair, np.int32)[is_second.astype(np.intp)]
 
 
-def _level_of(colour: Array, levels: Mapping[Colour, int], is_binary: bool) -> int | None:
+def _level_of(colour: Integers, levels: Mapping[Colour, int], is_binary: bool) -> int | None:
     """Neighbouring values cannot be told apart, but beside white, nearly black is black."""
     close = [level for level in levels if np.abs(colour - level).max() <= _JPEG_NOISE]
     if _BLACK in close and (is_binary or not colour.any()):
@@ -179,7 +179,7 @@ def _level_of(colour: Array, levels: Mapping[Colour, int], is_binary: bool) -> i
     return levels[close[0]] if len(close) == 1 else None
 
 
-def resized(values: Array, size: Size) -> Array:
+def resized(values: Integers, size: Size) -> Integers:
     """Each pixel takes the value under its centre."""
     rows, columns = (
         (2 * np.arange(new) + 1) * old // (2 * new)

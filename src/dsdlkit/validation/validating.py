@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from dsdlkit.model.dataset import Dataset
     from dsdlkit.validation.dataset_check import DatasetCheck
 
-Given: TypeAlias = "StrPath | Dataset"
+Checkable: TypeAlias = "StrPath | Dataset"
 IN_MEMORY = "<dataset>"
 """Stands for the file of a dataset that has none."""
 
@@ -68,7 +68,7 @@ _STOP_CHECKS = {
 
 
 def validate(
-    paths: "Given | Iterable[Given]",
+    paths: "Checkable | Iterable[Checkable]",
     *,
     format: str | None = None,
     split: str | None = None,
@@ -216,7 +216,11 @@ class _Target(NamedTuple):
 
 class _Targets:
     def __init__(
-        self, paths: Iterable[Given], format: str | None, split: str | None, options: ReadOptions
+        self,
+        paths: Iterable[Checkable],
+        format: str | None,
+        split: str | None,
+        options: ReadOptions,
     ) -> None:
         self.options = options
         self.others: list[tuple[Dataset | None, Checked]] = []

@@ -94,7 +94,7 @@ class Items(msgspec.Struct, gc=False):
         return Items, (b"".join(pieces), array("q", spans))
 
 
-class Row(msgspec.Struct, gc=False):
+class ImageRow(msgspec.Struct, gc=False):
     """An item of `images`, and its annotations."""
 
     number: int
@@ -109,11 +109,11 @@ class Row(msgspec.Struct, gc=False):
 class RowRecords(Records):
     """A sample is made only when it is asked for, so a large file takes little beside its text."""
 
-    rows: Sequence[Row]
+    rows: Sequence[ImageRow]
     file: str
     photos: Media
     """With no path."""
-    complete: Callable[[Sample, Row], Sample] | None = None
+    complete: Callable[[Sample, ImageRow], Sample] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -131,7 +131,7 @@ class RowRecords(Records):
     def heads(self) -> Sequence[Sample]:
         return list(map(self._head, self.rows))
 
-    def _head(self, row: Row) -> Sample:
+    def _head(self, row: ImageRow) -> Sample:
         try:
             image, facts = split_known(parse_json(row.image, dict), _Image, "an image")
         except DataError as error:
@@ -154,7 +154,7 @@ class RowRecords(Records):
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class CocoFile:
     file: Media
     split: str
     root: Folder
@@ -240,7 +240,7 @@ def _split_of(file: Path, prefix: str) -> str:
     return file.stem.rpartition(prefix)[2]
 
 
-def read_document(request: Request, prefix: str) -> Document:
+def read_document(request: Request, prefix: str) -> CocoFile:
     path, follow_links = request.path, request.options.follow_links
     if path.is_dir():
         root = Folder(path, follow_links)
@@ -258,7 +258,7 @@ def read_document(request: Request, prefix: str) -> Document:
 
 def _parse(
     request: Request, prefix: str, root: Folder, split: str, file: Media, data: bytes
-) -> Document:
+) -> CocoFile:
     sections, annotations = _sections(data)
     others = (name for name in sections if name not in _SECTIONS and len(sections[name]))
     attributes = carried({name: parse_json(sections[name], object) for name in others})
@@ -280,7 +280,7 @@ def _parse(
     images = RowRecords(list(rows.values()), file.name, Media(location, "", root.follow_links))
     is_lvis = re.search(rb'"neg_category_ids"\s*:', sections["images"]) is not None
     is_named = not request.path.is_dir()
-    return Document(file, split, root, images, is_lvis, classes, annotations, attributes, is_named)
+    return CocoFile(file, split, root, images, is_lvis, classes, annotations, attributes, is_named)
 
 
 def _sections(data: bytes) -> tuple[dict[str, msgspec.Raw], list[msgspec.Raw]]:
@@ -302,9 +302,9 @@ def _sections(data: bytes) -> tuple[dict[str, msgspec.Raw], list[msgspec.Raw]]:
 
 def _rows(
     images: list[msgspec.Raw], data: bytes, file: str, faults: ReadFaults
-) -> tuple[dict[Id, Row], set[object]]:
+) -> tuple[dict[Id, ImageRow], set[object]]:
     """By id, with the stated name as the path. Also gives the ids of those that are left out."""
-    rows, lost = dict[Id, Row](), set[object]()
+    rows, lost = dict[Id, ImageRow](), set[object]()
     decode = msgspec.json.Decoder(_Image, strict=False).decode
     for number, raw in enumerate(images):
         try:
@@ -325,7 +325,7 @@ def _rows(
             spoilt.report(Rule.DUPLICATE_ID, message, file, ("images", number))
             first.faults += tuple(spoilt.found)
         else:
-            rows[image.id] = Row(number, raw, "", name, Items(data, array("q")))
+            rows[image.id] = ImageRow(number, raw, "", name, Items(data, array("q")))
     return rows, lost
 
 
@@ -429,7 +429,7 @@ class _Numbered(Owned):
 def _deal(
     annotations: list[msgspec.Raw],
     data: bytes,
-    rows: dict[Id, Row],
+    rows: dict[Id, ImageRow],
     lost: set[object],
     file: str,
     faults: ReadFaults,

@@ -11,15 +11,15 @@ import msgspec
 from dsdlkit.errors import DataError, Position
 from dsdlkit.formats.coco.document import (
     Annotation,
-    Document,
-    Row,
+    CocoFile,
+    ImageRow,
     is_panoptic,
     locate_files,
     object_from,
     read_document,
     splits_in,
 )
-from dsdlkit.formats.coco.writer import CocoWriter, FreshIds, Result, with_facts
+from dsdlkit.formats.coco.writer import CocoWriter, FreshIds, WrittenImage, with_facts
 from dsdlkit.formats.folders import choose_task
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.read_faults import ReadFaults
@@ -58,7 +58,7 @@ _decode_official = msgspec.json.Decoder(_Official).decode
 
 
 def _with_objects(
-    labels: Mapping[int, int], has_crowds: bool, mode: ReadFaults, image: Sample, row: Row
+    labels: Mapping[int, int], has_crowds: bool, mode: ReadFaults, image: Sample, row: ImageRow
 ) -> Sample:
     objects, faults = [], mode.anew(image.faults)
     for number, raw in row.annotations:
@@ -131,7 +131,7 @@ def read(request: Request) -> Dataset:
     return Dataset(classes, records, "instance", "polygon", document.origin("coco"))
 
 
-def _doubt_brush_masks(document: Document, faults: ReadFaults) -> None:
+def _doubt_brush_masks(document: CocoFile, faults: ReadFaults) -> None:
     """CVAT marks every mask that is no polygon as a crowd, and a crowd is no object."""
     is_cvat = document.attributes.get("licenses") == [{"name": "", "id": 0, "url": ""}]
     decode, crowds, objects = msgspec.json.Decoder(_Kind, strict=False).decode, 0, 0
@@ -174,7 +174,7 @@ class InstancesWriter(CocoWriter):
     def class_count(self) -> int:
         return len(self._positions)
 
-    def write(self, read: Annotations, stem: str) -> Result:
+    def write(self, read: Annotations, stem: str) -> WrittenImage:
         objects = read.as_objects(keeps_label_map=False)
         note_losses(read, (), "image")
         image = self.add_image(read, stem, named_by_text=self.is_native)
@@ -197,7 +197,7 @@ class InstancesWriter(CocoWriter):
         }
         return with_facts(own, each, read.losses)
 
-    def finish(self, results: Iterator[Result]) -> list[str]:
+    def finish(self, results: Iterator[WrittenImage]) -> list[str]:
         ids = FreshIds()
         numbered = (
             (image, [item | {"id": ids.claim(item.get("id"))} for item in items])

@@ -13,25 +13,26 @@ from dsdlkit.findings import Rule
 from dsdlkit.formats.coco.document import (
     Annotation,
     Id,
-    Row,
+    ImageRow,
     is_panoptic,
     locate_files,
     object_from,
     read_document,
     splits_in,
 )
-from dsdlkit.formats.coco.writer import CocoWriter, Result, with_facts
+from dsdlkit.formats.coco.writer import CocoWriter, WrittenImage, with_facts
 from dsdlkit.formats.folders import Folder
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.formats.writer import assign_numbers, note_losses, safe_path
 from dsdlkit.maps import Region, encode_coco_panoptic, encode_rgb, regions
+from dsdlkit.maps.arrays import Column
 from dsdlkit.maps.decode import decode_packed
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Attributes, Classes
 from dsdlkit.model.dataset import Dataset
-from dsdlkit.model.labels import VOID, Column, Encoding, LabelTable
+from dsdlkit.model.labels import VOID, Encoding, LabelTable
 from dsdlkit.model.objects import Object, joined
 from dsdlkit.model.sample import Sample
 from dsdlkit.storage import relative_path
@@ -56,7 +57,7 @@ class SegmentReader:
     """Whether a listed segment without pixels is an error, as the official scorer has it."""
     goes_on: bool = False
 
-    def of_row(self, image: Sample, row: Row) -> Sample:
+    def of_row(self, image: Sample, row: ImageRow) -> Sample:
         image = image.but(row=row) if self.goes_on else image
         return self(image, next(iter(row.annotations)))
 
@@ -140,7 +141,7 @@ class PanopticWriter(CocoWriter):
     only_scored = True  # It cannot mark a class as unscored, and PQ would count it.
     prefix = PREFIX
 
-    def write(self, read: Annotations, stem: str) -> Result:
+    def write(self, read: Annotations, stem: str) -> WrittenImage:
         found = read.segmentation
         ids = assign_numbers(map(self._own_id, found.segments), _SEGMENT_IDS)
         pixels = found.paint(ids)
@@ -162,7 +163,7 @@ class PanopticWriter(CocoWriter):
         )
         return image, [{"file_name": f"{stem}.png", "segments_info": segments}]
 
-    def keep(self, sample: Sample, stem: str) -> Result:
+    def keep(self, sample: Sample, stem: str) -> WrittenImage:
         image, items = super().keep(sample, stem)
         self.output.keep(f"annotations/{PREFIX}{self.split}/{stem}", sample.labels)
         suffix = splitext(safe_path(sample.labels.path if sample.labels else ""))[1]
@@ -186,6 +187,6 @@ class PanopticWriter(CocoWriter):
         """As in Cityscapes' own panoptic files, what has no number goes by its class's id."""
         return segment.source_id or segment.id or self.category_ids[segment.label - 1]
 
-    def finish(self, results: Iterator[Result]) -> list[str]:
+    def finish(self, results: Iterator[WrittenImage]) -> list[str]:
         self.write_document(results, range(len(self.dataset.categories)))
         return self.uncarried()

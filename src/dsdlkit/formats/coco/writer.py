@@ -26,7 +26,7 @@ from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.objects import Object
 from dsdlkit.model.sample import Sample
 
-Result = tuple[Attributes, list[Attributes]]
+WrittenImage = tuple[Attributes, list[Attributes]]
 """An item of `images`, and its items of `annotations`. Their ids are only wishes so far."""
 
 _NUMBER = re.compile(r"(?:COCO_\w+_)?0*([0-9]{1,18})")
@@ -104,14 +104,14 @@ class CocoWriter(Writer):
             return image_name(sample, stem)
         return splitext(safe_path(stated))[0] + image_suffix(sample)
 
-    def keep(self, sample: Sample, stem: str) -> Result:
+    def keep(self, sample: Sample, stem: str) -> WrittenImage:
         image = parse_json(sample.row.image, dict)
         if sample.image and sample.image.is_there:
             image["file_name"] = self._file_name(sample, stem, sample.attributes.get("file_name"))
             self.output.add_image(f"{self.split}/{image['file_name']}", sample.image)
         return image, [parse_json(raw, dict) for _, raw in sample.row.annotations]
 
-    def write_document(self, results: Iterator[Result], categories: Iterable[int]) -> None:
+    def write_document(self, results: Iterator[WrittenImage], categories: Iterable[int]) -> None:
         images: list[Attributes] = []
         ids = FreshIds()
 

@@ -34,10 +34,11 @@ from dsdlkit.formats.parsing import split_known
 from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.formats.writer import Writer, assign_numbers, image_suffix, note_losses
+from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Attributes, Colour, void_for
 from dsdlkit.model.dataset import Dataset, Origin
-from dsdlkit.model.labels import VOID, Array
+from dsdlkit.model.labels import VOID
 from dsdlkit.model.media import Media
 from dsdlkit.model.records import Listed, names_of
 from dsdlkit.model.sample import Sample
@@ -273,7 +274,7 @@ class MasksWriter(Writer):
         ]
 
     @cached_property
-    def palette(self) -> Array | None:
+    def palette(self) -> Integers | None:
         """Colours, if every class has one of its own. Viewers then show the masks in them."""
         colours = {line.value or 0: line.color for line in self.lines}
         stated = list(filter(None, colours.values()))

@@ -27,19 +27,11 @@ from dsdlkit.maps import (
     pack_rgb,
     voc_palette,
 )
+from dsdlkit.maps.arrays import Column, Integers
 from dsdlkit.maps.decode import decode_plane
 from dsdlkit.maps.runs import Plane
 from dsdlkit.model.classes import Classes, Colour, VoidOption
-from dsdlkit.model.labels import (
-    BACKGROUND,
-    BYTE_MAX,
-    VOID,
-    Array,
-    Column,
-    Encoding,
-    LabelTable,
-    surveyed,
-)
+from dsdlkit.model.labels import BACKGROUND, BYTE_MAX, VOID, Encoding, LabelTable, surveyed
 from dsdlkit.model.maps import distinct_values
 from dsdlkit.model.media import Media
 
@@ -108,7 +100,7 @@ class MaskReader:
         palette = None if self.palette_indices else decode_palette(data)
         return values if palette is None else self._of_palette(data, values, palette)
 
-    def _of_palette(self, data: bytes, indices: Plane, rows: Array) -> Plane:
+    def _of_palette(self, data: bytes, indices: Plane, rows: Integers) -> Plane:
         """Editors and optimisers reorder a palette, so its colours may be the better witness."""
         palette = list(map(tuple, rows.tolist()))
         if np.array_equal(rows, voc_palette()):
@@ -139,7 +131,7 @@ class MaskReader:
             )
         return indices
 
-    def _of_channels(self, pixels: Array) -> Array:
+    def _of_channels(self, pixels: Integers) -> Integers:
         if (alpha := self._alpha_of(pixels)) is not None:
             return alpha
         rgb = pixels[..., :3]
@@ -158,7 +150,7 @@ class MaskReader:
             )
         return self._by_colour(rgb)
 
-    def _alpha_of(self, pixels: Array) -> Array | None:
+    def _alpha_of(self, pixels: Integers) -> Integers | None:
         """The alpha channel, if it is the mask: where the colour says nothing."""
         if pixels.shape[2] < 4:
             return None
@@ -180,14 +172,14 @@ class MaskReader:
         pixels = decode_rgba(data)
         return None if (pixels == pixels[0, 0]).all() else self._alpha_of(pixels) is not None
 
-    def _by_colour(self, rgb: Array) -> Array:
+    def _by_colour(self, rgb: Integers) -> Integers:
         return decode_colours(rgb, self.values_by_colour)
 
 
 FOREGROUND_ONLY = ClassList((Line("foreground"),))
 
 
-class Numbering(NamedTuple):
+class NumberedClasses(NamedTuple):
     listed: ClassList
     """With a value on each line."""
     classes: Classes
@@ -200,7 +192,7 @@ def number_masks(
     options: ReadOptions,
     location: str,
     own_palette: Sequence[Colour] = (),
-) -> Numbering:
+) -> NumberedClasses:
     """`masks` are those of every split. A format with `own_palette` keeps 0 for the background."""
     possible = {0, BYTE_MAX, *(listed.labels_by_value() or range(len(listed.lines) + 1))}
     reader = MaskReader(frozenset(possible), listed.labels_by_color(), options.palette_indices)
@@ -236,12 +228,12 @@ def number_masks(
         except DataError as error:
             (options.faults or STRICT).doubt(error)
     classes = Classes.converted(categories, background=BACKGROUND in table.labels.values())
-    return Numbering(listed, classes, Encoding(table, read_labels=reader))
+    return NumberedClasses(listed, classes, Encoding(table, read_labels=reader))
 
 
 def number_instances(
     listed: ClassList, masks: Sequence[Media], options: ReadOptions, location: str
-) -> Numbering:
+) -> NumberedClasses:
     """For masks of one class, in which each value or colour but 0 is an instance."""
     categories = listed.numbered_from(0 if listed.starts_with_no_class else 1).classes()
 
@@ -260,7 +252,7 @@ def number_instances(
         table = LabelTable({label: label for label in (VOID, BACKGROUND, 1)})
         unpack = partial(_label_of_instance, void), partial(_id_of_instance, void)
         encoding = Encoding(table, None, _instance_numbers, None, *unpack)
-        return Numbering(listed, Classes.converted(categories), encoding)
+        return NumberedClasses(listed, Classes.converted(categories), encoding)
     raise UsageError(
         "this has annotations for semantic segmentation, not instance",
         file=location,
@@ -268,7 +260,7 @@ def number_instances(
     )
 
 
-def _instance_numbers(data: bytes) -> Array:
+def _instance_numbers(data: bytes) -> Integers:
     try:
         return decode_map(data)
     except MapError as error:

@@ -19,7 +19,7 @@ from dsdlkit.language.faults import Place, Steps, UnparsableError
 from dsdlkit.language.syntax.source import (
     SourceFile,
     Span,
-    Spans,
+    SpansByPlace,
     StoredSamples,
     as_utf8,
     changed,
@@ -138,7 +138,7 @@ class JsonFile(SourceFile):
         end = self.samples.file_size if last_sample is None else self.samples.ends[last_sample]
         return self.samples.read(0, end + _BEYOND_A_SPAN)
 
-    def _spans(self, text: bytes, sample: int | None, wanted: Container[Steps]) -> Spans:
+    def _spans(self, text: bytes, sample: int | None, wanted: Container[Steps]) -> SpansByPlace:
         if sample is None or self.samples is None:
             cut, shift, piece = self._cut[0], self._cut[1] - self._cut[0], self._outline_text
         else:

@@ -20,7 +20,7 @@ from dsdlkit.storage import open_file
 from dsdlkit_generator.model import Node
 
 Span = tuple[int, int]
-Spans = dict[tuple[Steps, bool], Span]
+SpansByPlace = dict[tuple[Steps, bool], Span]
 """Where each value stands and, under True, its key."""
 
 _CONTEXT = 160
@@ -108,7 +108,7 @@ class SourceFile(ABC):
         """The bytes or characters that spans count, at least up to the end of that sample."""
 
     @abstractmethod
-    def _spans(self, text: Any, sample: int | None, wanted: Container[Steps]) -> Spans:
+    def _spans(self, text: Any, sample: int | None, wanted: Container[Steps]) -> SpansByPlace:
         """At least the `wanted` spans of one sample, or of the outline."""
 
     def excerpts(self, places: Iterable[Place]) -> dict[Place, Excerpt]:
@@ -128,7 +128,7 @@ class SourceFile(ABC):
         return {place: by_span[span] for place, span in spans.items()}
 
 
-def _nearest(text: str | bytes, spans: Spans, place: Place) -> Span:
+def _nearest(text: str | bytes, spans: SpansByPlace, place: Place) -> Span:
     """A value that is absent, or that an alias brought in, is shown by what encloses it."""
     steps = place.steps
     if (steps, place.on_key) not in spans and steps and isinstance(steps[-1], int):
@@ -137,7 +137,7 @@ def _nearest(text: str | bytes, spans: Spans, place: Place) -> Span:
     return next((spans[key] for key in [(steps, place.on_key), *enclosing] if key in spans), (0, 0))
 
 
-def _numbers_in(text: str | bytes, spans: Spans, steps: Steps) -> Spans:
+def _numbers_in(text: str | bytes, spans: SpansByPlace, steps: Steps) -> SpansByPlace:
     """The items of a list of numbers that has a span only as a whole."""
     start, end = spans.get((steps, False), (0, 0))
     whole = _as_text(text[start:end])

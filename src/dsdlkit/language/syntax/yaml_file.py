@@ -26,7 +26,7 @@ from dsdlkit.language.faults import Place, Steps, UnparsableError, missing_space
 from dsdlkit.language.syntax.source import (
     SourceFile,
     Span,
-    Spans,
+    SpansByPlace,
     StoredSamples,
     as_utf8,
     changed,
@@ -132,7 +132,7 @@ class YamlFile(SourceFile):
             raise changed(self.path)
         return decode_text(data, self.path)
 
-    def _spans(self, text: str, sample: int | None, wanted: Container[Steps]) -> Spans:
+    def _spans(self, text: str, sample: int | None, wanted: Container[Steps]) -> SpansByPlace:
         if sample is None:
             return self._outline_spans
         start, end = self._sample_bounds[2 * sample : 2 * sample + 2]
@@ -203,7 +203,7 @@ class DraftBuilder:
     """Reads one document. The list at `samples_at` goes to `packed`, and is left empty."""
 
     def __init__(self, text: bytes | str, samples_at: Steps | None = None) -> None:
-        self.spans: Spans = {}
+        self.spans: SpansByPlace = {}
         self.packed: list[bytes] = []
         self.sample_bounds = array("q")
         """The offsets at which each sample starts and ends."""
@@ -235,7 +235,7 @@ class DraftBuilder:
         self._set_aside_aliased_samples(draft)
         return draft
 
-    def spans_only(self, wanted: Container[Steps]) -> Spans:
+    def spans_only(self, wanted: Container[Steps]) -> SpansByPlace:
         """The spans in a piece cut from a file, whose anchors may lie elsewhere."""
         self._anchors, self._wanted = None, wanted
         with suppress(YAMLError, LimitError):

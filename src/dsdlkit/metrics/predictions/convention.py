@@ -14,7 +14,7 @@ from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, LabelTable
 from dsdlkit.text import listing, suggest
 
-Ids = Literal["index", "source", "scored"]
+PredictionIds = Literal["index", "source", "scored"]
 """Positions in the class list, the source's own ids, or positions among the scored classes."""
 
 _TRAIN_CLASSES = [category for category in cityscapes.CLASSES if category.scored]
@@ -38,7 +38,7 @@ class Convention:
     offset: int | None = None
     """Added to every number but void. Whoever states it, even as 0, vouches for the numbering."""
     train_ids: bool = False
-    ids: Ids | None = None
+    ids: PredictionIds | None = None
     """In place of what `format` and `listed` imply."""
     values: Mapping[int, str] = field(default_factory=dict)
     """Single values, each with the name of its class, `background` or `void`."""
@@ -50,8 +50,8 @@ class Convention:
     """The label of each value, whatever the other fields say."""
 
     def __post_init__(self) -> None:
-        if self.ids not in (None, *get_args(Ids)):
-            hint = f"the kinds are {listing(get_args(Ids))}"
+        if self.ids not in (None, *get_args(PredictionIds)):
+            hint = f"the kinds are {listing(get_args(PredictionIds))}"
             raise UsageError(f"`{self.ids}` is no kind of class id", hint=hint)
         if self.train_ids and (self.offset or self.ids):
             raise UsageError("trainIds cannot be combined with an offset or another kind of id")
@@ -87,7 +87,7 @@ class Convention:
 
     def rivals(self, truth: Dataset) -> list["Convention"]:
         """The numberings that are mistaken for this one, the likelier first."""
-        kinds: tuple[Ids | None, ...] = (None, *get_args(Ids))
+        kinds: tuple[PredictionIds | None, ...] = (None, *get_args(PredictionIds))
         others = [
             replace(self, offset=offset, train_ids=False, ids=ids)
             for ids in kinds

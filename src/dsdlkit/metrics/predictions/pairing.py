@@ -25,7 +25,7 @@ ID_HINT = (
 )
 
 
-class Predictions(NamedTuple):
+class FoundPredictions(NamedTuple):
     records: Records
     """One for each sample of the truth, in its order and with its labels."""
     notes: Sequence[str] = ()

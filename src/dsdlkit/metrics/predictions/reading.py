@@ -27,12 +27,13 @@ from dsdlkit.formats.registry import ReadOptions, locate, open_source
 from dsdlkit.formats.yolo.rows import parse_rows
 from dsdlkit.language.discovery import entry_files
 from dsdlkit.maps import MapError, decode_map, decode_rgb, encode_rle
+from dsdlkit.maps.arrays import Integers
 from dsdlkit.metrics.predictions.convention import Convention, labels_of_objects
 from dsdlkit.metrics.predictions.pairing import (
     ID_HINT,
     NO_PREDICTION,
     Candidate,
-    Predictions,
+    FoundPredictions,
     names_of_path,
     names_of_sample,
     pair_by_id,
@@ -41,7 +42,7 @@ from dsdlkit.metrics.predictions.pairing import (
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Category, Classes, distinct, meaning_of
 from dsdlkit.model.dataset import Dataset
-from dsdlkit.model.labels import BYTE_MAX, VOID, Array, Encoding, LabelTable
+from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, LabelTable
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object
 from dsdlkit.model.records import Listed, Records
@@ -75,7 +76,7 @@ def own_root(path: Path, format: str) -> Path | None:
 
 def open_predictions(
     given: Path | Dataset, truth: Dataset, convention: Convention, options: ReadOptions
-) -> tuple[Predictions, Convention]:
+) -> tuple[FoundPredictions, Convention]:
     """Also gives the convention that they are read by, which their kind has a say in."""
     if isinstance(given, Dataset):
         found = _paired(given.for_task(truth.task), truth, convention)
@@ -86,7 +87,7 @@ def open_predictions(
 
 def _open(
     path: Path, truth: Dataset, convention: Convention, options: ReadOptions
-) -> tuple[Predictions, Convention]:
+) -> tuple[FoundPredictions, Convention]:
     if not os.path.exists(local_only(path)):  # noqa: PTH110 (Path.exists may raise)
         raise UsageError("no such file or folder", file=path)
     if is_dsdl(path, convention.format):
@@ -142,7 +143,7 @@ def _panoptic_file(root: Folder) -> Path | None:
 
 def _read_file(
     path: Path, truth: Dataset, convention: Convention, options: ReadOptions
-) -> tuple[Predictions, Convention]:
+) -> tuple[FoundPredictions, Convention]:
     if path.suffix.lower() != ".json":
         raise UsageError(
             "predictions are a folder, a DSDL dataset or a JSON file of COCO results", file=path
@@ -158,7 +159,7 @@ def _read_file(
 
 def _read_dataset(
     path: Path, format: str, truth: Dataset, convention: Convention, options: ReadOptions
-) -> Predictions:
+) -> FoundPredictions:
     try:
         predicted = open_source(path, format, truth.task, None, options)
     except UsageError:  # It may hold several splits. Any other cause comes up again.
@@ -182,7 +183,7 @@ def files_for(
     return [root.media(f"{folder}/{paths[position]}".lstrip("/")) for position in chosen], notes
 
 
-def read_map_folder(root: Folder, truth: Dataset, convention: Convention) -> Predictions:
+def read_map_folder(root: Folder, truth: Dataset, convention: Convention) -> FoundPredictions:
     (labels, notes), *instances = (
         files_for(truth, root, folder, MAP_SUFFIXES) for folder in _map_folders(root, truth.task)
     )
@@ -191,7 +192,7 @@ def read_map_folder(root: Folder, truth: Dataset, convention: Convention) -> Pre
         encoding = _like_masks(labels, truth, encoding)
     columns = zip(truth.heads, labels, *(files for files, _ in instances), strict=True)
     samples = [Sample(head.name, None, *maps, encoding=encoding) for head, *maps in columns]  # type: ignore[misc]
-    return Predictions(Listed(samples), notes)
+    return FoundPredictions(Listed(samples), notes)
 
 
 def has_both_maps(root: Folder) -> bool:
@@ -264,21 +265,23 @@ def _parse_line(line: str, file: Media, table: LabelTable) -> tuple[str, Object]
     return mask, Object(label, score=score)
 
 
-def _mask(data: bytes) -> Array:
+def _mask(data: bytes) -> Integers:
     """The official scorer takes colour masks too."""
     try:
         return decode_map(data)
     except MapError as error:
         if error.code != "map-not-single-channel":
             raise
-    brightest: Array = decode_rgb(data).max(axis=2)
+    brightest: Integers = decode_rgb(data).max(axis=2)
     return brightest
 
 
-def read_lists(root: Folder, truth: Dataset, encoding: Encoding) -> Predictions:
+def read_lists(root: Folder, truth: Dataset, encoding: Encoding) -> FoundPredictions:
     files, notes = files_for(truth, root, "", _LIST_SUFFIXES)
     images = [Sample(head.name) for head in truth.heads]
-    return Predictions(Listed(images, files, partial(_with_listed_masks, encoding.table)), notes)
+    return FoundPredictions(
+        Listed(images, files, partial(_with_listed_masks, encoding.table)), notes
+    )
 
 
 _STARTS_A_ROW = re.compile(rb"[-+.\d]+[\s,;]")
@@ -311,7 +314,7 @@ def _row_files(
 
 def read_rows(
     root: Folder, paths: list[str], truth: Dataset, convention: Convention, options: ReadOptions
-) -> Predictions:
+) -> FoundPredictions:
     """An image with no file has no detections. Beside a data.yaml, classes pair by name."""
     from dsdlkit.formats.yolo.reader import config_in, parse_config
 
@@ -326,7 +329,7 @@ def read_rows(
     records: Records = _BesideTruth(truth.records, files, partial(_with_rows, table, truth.classes))
     if options.box_only:
         records = records.map(partial(Sample.with_masks, box_only=options.box_only))
-    return Predictions(records, notes, listed)
+    return FoundPredictions(records, notes, listed)
 
 
 class _BesideTruth(Listed):
@@ -391,7 +394,7 @@ def _with_detections(table: LabelTable, file: str, head: Sample, found: list[_De
     return image
 
 
-def read_detections(path: Path, truth: Dataset, encoding: Encoding) -> Predictions:
+def read_detections(path: Path, truth: Dataset, encoding: Encoding) -> FoundPredictions:
     """An image that the list does not mention has no detections."""
     by_id = _parsed(path, _by_image)
     file = str(path)
@@ -405,7 +408,7 @@ def read_detections(path: Path, truth: Dataset, encoding: Encoding) -> Predictio
             )
         groups[paired.positions[image_id]] += detections
     records = Listed(truth.heads, groups, partial(_with_detections, encoding.table, file))
-    return Predictions(records, (), None, paired.image_ids, paired.other_pairings)
+    return FoundPredictions(records, (), None, paired.image_ids, paired.other_pairings)
 
 
 def _by_image(data: bytes) -> dict[Id, list[_Detection]]:
@@ -423,7 +426,7 @@ def _whole(image_id: Id | float) -> Id:
     return int(image_id)
 
 
-def read_segments(path: Path, truth: Dataset, convention: Convention) -> Predictions:
+def read_segments(path: Path, truth: Dataset, convention: Convention) -> FoundPredictions:
     """The PNGs are in the folder that has the file's name. Its own categories pair by name."""
 
     def parse(data: bytes) -> tuple[_PanopticResults, list[Id]]:
@@ -446,14 +449,14 @@ def read_segments(path: Path, truth: Dataset, convention: Convention) -> Predict
     ]
     reader = SegmentReader(labels, root, path.stem, needs_pixels=True)
     records = Listed(images, [(n, results.annotations[n]) for n in chosen], reader)
-    return Predictions(records, notes, own, paired.image_ids, paired.other_pairings)
+    return FoundPredictions(records, notes, own, paired.image_ids, paired.other_pairings)
 
 
 def _parsed(path: Path, parse: Callable[[bytes], Parsed]) -> Parsed:
     return Folder(path.parent).media(path.name).decode(parse)
 
 
-def _paired(predicted: Dataset, truth: Dataset, convention: Convention) -> Predictions:
+def _paired(predicted: Dataset, truth: Dataset, convention: Convention) -> FoundPredictions:
     """Classes pair by name. One that the truth lacks is an error where it is predicted."""
     listed = dict(enumerate(predicted.categories, start=1))
     known = replace(convention, listed=listed).labels(truth)
@@ -470,4 +473,4 @@ def _paired(predicted: Dataset, truth: Dataset, convention: Convention) -> Predi
         predicted.origin.location,
     )
     records = predicted.records.take(chosen).map(partial(Sample.relabelled, table=table))
-    return Predictions(records, [*predicted.origin.notes, *notes], listed)
+    return FoundPredictions(records, [*predicted.origin.notes, *notes], listed)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from dsdlkit.errors import Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.faults import Fault, Place, about
-from dsdlkit.model.labels import BYTE_MAX, Array
+from dsdlkit.maps.arrays import Integers
+from dsdlkit.model.labels import BYTE_MAX
 from dsdlkit.text import plural
 from dsdlkit.validation.batches import Batch, FieldValue
 from dsdlkit.validation.outcome import FaultLog
@@ -59,7 +60,7 @@ class Colourings:
         self,
         batch: Batch,
         at: FieldValue,
-        palette: Array,
+        palette: Integers,
         values: list[int],
         known: Mapping[int, int],
     ) -> None:

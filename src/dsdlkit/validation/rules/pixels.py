@@ -16,9 +16,10 @@ from dsdlkit.language.faults import Fault
 from dsdlkit.language.spec import Role
 from dsdlkit.language.types import Slot
 from dsdlkit.maps import PairTable, decode_palette, first_position, pair_table
+from dsdlkit.maps.arrays import Column, Integers
 from dsdlkit.maps.decode import decode_plane
 from dsdlkit.maps.runs import Plane
-from dsdlkit.model.labels import BACKGROUND, Array, Column, Encoding, Flags, Held
+from dsdlkit.model.labels import BACKGROUND, Encoding, Flags, Held
 from dsdlkit.model.maps import Maps, Table
 from dsdlkit.model.media import Media
 from dsdlkit.text import listing, plural
@@ -96,7 +97,7 @@ def _strays(table: Table) -> Flags:
 class _Plane(NamedTuple):
     value: FieldValue
     pixels: Plane
-    palette: Array | None
+    palette: Integers | None
 
 
 def _arrays(planes: list[_Plane]) -> list[Plane]:
