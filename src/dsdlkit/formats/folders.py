@@ -14,7 +14,7 @@ from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions
 from dsdlkit.model.media import Media
 from dsdlkit.model.tasks import Task
-from dsdlkit.storage import MediaRoot, OutsideRootError, local_only, relative_path
+from dsdlkit.storage import MediaRoot, OutsideRootError, contents_of, local_only, relative_path
 from dsdlkit.text import listing, plural, suggest
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".gif")
@@ -34,12 +34,11 @@ class Folder:
         return Media(MediaRoot(os.fspath(self.path)), relative, self.follow_links)
 
     def folders(self, relative: str = "") -> list[str]:
-        return [entry.name for entry in _entries(self.path / relative) if entry.is_dir()]
+        return contents_of(self.path / relative).folders
 
     def files(self, relative: str, suffixes: tuple[str, ...]) -> list[str]:
         """The names directly inside a folder. One that does not exist is empty."""
-        entries = _entries(self.path / relative)
-        return [e.name for e in entries if e.name.lower().endswith(suffixes) and not e.is_dir()]
+        return contents_of(self.path / relative).files(suffixes)
 
     def walk(self, relative: str, suffixes: tuple[str, ...]) -> list[str]:
         """The files at any depth below a folder, as paths from there."""
@@ -107,24 +106,17 @@ def left_out(names: Sequence[str], noun: str, cause: str) -> tuple[str, ...]:
     return (f"left out {plural(len(names), noun)} {cause}: {listing(names)}",) if names else ()
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            kept = [e for e in entries if not e.name.startswith(".") and e.name != "__MACOSX"]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    return sorted(kept, key=lambda entry: entry.name)
-
-
 def _walk(folder: Path, prefix: str, suffixes: tuple[str, ...], seen: set[Path]) -> Iterator[str]:
     if (real := folder.resolve()) in seen:  # Links can form a loop.
         return
     seen.add(real)
-    for entry in _entries(folder):
-        if entry.is_dir():
-            yield from _walk(Path(entry), f"{prefix}{entry.name}/", suffixes, seen)
-        elif entry.name.lower().endswith(suffixes):
-            yield prefix + entry.name
+    contents = contents_of(folder)
+    inner = set(contents.folders)
+    for name in sorted(contents.folders + contents.files(suffixes)):
+        if name in inner:
+            yield from _walk(folder / name, f"{prefix}{name}/", suffixes, seen)
+        else:
+            yield prefix + name
 
 
 def find_root(path: Path, marker: str) -> Path | None:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.model.tasks import TASKS, Task
-from dsdlkit.storage import local_only
+from dsdlkit.storage import listing_once, local_only
 from dsdlkit.text import listing, suggest
 
 if TYPE_CHECKING:
@@ -284,6 +284,7 @@ def splits_of(
     return sorted(reader.splits(found, options)) if hasattr(reader, "splits") else []
 
 
+@listing_once()
 def formats_of(path: str | os.PathLike[str], options: ReadOptions | None = None) -> list[str]:
     """Every format whose layout `path` has. What holds DSDL is that alone."""
     given, options = local_only(path), options or ReadOptions()

@@ -11,20 +11,20 @@ from pathlib import Path
 
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.language.syntax.source import SUFFIXES
-from dsdlkit.storage import local_only, open_file
+from dsdlkit.storage import contents_of, listing_once, local_only, open_file
 from dsdlkit.text import listing
 
 _DATASET = re.compile(rb"""sample-(?:type|path)["']?\s*:""")
 _DEFINITIONS = re.compile(rb"""\$d(?:ef|sdl-version)["']?\s*:""")
 # The schema for editors lies beside a dataset, and names all of DSDL's keys.
 _JSON_SCHEMA = re.compile(rb"""\W*\$schema"\s*:\s*"https?://json-schema\.org""")
-_SYSTEM_FOLDERS = ("__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information")
 _DEEPEST = 3
 _HEAD_BYTES = 1 << 20
 # A folder with more files than this to look into holds annotations, one per image.
 _MOST_CANDIDATES = 1000
 
 
+@listing_once()
 def entry_files(path: Path) -> list[Path]:
     """The file itself; or a folder's datasets or, if it has none, its libraries."""
     if not os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, this never raises)
@@ -50,16 +50,11 @@ def entry_file(path: Path) -> Path:
     return first
 
 
-def is_litter(name: str) -> bool:
-    """What systems and tools leave in a folder, such as macOS's `._train.json`."""
-    return name[0] == "." or name in _SYSTEM_FOLDERS
-
-
 def files_in(folder: Path) -> list[Path]:
-    """The YAML and JSON files."""
-    _, _, names = next(os.walk(folder), ("", [], []))
-    wanted = (name for name in names if name.lower().endswith(SUFFIXES) and not is_litter(name))
-    return [folder / name for name in sorted(wanted)]
+    """The YAML and JSON files. A folder that cannot be read has none."""
+    with suppress(OSError):
+        return [folder / name for name in contents_of(folder).files(SUFFIXES)]
+    return []
 
 
 def _containing(folder: Path, sign: re.Pattern[bytes], levels: int) -> Iterator[Path]:
@@ -67,9 +62,8 @@ def _containing(folder: Path, sign: re.Pattern[bytes], levels: int) -> Iterator[
     here = [path for path in candidates[:_MOST_CANDIDATES] if _contains(path, sign)]
     yield from here
     if levels and not here:
-        _, children, _ = next(os.walk(folder), ("", [], []))
-        for name in sorted(children):
-            if not is_litter(name):
+        with suppress(OSError):
+            for name in contents_of(folder).folders:
                 yield from _containing(folder / name, sign, levels - 1)
 
 

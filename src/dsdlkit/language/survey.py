@@ -12,13 +12,12 @@ from pathlib import Path
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.language.description import StrPath, read_description
-from dsdlkit.language.discovery import is_litter
 from dsdlkit.language.documents import unquoted
 from dsdlkit.language.faults import Fault
 from dsdlkit.language.samples import data_files
 from dsdlkit.language.spec import Spec
 from dsdlkit.language.syntax.source import SUFFIXES
-from dsdlkit.storage import open_file
+from dsdlkit.storage import is_litter, open_file
 
 # The words alone count, since what follows them may be the very mistake. Each starts with a
 # literal, which makes the search many times faster.

@@ -900,6 +900,22 @@ def _crossing(x0: Int, y0: Int, x1: Int, y1: Int, x: Int) -> Int:
     return y0 + steps
 
 
+def coordinates_of(rings: list):
+    """All numbers of some rings, as floats. A ring lists numbers, or pairs of them."""
+    found = Numbers()
+    pair: cython.p_double
+    for ring in rings:
+        for item in ring:
+            pair = cython.cast(cython.p_double, found.reserve(2) + found.count)
+            if isinstance(item, (tuple, list)):
+                pair[0], pair[1] = item
+                found.count += 2
+            else:
+                pair[0] = item
+                found.count += 1
+    return found.array().view(np.float64)
+
+
 def draw_ring(ring: list, height: Int, width: Int, farthest: cython.double, most: Int):
     """The inside of `[x, y, x, y, ...]`, or None if its outline has over `most` runs.
 

@@ -1,4 +1,4 @@
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,7 @@ class Spans:
 
 def parse_rle(text: str, height: int, width: int) -> Spans: ...
 def spans_of(ends: _Column, height: int, width: int) -> Spans: ...
+def coordinates_of(rings: list[Any]) -> NDArray[np.float64]: ...
 def draw_ring(
     ring: list[float], height: int, width: int, farthest: float, most: int
 ) -> Spans | None: ...

@@ -10,6 +10,7 @@ from dsdlkit.storage.files import (
     start_of,
     system_name,
 )
+from dsdlkit.storage.listing import contents_of, is_litter, listing_once
 from dsdlkit.storage.media import MediaRoot, OutsideRootError, read_ahead, relative_path
 from dsdlkit.storage.urls import is_url, local_only
 
@@ -18,8 +19,11 @@ __all__ = [
     "MissingFileError",
     "OutsideRootError",
     "UnreadableFileError",
+    "contents_of",
     "decode_text",
+    "is_litter",
     "is_url",
+    "listing_once",
     "local_only",
     "open_file",
     "read_ahead",

@@ -18,6 +18,7 @@ from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault, Place, Steps, about
 from dsdlkit.language.roles import Roles
 from dsdlkit.language.types import Slot
+from dsdlkit.maps.compiled import kernel
 from dsdlkit.model.classes import Classes, VoidOption
 from dsdlkit.model.labels import Encoding, Flags
 from dsdlkit.storage import MediaRoot, MissingFileError, OutsideRootError
@@ -122,8 +123,8 @@ class FieldColumn:
     def with_length(self, length: int) -> tuple[Indices, NDArray[np.float64]]:
         """The indices of the values that are this many numbers, and those numbers as rows."""
         fits = lengths(self.values) == length
-        numbers = chain.from_iterable(compress(self.values, fits.tolist()))
-        return fits.nonzero()[0], np.fromiter(numbers, np.float64).reshape(-1, length)
+        numbers = kernel.coordinates_of(list(compress(self.values, fits.tolist())))
+        return fits.nonzero()[0], numbers.reshape(-1, length)
 
 
 FieldValue = tuple[FieldColumn, int]

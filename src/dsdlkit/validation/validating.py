@@ -31,7 +31,7 @@ from dsdlkit.language.templates import template_faults, templates_named
 from dsdlkit.model.classes import VoidOption
 from dsdlkit.model.tasks import Task
 from dsdlkit.parallel import Workers
-from dsdlkit.storage import MediaRoot, local_only
+from dsdlkit.storage import MediaRoot, listing_once, local_only
 from dsdlkit.text import plural
 from dsdlkit.validation.batches import Context
 from dsdlkit.validation.dsdl_check import DsdlCheck
@@ -293,6 +293,7 @@ class _Targets:
                 raise _no_dsdl(folder, survey)
 
 
+@listing_once()
 def format_in(path: Path, options: ReadOptions) -> str:
     """What fits no other format is taken for DSDL, whose findings then say what is wrong."""
     if os.path.isfile(path):  # noqa: PTH113 (unlike Path.is_file, this never raises)

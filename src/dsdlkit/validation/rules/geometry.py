@@ -1,13 +1,9 @@
 """Rules on polygons, boxes and run-length masks, and on the objects that they outline."""
 
-import struct
 from dataclasses import dataclass
-from functools import reduce
 from itertools import chain, filterfalse, pairwise
-from operator import iadd
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +13,7 @@ from dsdlkit.language.roles import ObjectFields
 from dsdlkit.language.spec import Role
 from dsdlkit.language.types import Slot
 from dsdlkit.limits import COORDINATE
+from dsdlkit.maps.compiled import kernel
 from dsdlkit.model.labels import Flags
 from dsdlkit.validation.batches import Batch, FieldColumn, Indices, lengths, rows_with
 from dsdlkit.validation.rules.fields import shown
@@ -27,12 +24,6 @@ Coordinates = NDArray[np.float64]
 
 # Cutting both x and width down to whole pixels moves a box's far edge by just under this.
 ROUNDING = 2
-# How MessagePack writes a pair of floats. Encoding the points and viewing the bytes is several
-# times faster than having numpy walk the same Python objects.
-_PACKED_POINT = np.dtype(
-    [("pair", "u1"), ("x_tag", "u1"), ("x", ">f8"), ("y_tag", "u1"), ("y", ">f8")]
-)
-_FLOAT_TAG = 0xCB
 _NO_AREA = 1e-9
 _ODD_RING = "a ring has an odd number of coordinates"
 _BOX_ONLY_HINT = "draw its outline; until then, what needs its pixels takes --box-only skip or fill"
@@ -210,11 +201,12 @@ def _box_extents(column: FieldColumn) -> Extents:
 
 def _polygon_extents(batch: Batch, column: FieldColumn) -> Extents:
     if batch.has_flat_rings:
-        polygons, (x, y), points = _flat_polygons(batch, column)
+        polygons, numbers, points = _flat_polygons(batch, column)
     else:
         polygons = list(map(_typed_rings, column.values))
         rings = list(chain.from_iterable(polygons))
-        (x, y), points = _coordinates(rings), lengths(rings)
+        numbers, points = kernel.coordinates_of(rings), lengths(rings)
+    x, y = numbers[::2], numbers[1::2]
     first_rings = np.concatenate(([0], lengths(polygons).cumsum()))
     ring_edges = np.concatenate(([0], points.cumsum()))
     edges = ring_edges[first_rings]
@@ -234,13 +226,13 @@ def _polygon_extents(batch: Batch, column: FieldColumn) -> Extents:
 
 def _flat_polygons(
     batch: Batch, column: FieldColumn
-) -> tuple[list[Any], tuple[Coordinates, Coordinates], Indices]:
+) -> tuple[list[Any], Coordinates, Indices]:
     """No schema has seen these. One that is unfit is reported, and left out."""
     polygons = column.values
     counts = lengths(rings := list(chain.from_iterable(polygons)))
-    numbers = np.frombuffer(struct.pack(f"{counts.sum()}d", *reduce(iadd, rings, [])))
+    numbers = kernel.coordinates_of(rings)
     if not ((counts % 2).any() or np.isnan(numbers).any()):
-        return polygons, (numbers[::2], numbers[1::2]), counts // 2
+        return polygons, numbers, counts // 2
     odd = [at for at, each in enumerate(polygons) if any(len(ring) % 2 for ring in each)]
     batch.report(Rule.WRONG_LENGTH, column, odd, _ODD_RING)
     unknown = [at for at, each in enumerate(polygons) if any(np.isnan(r).any() for r in each)]
@@ -251,24 +243,13 @@ def _flat_polygons(
 
 
 def _typed_rings(polygon: Any) -> Any:
-    """Rings of float pairs. The typed decoder gives just that, with each pair a tuple."""
-    if polygon and polygon[0] and type(polygon[0]) is list and type(polygon[0][0]) is tuple:
+    """Rings of pairs. The typed decoder gives just that, with each pair a tuple."""
+    first = polygon[0] if polygon else None
+    if type(first) is list and first and type(first[0]) is tuple and len(first[0]) == 2:
         return polygon
-    if polygon and type(polygon[0]) is tuple:
+    if type(first) is tuple and len(first) == 2:
         return [polygon]
-    return [[(float(p[0]), float(p[1])) for p in ring if len(p) > 1] for ring in as_rings(polygon)]
-
-
-def _coordinates(rings: list[Any]) -> tuple[Coordinates, Coordinates]:
-    points: list[Any] = reduce(iadd, rings, [])
-    packed = msgspec.msgpack.encode(points)
-    header = len(packed) - len(points) * _PACKED_POINT.itemsize
-    if header in (1, 3, 5):
-        view = np.frombuffer(packed, _PACKED_POINT, offset=header)
-        if (view["x_tag"] == _FLOAT_TAG).all():
-            return view["x"].astype(np.float64), view["y"].astype(np.float64)
-    x, y = np.array([(point[0], point[-1]) for point in points], np.float64).reshape(-1, 2).T
-    return x, y
+    return [[point[:2] for point in ring if len(point) > 1] for ring in as_rings(polygon)]
 
 
 def _starts_straight(x: Coordinates, y: Coordinates, starts: Indices, counts: Indices) -> Flags:
