@@ -4,20 +4,25 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 _SYSTEM_FOLDERS = ("__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information")
 
 
-class Contents(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Contents:
     folders: list[str]
     """Sorted."""
-    unsifted_files: list[str]
+    _files: list[str]
+    _lower_case_names: str
+    """Each before a slash. One search rules a suffix out, which is what most questions come to."""
 
     def files(self, suffixes: tuple[str, ...]) -> list[str]:
         """Sorted. A suffix matches in any case."""
-        found = [name for name in self.unsifted_files if name.lower().endswith(suffixes)]
+        if not any(f"{suffix}/" in self._lower_case_names for suffix in suffixes):
+            return []
+        found = (name for name in self._files if name.lower().endswith(suffixes))
         return sorted(name for name in found if not is_litter(name))
 
 
@@ -34,7 +39,8 @@ def contents_of(folder: Path) -> Contents:
     listed = _LISTED.get({})
     if folder not in listed:
         _, folders, files = next(os.walk(folder, onerror=_unless_missing), ("", [], []))
-        listed[folder] = Contents(sorted(name for name in folders if not is_litter(name)), files)
+        folders = sorted(name for name in folders if not is_litter(name))
+        listed[folder] = Contents(folders, files, "/".join([*files, ""]).lower())
     return listed[folder]
 
 

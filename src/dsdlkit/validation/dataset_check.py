@@ -4,7 +4,7 @@ Its `Sample`s are given a struct, so that they fall into columns as the samples 
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from operator import attrgetter
@@ -35,7 +35,9 @@ from dsdlkit_generated.support import pointer
 
 _WHOLE = Place(Path())
 _TASKS_WANTED = 64
-_MOST_IN_MEMORY, _MOST_WITH_MEDIA, _MOST_SAMPLES = 8, 64, 256
+_MOST_IN_MEMORY, _MOST_WITH_MEDIA, _MOST_SAMPLES = 8, 64, 1024
+_BATCH_OBJECTS = 300
+"""As many as fit a core's own cache. The cache that cores share can make them twice as slow."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -181,8 +183,30 @@ def _roles_in(domain: Domain) -> Roles:
 @collector_paused()  # Until the samples are gone again.
 def _check_chunk(roles: Roles, context: Context, task: tuple[int, Records]) -> Observations:
     (first, records), seen = task, Observations(FaultLog(context.most_per_kind))
+    for read in _in_batches(records.map(_with_lists).each_or_error()):
+        _check_batch(roles, context, first, read, seen)
+        first += len(read)
+    return seen
+
+
+def _in_batches(samples: Iterable[Sample | DataError]) -> Iterator[list[Sample | DataError]]:
+    batch, objects = list[Sample | DataError](), 0
+    for sample in samples:
+        batch.append(sample)
+        objects += 0 if isinstance(sample, DataError) else len(sample.objects or ())
+        if objects >= _BATCH_OBJECTS:
+            yield batch
+            batch.clear()
+            objects = 0
+    if batch:
+        yield batch
+
+
+def _check_batch(
+    roles: Roles, context: Context, first: int, read: list[Sample | DataError], seen: Observations
+) -> None:
     start, samples = replace(_WHOLE, sample=first), list[Sample | None]()
-    for number, sample in enumerate(records.map(_with_lists).each_or_error(), start=first):
+    for number, sample in enumerate(read, start=first):
         errors = [sample] if isinstance(sample, DataError) else sample.faults
         samples.append(None if isinstance(sample, DataError) else sample)
         if errors:
@@ -191,7 +215,6 @@ def _check_chunk(roles: Roles, context: Context, task: tuple[int, Records]) -> O
     seen.sizes_of_files.append((start.file, len(samples)))
     seen.check(batch := _SampleBatch(roles, samples, Places([start]), context, seen.log))
     batch.check_other_details()
-    return seen
 
 
 def _with_lists(sample: Sample) -> Sample:

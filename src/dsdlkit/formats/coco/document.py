@@ -40,6 +40,7 @@ Length = Annotated[int, msgspec.Meta(ge=0)]
 Box = Annotated[list[int | float], msgspec.Meta(max_length=4)]
 
 _SECTIONS = ("images", "categories", "annotations")
+_ANNOTATIONS_IN_CACHE = 512
 _ROBOFLOW_FILE = "_annotations.coco.json"
 _EXPORTED_FILE = re.compile(r"result|labels|dataset|instances|.*coco.*|lvis.*", re.I)
 _SIGNS_OF_COCO = (b'"category_id"', b'"neg_category_ids"')
@@ -438,21 +439,25 @@ def _deal(
     decode = msgspec.json.Decoder(_Numbered, strict=False).decode
     places = {key: place for place, key in enumerate(rows)}
     owners, hashes = array("q", [-1]) * len(annotations), array("q")
-    for number, raw in enumerate(annotations):
-        try:
-            owners[number] = places[(known := decode(raw)).image_id]
-            hashes.append(hash(known.id))
-        except (msgspec.ValidationError, UnicodeDecodeError) as error:
-            faults.add(
-                unexpected(error, f" in annotations[{number}]"), file, ("annotations", number)
-            )
-        except KeyError:
-            if str(known.image_id) not in lost:
-                message = f"no image has the id {known.image_id!r}"
-                faults.report(Rule.UNKNOWN_IMAGE, message, file, ("annotations", number))
+    starts, ends = array("q"), array("q")
+    for first in range(0, len(annotations), _ANNOTATIONS_IN_CACHE):
+        block = annotations[first : first + _ANNOTATIONS_IN_CACHE]
+        for number, raw in enumerate(block, first):
+            try:
+                owners[number] = places[(known := decode(raw)).image_id]
+                hashes.append(hash(known.id))
+            except (msgspec.ValidationError, UnicodeDecodeError) as error:
+                unfit = unexpected(error, f" in annotations[{number}]")
+                faults.add(unfit, file, ("annotations", number))
+            except KeyError:
+                if str(known.image_id) not in lost:
+                    message = f"no image has the id {known.image_id!r}"
+                    faults.report(Rule.UNKNOWN_IMAGE, message, file, ("annotations", number))
+        its_starts, its_ends = offsets_of(block, memoryview(data))
+        starts += its_starts
+        ends += its_ends
     order = np.argsort(owners, kind="stable")
-    starts, ends = map(np.asarray, offsets_of(annotations, memoryview(data)))
-    spans = np.column_stack([order, starts[order], ends[order]])
+    spans = np.column_stack([order, np.take(starts, order), np.take(ends, order)])
     edges = np.asarray(owners)[order].searchsorted(range(len(rows) + 1)).tolist()
     for row, (first, stop) in zip(rows.values(), pairwise(edges), strict=True):
         row.annotations.spans.frombytes(spans[first:stop].tobytes())
@@ -501,7 +506,7 @@ def object_from(
         raise DataError(
             f"no category has the id {annotation.category_id}", code=Rule.UNKNOWN_LABEL.code
         )
-    if box and (len(box) < 4 or min(box[2:]) < 0):
+    if box and (len(box) < 4 or box[2] < 0 or box[3] < 0):
         rule = Rule.WRONG_LENGTH if len(box) < 4 else Rule.OUT_OF_RANGE
         raise DataError(f"the bbox {box} is not [x, y, width, height]", code=rule.code)
     if annotation.score is not None and not isfinite(annotation.score):  # It was the text "nan".
