@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +51,15 @@ def test_a_source_that_fits_one_format_is_read_as_that(tmp_path, format):
 def test_real_samples_fit_their_own_format_alone(shared, name):
     assert formats_of(shared / "data" / name) == [name]
     assert splits_of(shared / "data" / name)
+
+
+def test_recognising_a_format_lists_each_folder_once(tmp_path, monkeypatch):
+    root, listed, scandir = support.coco(tmp_path / "in"), [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(Path(path)) or scandir(path))
+    assert formats_of(root) == ["coco"]
+    assert root in listed and len(set(listed)) == len(listed)
+    support.masks(root, "background\nroad", [[0, 1]])
+    assert formats_of(root) == ["coco", "masks"]
 
 
 def test_several_fitting_formats_are_named(tmp_path):

@@ -69,6 +69,30 @@ def test_a_table_of_many_rows():
     assert list(m.pair_table(values, -values).rows()) == [(n, -n, 9) for n in values[::9].tolist()]
 
 
+@pytest.mark.parametrize("maps", [1, 2, 3])
+@pytest.mark.parametrize(("low", "high"), [(300, 303), (-9, 3000), (0, 2**20)])
+def test_noise_beyond_a_byte(maps, low, high):
+    noise = np.random.default_rng(0).integers(low, high, (maps, 30_000))
+    pixels = Counter(zip(*noise.tolist(), strict=True))
+    assert list(m.pair_table(*noise).rows()) == sorted((*key, n) for key, n in pixels.items())
+
+
+numbers_of_json = st.floats(allow_nan=False) | st.integers(-(2**70), 2**70)
+points = st.lists(numbers_of_json, min_size=2, max_size=2)
+
+
+@given(st.lists(st.lists(numbers_of_json) | st.lists(points) | st.lists(points.map(tuple))))
+def test_rings_are_flattened(rings):
+    expected = [np.array(ring, np.float64).ravel().tolist() for ring in rings]
+    assert kernel.coordinates_of(rings).tolist() == [n for ring in expected for n in ring]
+
+
+@pytest.mark.parametrize("point", [(), [1], (1, 2, 3)])
+def test_a_point_that_is_no_pair_is_refused(point):
+    with pytest.raises(ValueError, match="to unpack"):
+        kernel.coordinates_of([[point]])
+
+
 @given(seeds, mean_runs, st.lists(st.integers(0, 4), min_size=1, max_size=4), st.booleans())
 def test_rows_longer_than_a_block(seed, mean_run, filters, is_deep):
     values = [0, 1, 300, 65_535] if is_deep else [0, 1, 128, 255]
@@ -134,6 +158,8 @@ MASK = kernel.parse_rle("13", 2, 2)
         (kernel.fill_runs, (numbers(1), numbers(0, 1), 9, zeros(9))),
         (kernel.count_pairs, (numbers(1, 2), numbers(0, 4), numbers(1), numbers(0, 4), True)),
         (kernel.count_bytes, (zeros(8), zeros(7), 8)),
+        (kernel.count_sorted, (zeros(3), 4, 1)),
+        (kernel.count_sorted, (zeros(8), 2, 1)),
         (kernel.RowRuns, (4, 5)),
         (kernel.RowRuns(4, 1).add, (bytes(9),)),
         (kernel.unfilter, (bytes(9), 1, zeros(3, 4))),

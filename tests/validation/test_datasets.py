@@ -75,6 +75,15 @@ def test_every_fault_of_samples_built_by_hand_comes_in_one_run(tmp_path, workers
     assert len(list(written.page.parent.glob("samples/[0-9]*.js"))) == len(planted)
 
 
+def test_a_fault_keeps_its_sample_among_many_objects():
+    sound, odd = Object(1, polygon=[SQUARE]), Object(1, polygon=[SQUARE[1:]])
+    samples = [Sample(str(n), objects=[sound] * 200 + [odd] * (n % 7 == 3)) for n in range(200)]
+    found = dsdlkit.validate(Dataset.from_samples(["car"], samples), fold=False).findings
+    assert sorted((each.sample, each.pointer) for each in found) == [
+        (n, "/objects/200/polygon") for n in range(3, 200, 7)
+    ]
+
+
 def test_a_changed_dataset_is_judged_as_it_now_is(tmp_path):
     fields = {"labels": "LabelMap[Dom]", "ids": "InstanceMap"}
     samples = [

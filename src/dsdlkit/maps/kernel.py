@@ -429,6 +429,30 @@ def count_pairs(
     return firsts.array(), seconds.array(), counts.array(), overlay
 
 
+def count_sorted(data: cython.const[cython.uchar][::1], size: Int, width: Int):
+    """Split each distinct one of sorted keys into its upper bits and the lower `width`.
+
+    Gives those as two columns, and their counts. Nearly every key of noise differs from the last.
+    """
+    _require(size in (4, 8) and len(data) >= size and 0 <= width < 64)
+    count: Int = len(data) // size
+    table = np.empty((3, count), np.int64)
+    out: Int[:, ::1] = table
+    keys: Bytes = cython.address(data[0])
+    last: Word = _load(keys, size)
+    row: Int = 0
+    start: Int = 0
+    at: Int
+    for at in range(count):
+        key: Word = _load(keys + 4 * at, 4) if size == 4 else _load(keys + 8 * at, 8)
+        row += key != last
+        start = at if key != last else start
+        out[0, row], out[1, row] = key >> width, key ^ key >> width << width
+        out[2, row], last = at + 1 - start, key
+    used = table[:, : row + 1]
+    return tuple(used if 2 * row > count else used.copy())
+
+
 # The pixels of each pair of bytes, and which rows of that table are in use. Clearing all of it
 # would take a fifth of the time for a small map. The GIL is held for as long as it is needed.
 BINS = cython.declare(cython.uint[65536])

@@ -339,13 +339,15 @@ def _table_by_sorting(columns: Sequence[Integers]) -> PairTable:
         offset = (offset << width) + low
     keys -= np.array(offset % 2**64, np.uint64).astype(keys.dtype)
     keys.sort()
-    edges = np.concatenate([[True], keys[1:] != keys[:-1], [True]]).nonzero()[0]
-    keys, counts, values = keys.take(edges[:-1]), edges[1:] - edges[:-1], list[Column]()
-    del edges  # Each of these arrays is as long as the map, and fresh memory is slow.
-    for low, width in zip(lows[::-1], bits[::-1], strict=True):
-        values.insert(0, np.bitwise_and(keys, (1 << width) - 1, dtype=np.int64))
-        values[0] += low
-        keys >>= width
+    upper, lower, counts = kernel.count_sorted(bytes_of(keys), keys.itemsize, bits[-1])
+    values = [lower]
+    for width in bits[-2:0:-1]:
+        values.insert(0, upper & (1 << width) - 1)
+        upper >>= width
+    values = [upper, *values][-len(columns) :]
+    for column, low in zip(values, lows, strict=True):
+        if low:
+            column += low
     return PairTable(tuple(values), counts)
 
 

@@ -1,6 +1,5 @@
 """The dataset that every command takes, and the operations that give another."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
@@ -428,6 +427,7 @@ def _dealt(
 
 def _digests(seed: int, records: Records) -> list[bytes]:
     """A photo that is not there goes by its path, and a sample that names none by its name."""
+    import hashlib  # It loads OpenSSL, which is slow.
 
     def digest(sample: Sample) -> bytes:
         content = (sample.image.path if sample.image else sample.name).encode(errors="replace")

@@ -224,9 +224,7 @@ def _polygon_extents(batch: Batch, column: FieldColumn) -> Extents:
     return Extents(corners, is_flat)
 
 
-def _flat_polygons(
-    batch: Batch, column: FieldColumn
-) -> tuple[list[Any], Coordinates, Indices]:
+def _flat_polygons(batch: Batch, column: FieldColumn) -> tuple[list[Any], Coordinates, Indices]:
     """No schema has seen these. One that is unfit is reported, and left out."""
     polygons = column.values
     counts = lengths(rings := list(chain.from_iterable(polygons)))
