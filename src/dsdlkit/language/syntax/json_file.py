@@ -177,7 +177,7 @@ def _skim(file: BinaryIO, samples_at: Steps) -> _Skimmed:
     Holding the file would cost its size in memory, and a memory map of it kills the process if
     someone truncates the file.
     """
-    window, width = file.read(_WINDOW_BYTES), _WINDOW_BYTES
+    window, width = file.read(_WINDOW_BYTES), _WINDOW_BYTES // 2  # With its copy, it stays cached.
     opening = re.search(rb'"%b"\s*:\s*\[\s*' % str(samples_at[-1]).encode(), window)
     if opening is None:
         return _Skimmed()
