@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -234,3 +235,42 @@ def test_a_source_of_instances_loads_as_that_and_saves(tmp_path, format):
     dsdlkit.convert(EXAMPLES / "instance-polygon", tmp_path / "in", None, format, workers=1)
     loaded = dsdlkit.load(tmp_path / "in")
     assert loaded.task == loaded.save(tmp_path / "out", workers=1).task == "instance"
+
+
+def test_a_number_in_a_name_is_no_parent_and_namesakes_stay_apart():
+    built = Dataset.from_samples(["2.5cm bolt", "No.3", "car", "things.7"], [])
+    assert list(built.classes) == ["2.5cm bolt", "No.3", "car", "7"]
+    renamed = built.remap({"2.5cm bolt": "bolt 1.5", "No.3": "nut 2.5", "7": "toy.car"})
+    assert list(renamed.classes) == ["bolt 1.5", "nut 2.5", "car", "toy.car"]
+
+
+@pytest.mark.parametrize("kind", [list, iter])
+def test_masks_of_0_and_255_are_refused_until_it_is_said_what_255_is(tmp_path, kind):
+    def built(*maps, **options):
+        samples = [Sample(str(n), photo(1, 2), [each]) for n, each in enumerate(maps)]
+        return Dataset.from_samples(["tumour"], kind(samples), **options)
+
+    for use in dsdlkit.count, lambda each: each.save(tmp_path / "out"):
+        with pytest.raises(DataError, match=r"probably binary masks.*void=255"):
+            use(built([0, 1], [0, 255]))
+    assert built([0, 255], void=255).for_training()[0][1].tolist() == [[0, 255]]
+    assert built([1, 255], [0, 255]).for_training()[1][1].tolist() == [[0, 255]]
+
+
+def test_numpys_values_and_paths_are_saved_as_plain_ones(tmp_path):
+    facts = {"mean": np.float32(0.5), "size": np.array([1, 2]), "from": Path("a")}
+    drawn = Object(1, [[1, 0]], source_id=np.int64(7), attributes={"hard": np.True_})
+    sample = Sample("a", photo(1, 2), objects=[drawn], image_id=np.int64(42), attributes=facts)
+    Dataset.from_samples(["car"], [sample]).save(tmp_path / "out", "coco")
+    (read,) = dsdlkit.load(tmp_path / "out").records
+    assert (read.image_id, read.attributes) == (42, {"mean": 0.5, "size": [1, 2], "from": "a"})
+    assert read.objects[0].attributes == {"hard": True, "source_id": 7}
+    with pytest.raises(DataError, match="image a: an attribute cannot be stored as JSON"):
+        Dataset.from_samples(["car"], [sample.but(attributes={"reader": print})])
+
+
+def test_merging_takes_what_splitting_gives_and_no_paths():
+    whole = Dataset.from_samples(["car"], [Sample(name, labels=[[1]]) for name in "abc"])
+    assert len(dsdlkit.merge(whole.split({"train": 0.5, "val": 0.5}))) == 3
+    with pytest.raises(UsageError, match="takes a list of datasets"):
+        dsdlkit.merge(["a", "b"])

@@ -228,6 +228,16 @@ def test_collating_pads_maps_and_sets_crowds_apart():
     assert (result["metrics"]["AP"], result["ignored"]["crowds"]) == (1, 1)
 
 
+@pytest.mark.parametrize("task", ["semantic", "panoptic"])
+def test_what_torchvision_pads_is_ignored(task):
+    v2 = pytest.importorskip("torchvision.transforms.v2")
+    view = view_of([[0, 1, 3]], [[0, 0, 1]], task=task)
+    padded = view.dataset.for_training(task, v2.Compose([v2.Pad([1, 0]), v2.ToPureTensor()]))[0][1]
+    assert np.array_equal(padded[..., 1:-1], view[0][1]) and (padded[..., [0, -1]] == 255).all()
+    own = v2.Compose([lambda image, target: (image, target + 1)])
+    assert np.array_equal(view.dataset.for_training(task, own)[0][1], view[0][1] + 1)
+
+
 def test_torchvisions_transforms_move_the_targets_and_its_models_take_them():
     v2 = pytest.importorskip("torchvision.transforms.v2")
     from torchvision.models.detection import maskrcnn_resnet50_fpn

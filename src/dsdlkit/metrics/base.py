@@ -23,6 +23,7 @@ from dsdlkit.model.classes import Category, Classes, VoidOption
 from dsdlkit.model.dataset import Dataset, Origin
 from dsdlkit.model.labels import (
     BACKGROUND,
+    BINARY_ARRAYS_HINT,
     BINARY_MASKS,
     BYTE_MAX,
     VOID,
@@ -168,8 +169,7 @@ class Metric(ABC):
         """
         count = len(self.classes)
         if self.classes.assumes_void and self._true_maps.looks_binary(count):
-            hint = "store the foreground as its class index, or pass void=255 if it is void"
-            raise DataError(BINARY_MASKS, file=TRUTH, hint=hint)
+            raise DataError(BINARY_MASKS, file=TRUTH, hint=BINARY_ARRAYS_HINT)
         self._refuse_padding()
         if not self._is_numbered_rightly:
             self.numbering.check(

@@ -131,7 +131,7 @@ class Classes(tuple[str, ...]):
         if isinstance(given, str) or not all(isinstance(c, str | Category) for c in given):
             raise UsageError("give the classes as a list of names, in the order of their indices")
         listed = list(given[1:] if list(given[:1]) == [LABELME_IGNORE] else given)
-        shared = Counter(name.rpartition(".")[2] for name in listed if isinstance(name, str))
+        shared = _last_parts(listed)
         categories = [_named(each, shared) if isinstance(each, str) else each for each in listed]
         meanings = [meaning_of(each) if isinstance(each, str) else None for each in listed]
         if not meanings or meanings[0] is None:
@@ -259,9 +259,10 @@ class Classes(tuple[str, ...]):
         goals: dict[int, str | None] = {label: each.name for label, each in old.items()}
         goals |= {self.label_of(name): target for name, target in targets.items()}
         new: dict[str, Category] = {}
-        for name, labels in _grouped(goals).items():
+        shared = _last_parts(groups := _grouped(goals))
+        for name, labels in groups.items():
             if name != self.with_background[BACKGROUND]:
-                new[name] = _merged(name, [old[label] for label in labels if label])
+                new[name] = _merged(name, [old[label] for label in labels if label], shared)
         positions = {self.with_background[BACKGROUND]: BACKGROUND, None: VOID}
         positions |= {name: label for label, name in enumerate(new, start=1)}
         table = {label: positions[goal] for label, goal in goals.items()}
@@ -376,13 +377,18 @@ def unique_names(names: Iterable[str], *, ignore_case: bool = False) -> list[str
     return unique
 
 
-def _named(label: str, shared: Mapping[str, int] = {}) -> Category:
+def _named(label: str, shared: Mapping[str, int]) -> Category:
+    """`shared` counts the last parts of all names."""
     parents, _, name = label.rpartition(".")
-    if name != name.lstrip() or not name or not parents:  # As in `St. Bernard`.
+    thing = dict(zip(STANDARD.parents, (True, False), strict=True)).get(parents.partition(".")[0])
+    is_number = name[:1].isdecimal() and thing is None  # As in `bolt 1.5`.
+    if name != name.lstrip() or not name or not parents or is_number:  # As in `St. Bernard`.
         return Category(label)
-    kinds = dict(zip(STANDARD.parents, (True, False), strict=True))
-    shown = label if shared.get(name, 0) > 1 else name
-    return Category(shown, thing=kinds.get(parents.partition(".")[0]), label=label)
+    return Category(label if shared[name] > 1 else name, thing=thing, label=label)
+
+
+def _last_parts(names: Iterable[object]) -> Counter[str]:
+    return Counter(name.rpartition(".")[2] for name in names if isinstance(name, str))
 
 
 def _categories_of(domain: Domain, stated: Mapping[str, Any]) -> list[Category]:
@@ -429,12 +435,12 @@ def _grouped(goals: Mapping[int, str | None]) -> dict[str, list[int]]:
     return groups
 
 
-def _merged(name: str, sources: list[Category]) -> Category:
+def _merged(name: str, sources: list[Category], shared: Mapping[str, int]) -> Category:
     """A class that keeps its name keeps its facts. A new one is a thing if any part of it was."""
     scored = not sources or any(each.scored for each in sources)
     if same := next((each for each in sources if each.name == name), None):
         return replace(same, scored=scored)
-    new, kinds = _named(name), {each.thing for each in sources}
+    new, kinds = _named(name, shared), {each.thing for each in sources}
     thing = next((kind for kind in (True, None) if kind in kinds), False)
     facts = replace(sources[0], placeholder=False) if len(sources) == 1 else new
     thing = thing if new.thing is None else new.thing

@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, overload
 
 import numpy as np
 
-from dsdlkit.errors import LacksTaskError, UsageError
+from dsdlkit.errors import DataError, LacksTaskError, UsageError
 from dsdlkit.model.classes import Attributes, Category, Classes, relabelling
-from dsdlkit.model.labels import Encoding, LabelTable
+from dsdlkit.model.labels import BINARY_ARRAYS_HINT, Encoding, Held, LabelTable
+from dsdlkit.model.maps import distinct_values
 from dsdlkit.model.media import Media, reading_ahead
+from dsdlkit.model.objects import as_json
 from dsdlkit.model.records import Deferred, Fetched, Joined, Listed, Records
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.tasks import TASKS, Form, Task
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from dsdlkit.model.typed import View
 
 _PHOTOS_PER_TASK = 64
+_MAPS_SURVEYED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,17 +102,20 @@ class Dataset(Sequence[Any]):
         chosen = Classes.of(classes) if void is None else Classes.of(classes).but(void=void)
         if not chosen:
             raise UsageError("a dataset needs a class besides the background")
-        adopt = partial(_adopted, chosen, chosen.encoding())
-        records: Records
-        if isinstance(samples, list | tuple):
-            records = Listed(seen := list(map(adopt, samples)))
-        elif hasattr(samples, "__getitem__") and isinstance(samples, Sized):
-            records = Fetched(partial(_item, adopt, samples), range(len(samples)))
-            seen = list(records[:1])
+        is_list = isinstance(samples, list | tuple)
+        is_sequence = hasattr(samples, "__getitem__") and isinstance(samples, Sized)
+        given: Any = samples if is_sequence else iter(samples)
+        if is_sequence:
+            first = [given[at] for at in range(len(given) if is_list else min(len(given), 1))]
         else:
-            rest = map(adopt, samples)
-            seen = list(islice(rest, 1))
-            records = Deferred(partial(Fetched.spooled, chain(seen, rest)))
+            first = list(islice(given, 1))
+        adopt = partial(_adopted, chosen, _encoding_for(chosen, first))
+        seen = list(map(adopt, first))
+        records: Records = Listed(seen)
+        if not is_sequence:
+            records = Deferred(partial(Fetched.spooled, chain(seen, map(adopt, given))))
+        elif not is_list:
+            records = Fetched(partial(_item, adopt, given), range(len(given)))
         has_maps = any(each.instances for each in seen)
         has_objects = any(each.objects is not None for each in seen)
         own: Task = "instance" if has_maps or has_objects else "semantic"
@@ -312,12 +318,15 @@ class Dataset(Sequence[Any]):
         ).save([self])
 
 
-def merge(datasets: Iterable[Dataset]) -> Dataset:
+def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
     """The samples of all, one after another. Classes are paired by name.
 
     The result has the simplest of their tasks, and their struct if they have the same fields.
     """
-    parts = [each.for_task(None) for each in datasets]
+    parts = list(datasets.values() if isinstance(datasets, Mapping) else datasets)
+    if not all(isinstance(each, Dataset) for each in parts):
+        raise UsageError("`merge` takes a list of datasets", hint="open a path with `load`")
+    parts = [each.for_task(None) for each in parts]
     if not parts:
         raise UsageError("there is nothing to merge")
     classes, tables = Classes.union([each.classes for each in parts])
@@ -371,6 +380,20 @@ def _item(adopt: Callable[[Any], Sample], samples: Any, position: int) -> Sample
     return adopt(samples[position])
 
 
+def _encoding_for(classes: Classes, samples: Sequence[Any]) -> Encoding:
+    """Void that is only assumed stays in doubt, unless one of the first maps shows what 255 is."""
+    encoding, held = classes.encoding(), Held.NOTHING
+    if not classes.assumes_void:
+        return encoding
+    for sample in samples[:_MAPS_SURVEYED]:
+        with suppress(DataError):  # Whatever needs the map says what is wrong with it.
+            if isinstance(sample, Sample) and sample.labels:
+                held |= Held.by_map(distinct_values(sample.labels.runs_or_plane()))
+        if held.proves_void(len(classes)):
+            return encoding
+    return replace(encoding, table=replace(encoding.table, doubts_255=BINARY_ARRAYS_HINT))
+
+
 def _adopted(classes: Classes, encoding: Encoding, given: Any) -> Sample:
     """A sample that was built by hand is given the meaning of its values."""
     if not isinstance(given, Sample):
@@ -397,8 +420,15 @@ def _adopted(classes: Classes, encoding: Encoding, given: Any) -> Sample:
             return [each.as_read(len(classes)) for each in named]
 
     objects = None if sample.objects is None else as_read(sample.objects)
+    with sample.blamed():
+        facts = as_json({"image_id": sample.image_id, "attributes": sample.attributes})
     return sample.but(
-        name=str(sample.name), encoding=encoding, objects=objects, segments=as_read(sample.segments)
+        name=str(sample.name),
+        encoding=encoding,
+        objects=objects,
+        segments=as_read(sample.segments),
+        size=None if sample.size is None else tuple(map(int, sample.size)),
+        **facts,
     )
 
 

@@ -27,6 +27,8 @@ BINARY_MASKS = (
     "label maps hold only 0 and 255, so they are probably binary masks "
     "whose foreground would be read as void"
 )
+BINARY_ARRAYS_HINT = "store the foreground as its class index, or pass void=255 if it is void"
+_BINARY_HINT = "pass --binary if 255 is the foreground, or --void 255 if it is void"
 _UNKNOWN = -2
 _MAPS_SURVEYED = 200
 _WIDEST_DENSE_TABLE = 2**17
@@ -46,8 +48,8 @@ class LabelTable:
     """What to say instead of some of them."""
     unnumbered: frozenset[int] = frozenset()
     """The values whose pixels lose their instance."""
-    doubts_255: bool = False
-    """Whether a map of only 0 and 255 is refused, since nothing has shown that 255 is void."""
+    doubts_255: str | None = None
+    """While nothing has shown 255 to be void, a map of only 0 and 255 is refused with this hint."""
 
     def of(self, values: Column) -> Column:
         if len(values) > _MANY_VALUES and values.min() >= 0 and values.max() < self._unchanged:
@@ -61,7 +63,7 @@ class LabelTable:
         if len(found) and found[lowest := found.argmin()] == _UNKNOWN:
             raise self._refusal(int(values[lowest]))
         if self.doubts_255 and Held.by_map(np.unique(values).tolist()) is Held.ONLY_255:
-            raise binary_masks()
+            raise binary_masks(hint=self.doubts_255)
         return found
 
     def of_object(self, value: float) -> int:
@@ -188,12 +190,11 @@ def surveyed(
         if held.proves_void(classes):
             return table
         if seen >= _MAPS_SURVEYED and held is Held.CLASSES:
-            return replace(table, doubts_255=True)
+            return replace(table, doubts_255=_BINARY_HINT)
     if held.looks_binary(classes):
         raise binary_masks(location)
     return table
 
 
-def binary_masks(location: str | None = None) -> DataError:
-    hint = "pass --binary if 255 is the foreground, or --void 255 if it is void"
+def binary_masks(location: str | None = None, hint: str = _BINARY_HINT) -> DataError:
     return DataError(BINARY_MASKS, file=location, hint=hint, code=Rule.BINARY_MASKS.code)

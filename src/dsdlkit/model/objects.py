@@ -1,5 +1,6 @@
 """Objects that carry masks of their own, and painting them into a map."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import count
@@ -24,6 +25,7 @@ Z_ORDER = "z_order"
 SIZE_BUCKETS = 32**2, 96**2
 """The areas at which COCO's small objects end and its large ones begin."""
 
+_FACTS = ("id", "source_id", "occluded", "part_of", "attributes")
 _RLE_KEYS = ("size", "counts")
 _FEWEST_NUMBERS_IN_A_RING = 6
 
@@ -100,6 +102,7 @@ class Object(msgspec.Struct, frozen=True, gc=False):
             score=None if self.score is None else float(self.score),
             area=None if self.area is None else float(self.area),
             crowd=bool(self.crowd),
+            **as_json({name: getattr(self, name) for name in _FACTS}),
         )
 
 
@@ -111,6 +114,23 @@ class Outline(msgspec.Struct, frozen=True, gc=False):
     """Points as `[x, y]`."""
     source_id: int | None = None
     attributes: Attributes = {}
+
+
+def as_json(facts: Attributes) -> Attributes:
+    """Facts that were given in Python, with NumPy's values, tensors and paths made plain."""
+
+    def plain(value: Any) -> Any:
+        if hasattr(value, "tolist"):
+            return value.tolist()
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        raise TypeError(f"it is of the type {type(value).__name__}")
+
+    try:
+        made: Attributes = msgspec.to_builtins(facts, enc_hook=plain)
+    except (TypeError, RecursionError) as error:
+        raise DataError(f"an attribute cannot be stored as JSON: {error}") from None
+    return made
 
 
 def joined(first: Attributes, second: Attributes) -> Attributes:

@@ -82,7 +82,7 @@ class TrainingView(Sequence[tuple[Any, Any]]):
         v2 = sys.modules.get("torchvision.transforms.v2")
         is_torchvision = v2 is not None and isinstance(self.transform, v2.Transform)
         if is_torchvision:
-            return _through_torchvision(self.transform, image, target)
+            return _through_torchvision(self.transform, image, target, self.ignore_index)
         return self.transform(image, target)
 
     def _maps(self, read: Annotations) -> NDArray[np.int64]:
@@ -159,14 +159,21 @@ def _with_crowds_apart(target: Target) -> Target:
     return target | {key: target[key][~is_crowd] for key in _PER_OBJECT} | crowds
 
 
-def _through_torchvision(transform: Transform, photo: NDArray[Any], target: Any) -> tuple[Any, Any]:
+def _through_torchvision(
+    transform: Transform, photo: NDArray[Any], target: Any, ignore_index: int
+) -> tuple[Any, Any]:
     """Its transforms go by type: they would leave a bare map as it is, or blend it like a photo."""
     import torch
     from torchvision import tv_tensors
 
     image = tv_tensors.Image(np.moveaxis(photo, -1, 0).copy())
     if not isinstance(target, Mapping):
-        return transform(image, tv_tensors.Mask(target))
+        if not _takes_any_inputs(transform):
+            return transform(image, tv_tensors.Mask(target))
+        # It pads masks with 0, which is a class. A mask of ones shows where.
+        ones = tv_tensors.Mask(np.ones(photo.shape[:2], np.uint8))
+        image, (target, ones) = transform(image, (tv_tensors.Mask(target), ones))
+        return image, target.masked_fill_(ones != 1, ignore_index)
     boxes = tv_tensors.BoundingBoxes(target["boxes"], format="XYXY", canvas_size=photo.shape[:2])
     # In place of labels go positions, which then tell the objects that a crop has dropped.
     moving = {"boxes": boxes, "masks": tv_tensors.Mask(target["masks"])}
@@ -179,3 +186,15 @@ def _through_torchvision(transform: Transform, photo: NDArray[Any], target: Any)
     if moved["masks"].shape[-2:] != photo.shape[:2]:
         rest["area"] = moved["masks"].sum((-2, -1))
     return image, {**target, **moved, **rest}
+
+
+def _takes_any_inputs(transform: Any) -> bool:
+    """Code of the user's own may count on getting just a photo and its map."""
+    from torchvision.transforms import v2
+
+    return (
+        isinstance(transform, v2.Transform)
+        and not isinstance(transform, v2.Lambda)
+        and transform.forward.__module__.startswith("torchvision.")
+        and all(map(_takes_any_inputs, getattr(transform, "transforms", ())))
+    )
