@@ -220,8 +220,28 @@ def test_background_and_void_are_painted_or_counted(tmp_path):
     root = labelme(tmp_path / "in", *(shape(b[0], "rectangle", *b[1:]) for b in boxes))
     converted(root, tmp_path / "masks", "--to", "masks")
     assert names_of(tmp_path / "masks")["a"][0][:6] == ["cat", "", "cat", "void", "void", ""]
-    assert "background or of void left out: 2" in converted(root, tmp_path / "out")
-    assert evaluate("semantic", root, root)["metrics"]["mIoU"] == 1
+    assert "void left out: 2" in converted(root, tmp_path / "objects", "--task", "instance")
+    assert dsdlkit.load(root).for_training("semantic")[0][1][0, :6].tolist() == [
+        1,
+        0,
+        1,
+        255,
+        255,
+        0,
+    ]
+    assert "left out" not in converted(root, tmp_path / "out")
+    assert dsdlkit.fix(root, tmp_path / "fixed").changes == ()
+    for kept in root, tmp_path / "out", tmp_path / "fixed":
+        assert evaluate("semantic", kept, tmp_path / "masks/masks")["metrics"]["mIoU"] == 1
+        assert dsdlkit.load(kept)[0].read_instances().masks.sum() == 4
+
+
+def test_a_missing_photo_is_not_replaced_by_its_namesake(tmp_path):
+    cat = shape("cat", "rectangle", 0, 0, 2, 2)
+    labelme(tmp_path, cat, file="cam1/a.json", photo_at="cam1/a.jpg")
+    labelme(tmp_path, cat, file="cam2/a.json", photo_at=None)
+    (finding,) = dsdlkit.validate(tmp_path).findings
+    assert (finding.code, finding.file) == ("media-missing", str(tmp_path / "cam2/a.json"))
 
 
 CAT = shape("cat", "rectangle", 0, 0, 2, 2)

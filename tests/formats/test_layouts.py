@@ -2,9 +2,11 @@
 
 import pytest
 
-from dsdlkit.formats import formats_of
+import dsdlkit
+from dsdlkit.formats import formats_of, splits_of
 from tests.formats import support
-from tests.formats.support import converted, photo, refused, samples, settings, write
+from tests.formats.support import converted, photo, refused, samples, save, settings, write
+from tests.support import run
 
 
 @pytest.mark.parametrize(
@@ -61,3 +63,92 @@ def test_an_empty_split_list_is_named(tmp_path):
     file = write(support.voc(tmp_path / "in") / "ImageSets/Segmentation/val.txt", "\n")
     options = ("--from", "voc", "--split", "val")
     assert str(file) in refused(tmp_path / "in", tmp_path / "out", *options, status=1)
+
+
+def findings(root):
+    found = dsdlkit.validate(root, ignore=["image-in-several-splits", "duplicate-image"]).findings
+    return [(each.code, each.file.removeprefix(f"{root}/")) for each in found]
+
+
+@pytest.mark.parametrize(
+    ("file", "photos"),
+    [
+        ("{}.json", "images"),
+        ("{}/annotations.json", "{}/images"),
+        ("{}/annotations/instances_default.json", "{}/images"),
+    ],
+)
+def test_coco_splits_that_go_by_a_files_name_or_a_folders(tmp_path, file, photos):
+    for split in ("train", "val"):
+        write(tmp_path / file.format(split), support.coco_document())
+        for name in ("a.jpg", "empty.jpg"):
+            photo(tmp_path / photos.format(split) / name)
+    assert (splits_of(tmp_path), findings(tmp_path)) == (["train", "val"], [])
+
+
+def test_a_coco_file_beside_officially_named_ones_is_mentioned(tmp_path):
+    root = support.coco(tmp_path / "in")
+    for name in ("train.json", "person_keypoints_val.json"):
+        write(root / "annotations" / name, support.coco_document())
+    said = converted(root, tmp_path / "out")
+    assert "1 file not named instances_SPLIT.json: annotations/train.json" in said
+
+
+def test_photos_are_not_written_among_the_annotations(tmp_path):
+    root = support.coco(tmp_path / "in")
+    (root / "annotations/instances_val.json").rename(root / "val/annotations.json")
+    assert dsdlkit.fix(root / "val", tmp_path / "out").valid
+    assert (tmp_path / "out/images/a.jpg").is_file()
+
+
+def test_voc_masks_in_no_list_are_reported_and_an_empty_list_is_no_split(tmp_path):
+    root = support.voc(tmp_path / "in")
+    write(root / "ImageSets/Segmentation/classonly.txt", "\n")
+    assert splits_of(root) == ["val"]
+    assert findings(root) == [("unpaired-file", "SegmentationClass/b.png")]
+    assert "1 mask in no split's list: b" in converted(root, tmp_path / "out", "--task", "semantic")
+
+
+@pytest.mark.parametrize("layout", ["{kind}/{split}", "{split}/{kind}"])
+def test_a_split_of_photos_without_masks_is_reported(tmp_path, layout):
+    write((root := tmp_path / "in") / "classes.txt", "background\nroad")
+    for split in ("train", "val", "test"):
+        photo(root / layout.format(kind="images", split=split) / "a.jpg", 1, 2)
+    save(root / layout.format(kind="masks", split="train") / "a.png", [[0, 1]])
+    assert findings(root) == [("unpaired-file", layout.format(kind="images", split="val"))]
+    assert "2 folders of images with no masks" in converted(root, tmp_path / "out")
+
+
+def test_a_split_whose_two_folders_have_other_names(tmp_path):
+    write((root := tmp_path / "in") / "classes.txt", "background\nroad")
+    for images, masks in ("train", "train"), ("val", "valid"):
+        photo(root / f"images/{images}/a.jpg", 1, 2)
+        save(root / f"masks/{masks}/a.png", [[0, 1]])
+    said = refused(root, tmp_path / "out", status=1)
+    assert "the masks have a split `valid`, but the images have images/val" in said
+
+
+def test_a_cityscapes_frame_that_alone_lacks_its_label_ids(tmp_path):
+    root, other = support.cityscapes(tmp_path / "in"), "val/ulm/ulm_000002_000019"
+    photo(root / f"leftImg8bit/{other}_leftImg8bit.png")
+    save(root / f"gtFine/{other}_gtFine_instanceIds.png", support.CITY_IDS, "u2")
+    assert findings(root) == [("media-missing", f"gtFine/{other}_gtFine_labelIds.png")]
+    fixed = dsdlkit.fix(root, tmp_path / "out")
+    assert fixed.valid and len(fixed.changes) == 1
+
+
+def test_a_conversion_inside_its_source_does_not_hide_that(tmp_path):
+    root = support.masks(tmp_path / "in", "background\nroad", [[0, 1]])
+    converted(root, root / "dsdl")
+    for line in ("validate", root), ("evaluate", "semantic", root, root / "masks"):
+        assert "this fits the formats `dsdl` and `masks`" in run(*line).err
+    assert formats_of(root / "dsdl") == ["dsdl"]
+
+
+def test_samples_that_splits_share_are_dealt_out_once(tmp_path):
+    root, changed = support.coco(tmp_path / "in"), support.coco_document()
+    (root / "val").rename(root / "images")
+    write(root / "annotations/instances_trainval.json", support.coco_document())
+    changed["annotations"].pop()
+    write(root / "annotations/instances_with_less.json", changed)
+    assert dsdlkit.convert(root, tmp_path / "out", split_into={"all": 1}).samples == 3

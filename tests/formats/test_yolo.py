@@ -332,3 +332,11 @@ def test_what_is_validated_on_is_never_listed_for_training(tmp_path, splits, tra
     config = yaml.safe_load((tmp_path / "out/data.yaml").read_text())
     folders = [f"images/{each}" for each in val] if isinstance(val, list) else val
     assert (config["train"], config["val"]) == (train, folders)
+
+
+def test_a_split_without_a_folder_of_labels_is_not_taken_for_background(tmp_path):
+    root = yolo(tmp_path / "in")
+    (root / "labels/val").rename(root / "labels/valid")
+    assert "no image has a label file, such as labels/val/a.txt" in run("validate", root).out
+    (root / "labels/val").mkdir()
+    assert [len(each.read_instances()) for each in dsdlkit.load(root)] == [0, 0]

@@ -13,7 +13,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
-from dsdlkit.formats.folders import Folder, choose_split, choose_task, find_root
+from dsdlkit.formats.folders import Folder, choose_split, choose_task, find_root, left_out
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
@@ -256,7 +256,7 @@ def read(request: Request) -> Dataset:
     if not stems:
         raise DataError(f"no *{_MAP} is in here", file=root.path / _IMAGES / split)
     own, mapped = f"{_IMAGES}/{split}/", set(stems)
-    bare = (p for p in every if p.startswith(own) and p.endswith(".json") and p[:-5] not in mapped)
+    bare = [p for p in every if p.startswith(own) and p.endswith(".json") and p[:-5] not in mapped]
     root.report_unpaired(bare, f"*{_MAP}", request.faults)
     categories = _classes(root, [path for path in every if path.endswith(".json")], request.faults)
     classes = Classes.converted(categories, background=False)
@@ -281,7 +281,12 @@ def read(request: Request) -> Dataset:
 
     samples = list(map(sample, names_of([f"{stem}.jpg" for stem in stems]), stems))
     origin = Origin(
-        "ade20k", str(root.path), split, has_instances=True, inputs=(root.path / _IMAGES,)
+        "ade20k",
+        str(root.path),
+        split,
+        notes=left_out(names_of(bare), "image", f"with no *{_MAP}"),
+        has_instances=True,
+        inputs=(root.path / _IMAGES,),
     )
     return Dataset(classes, Listed(samples), task, "map", origin)
 

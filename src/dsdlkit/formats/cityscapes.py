@@ -139,7 +139,7 @@ def _details(
             planes = maps.planes[0], label_ids.runs_or_plane()
             both = replace(maps, planes=planes, files=(maps.files[0], label_ids.name))
         except DataError as error:
-            fix: Safety = "safe" if _shows(label_ids, maps) else "unsafe"
+            fix: Safety = "safe" if not label_ids.is_there or _shows(label_ids, maps) else "unsafe"
             faults.mend(
                 error.fixable(fix, "labelIds is made anew from instanceIds"), details.mended
             )
@@ -213,6 +213,7 @@ def read(request: Request) -> Dataset:
         classes = Classes.converted(listed.classes(), BACKGROUND in table.labels.values())
     unpack = None if task == "semantic" else _label_ids
     encoding = Encoding(table, unpack_labels=unpack, unpack_ids=_instance_ids)
+    needs_label_ids = faults.goes_on and any(stem.endswith(LABEL_IDS) for stem in files)
 
     def sample(frame: str) -> Sample:
         label_ids, instance_ids = (
@@ -220,7 +221,7 @@ def read(request: Request) -> Dataset:
             for kind in kinds
         )
         polygons = root.media(files[frame + POLYGONS]) if frame + POLYGONS in files else None
-        is_compared = task != "semantic" and frame + LABEL_IDS in files
+        is_compared = task != "semantic" and (frame + LABEL_IDS in files or needs_label_ids)
         return Sample(
             basename(frame),
             photo_root.media(photos.get(frame + PHOTO, f"{_PHOTOS}/{split}/{frame}{PHOTO}.png")),

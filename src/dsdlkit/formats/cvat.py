@@ -73,6 +73,9 @@ class _Export:
                 subset = image.attributes.get("subset") or unnamed
                 self.subsets.setdefault(subset, []).append((file, image))
 
+    def images(self) -> list[Element]:
+        return [image for subset in self.subsets.values() for _, image in subset]
+
 
 def splits(path: Path, options: ReadOptions) -> list[str]:
     return list(_Export(path, options).subsets)
@@ -81,7 +84,8 @@ def splits(path: Path, options: ReadOptions) -> list[str]:
 def read(request: Request) -> Dataset:
     export = _Export(request.path, request.options)
     split = choose_split(export.subsets, request.split, request.path)
-    images, photos = export.subsets[split], Photos(export.root, request.options)
+    images, every = export.subsets[split], export.images()
+    photos = Photos(export.root, request.options, (e.attributes.get("name", "") for e in every))
     paths = [image.attributes.get("name", "") for _, image in images]
     folders = f"images/{split}", "images", split, ""
     heads = [
@@ -104,7 +108,12 @@ def read(request: Request) -> Dataset:
         files=tuple(export.files) * request.path.is_dir(),
     )
     rows = [image for _, image in images]
-    return drawings.dataset_of(request, _classes(export), heads, rows, _drawn, origin)
+    drawn = {_label_of(s) for image in every for s in image.children if s.tag in _WITH_AREA}
+    return drawings.dataset_of(request, _classes(export), heads, rows, _drawn, origin, drawn)
+
+
+def _label_of(shape: Element) -> str:
+    return shape.attributes.get("label", "").strip()
 
 
 def _classes(export: _Export) -> Classes:
@@ -120,8 +129,7 @@ def _classes(export: _Export) -> Classes:
             kept = {key: value for key, value in facts.items() if value not in ("", "any")}
             found.setdefault(name, Category(name, color=color, attributes=carried(kept)))
     if not found:
-        shapes = (s for images in export.subsets.values() for _, i in images for s in i.children)
-        names = {shape.attributes.get("label", "").strip() for shape in shapes}
+        names = {_label_of(shape) for image in export.images() for shape in image.children}
         found = {name: Category(name) for name in sorted(names)}
     return Classes.converted([c for name, c in found.items() if name and meaning_of(name) is None])
 

@@ -28,6 +28,7 @@ from dsdlkit.model.labels import BACKGROUND, Encoding, LabelTable
 from dsdlkit.model.objects import Z_ORDER, Object, joined, paint
 from dsdlkit.model.records import Listed
 from dsdlkit.model.sample import BoxOnly, Details, Sample
+from dsdlkit.model.tasks import TASKS, Task
 from dsdlkit.text import Speller, suggest
 
 GROUP = "group_id"
@@ -113,12 +114,16 @@ def dataset_of(
     rows: Sequence[Any],
     read: Callable[[Classes, ReadFaults, Sample, Any], Drawing],
     origin: Origin,
+    labels: Iterable[str],
 ) -> Dataset:
-    """`read` gives each image's drawing from its row, when that is asked for."""
-    task = choose_task(["semantic", "instance"], request.tasks, request.path, own="instance")
-    reader = _Reader(
-        partial(read, classes), request.faults.anew(), task == "semantic", request.options.box_only
-    )
+    """`read` gives each image's drawing from its row, when that is asked for.
+
+    If the shapes' `labels` include the background or void, a label map goes beside the objects.
+    """
+    needs_map = any(name not in classes and meaning_of(name) is not None for name in labels)
+    offered = TASKS if needs_map else TASKS[:2]
+    task = choose_task(offered, request.tasks, request.path, own=offered[-1])
+    reader = _Reader(partial(read, classes), request.faults.anew(), task, request.options.box_only)
     records = Listed(heads, rows, reader)
     if not classes:
         for fault in (each for sample in records for each in sample.faults):
@@ -131,35 +136,41 @@ def dataset_of(
 class _Reader:
     read: Callable[[ReadFaults, Sample, Any], Drawing]
     mode: ReadFaults
-    is_semantic: bool
+    task: Task
     box_only: BoxOnly | None
 
     def __call__(self, head: Sample, row: Any) -> Sample:
         sample, shapes, losses = self.read(faults := self.mode.anew(), head, row)
         sample = sample.but(details=partial(_details, losses), faults=faults.found)
-        if self.is_semantic:
-            masked = {_group_of(each) for each in shapes if not each.is_box_only} - {None}
-            drawn = [
-                each for each in shapes if not (each.is_box_only and _group_of(each) in masked)
-            ]
-            return self._as_map(sample.but(objects=drawn))
+        if self.task == "semantic":
+            return self._as_map(sample, _to_paint(shapes))
         groups: dict[object, list[Object]] = {}
         for position, shape in enumerate(shapes):
             groups.setdefault(_group_of(shape) or position, []).append(shape)
         things = [parts for parts in groups.values() if parts[0].label > BACKGROUND]
+        objects, painted = [_as_one(sample, parts) for parts in things], _to_paint(shapes)
+        # A bare box stops only what needs its pixels, so a sample that has one gets no map yet.
+        if self.task == "panoptic" and (self.box_only or not any(e.is_box_only for e in painted)):
+            return self._as_map(sample, painted).but(objects=objects)
         dropped = len(shapes) - sum(map(len, things))
         losses["shapes of the background or of void left out"] += dropped
-        return sample.but(objects=[_as_one(sample, parts) for parts in things])
+        return sample.but(objects=objects)
 
-    def _as_map(self, sample: Sample) -> Sample:
+    def _as_map(self, sample: Sample, shapes: list[Object]) -> Sample:
         """Only a map can hold the void and the holes that are drawn over other shapes."""
-        sample = sample.with_masks(self.box_only) if self.box_only else sample
-        shapes, size = list(sample.objects or ()), sample.size or (0, 0)
+        if self.box_only:
+            masked = sample.but(objects=shapes).with_masks(self.box_only)
+            shapes = list(masked.objects or ())
+            sample = masked.but(objects=None) if self.task == "semantic" else sample
+        size = sample.size or (0, 0)
         canvas = paint([sample.rle_of(each, size) for each in shapes], size, range(len(shapes)))
         table = LabelTable(dict(enumerate([BACKGROUND, *(each.label for each in shapes)])))
-        return sample.but(
-            labels=np.ascontiguousarray(canvas), objects=None, encoding=Encoding(table)
-        )
+        return sample.but(labels=np.ascontiguousarray(canvas), encoding=Encoding(table))
+
+
+def _to_paint(shapes: list[Object]) -> list[Object]:
+    masked = {_group_of(each) for each in shapes if not each.is_box_only} - {None}
+    return [each for each in shapes if not (each.is_box_only and _group_of(each) in masked)]
 
 
 def _details(losses: Counter[str], maps: object) -> Details:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -74,7 +75,8 @@ class Folder:
 class Photos:
     """The photos below a root or `media_root`, for annotations that may have been moved since."""
 
-    def __init__(self, root: Folder, options: ReadOptions) -> None:
+    def __init__(self, root: Folder, options: ReadOptions, annotated: Iterable[str]) -> None:
+        """`annotated` has a path for each image of every split. Namesakes need their own photos."""
         given = options.media_root
         self.root = root if given is None else Folder(local_only(given), root.follow_links)
         self._paths = self.root.walk("", IMAGE_SUFFIXES)
@@ -82,8 +84,10 @@ class Photos:
         self._known = {splitext(path)[0]: path for path in self._paths}
         self._known |= {path: path for path in self._paths}
         self._by_name: dict[str, str | None] = {}
+        uses = Counter(_stem_of(path.replace("\\", "/")) for path in annotated)
         for key, path in self._known.items():
-            self._by_name[basename(key)] = None if basename(key) in self._by_name else path
+            is_shared = basename(key) in self._by_name or uses[_stem_of(path)] > 1
+            self._by_name[basename(key)] = None if is_shared else path
 
     def find(self, *paths: str) -> Media:
         """The first that exists, with or without its suffix; else the only photo of its name."""
@@ -99,6 +103,10 @@ class Photos:
         """Those that lie beside the ones that were found."""
         folders = set(map(dirname, self._used))
         return [path for path in self._paths if path not in self._used and dirname(path) in folders]
+
+
+def _stem_of(path: str) -> str:
+    return splitext(basename(path))[0]
 
 
 def left_out(names: Sequence[str], noun: str, cause: str) -> tuple[str, ...]:

@@ -99,8 +99,8 @@ def read(request: Request) -> Dataset:
     names = [name for name in by_split if name]
     split = choose_split(names, request.split, path) if names else request.split
     listed, own = find_class_list(root, None, options), by_split[split if names else None]
-    # Without a list, the classes come from every split, so that all agree.
-    surveyed = own if listed else [each for paths in by_split.values() for each in paths]
+    # The labels of every split are surveyed, so that all agree in their classes and their task.
+    surveyed = [each for paths in by_split.values() for each in paths]
     labels: set[str] = set()
     stated = {each: _survey(root.media(each), labels) for each in surveyed}
     paths = [each for each in own if stated[each] is not None]
@@ -108,7 +108,7 @@ def read(request: Request) -> Dataset:
         categories = listed.numbered_from(0 if listed.starts_with_no_class else 1).classes()
     else:
         categories = tuple(Category(n) for n in sorted(labels - {""}) if meaning_of(n) is None)
-    photos = Photos(root, options)
+    photos = Photos(root, options, (each for each in surveyed if stated[each] is not None))
     heads = [
         Sample(
             name,
@@ -132,8 +132,8 @@ def read(request: Request) -> Dataset:
         has_instances=True,
         files=listed.files if listed else (),
     )
-    files = [head.sidecar for head in heads]
-    return drawings.dataset_of(request, Classes.converted(categories), heads, files, _drawn, origin)
+    classes, files = Classes.converted(categories), [head.sidecar for head in heads]
+    return drawings.dataset_of(request, classes, heads, files, _drawn, origin, labels)
 
 
 def _survey(file: Media, labels: set[str]) -> str | None:

@@ -286,7 +286,10 @@ def splits_of(
 
 @listing_once()
 def formats_of(path: str | os.PathLike[str], options: ReadOptions | None = None) -> list[str]:
-    """Every format whose layout `path` has. What holds DSDL is that alone."""
+    """Every format whose layout `path` has.
+
+    What holds DSDL is that alone, unless that is only a conversion of the folder around it.
+    """
     given, options = local_only(path), options or ReadOptions()
     _require(given)
 
@@ -301,7 +304,8 @@ def formats_of(path: str | os.PathLike[str], options: ReadOptions | None = None)
     if options.masks is not None:
         return ["masks"]
     if fits("dsdl"):
-        return ["dsdl"]
+        sources = _reader("dsdl").converted_inside(given)
+        return ["dsdl", *(name for name in _BUILT_IN if name in sources and fits(name))]
     found = [name for name in FORMATS if name != "dsdl" and fits(name)]
     return [name for name in found if not any(name in FORMATS[each].resembles for each in found)]
 

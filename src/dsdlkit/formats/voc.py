@@ -178,7 +178,20 @@ def locate(path: Path, options: ReadOptions) -> Path | None:
 
 
 def splits(path: Path, options: ReadOptions) -> list[str]:
-    return list(Folder(path).by_stem(SPLIT_LISTS, (".txt",)))
+    return list(_split_lists(Folder(path)))
+
+
+def _split_lists(root: Folder) -> dict[str, str]:
+    """Scripts that deal images out leave an empty list for a split that got none."""
+    lists = root.by_stem(SPLIT_LISTS, (".txt",))
+    return {split: path for split, path in lists.items() if _names_in(root.media(path))} or lists
+
+
+def _names_in(file: Media) -> set[str]:
+    with suppress(DataError):  # Reading its split says what is wrong with it.
+        names = set(map(str.strip, file.decode(decode_text).splitlines())) - {""}
+        return names | {splitext(name)[0] for name in names}
+    return {file.path}
 
 
 def read(request: Request) -> Dataset:
@@ -189,7 +202,7 @@ def read(request: Request) -> Dataset:
     object_masks = root.by_stem("SegmentationObject", (".png",), faults)
     photos = root.by_stem("JPEGImages", IMAGE_SUFFIXES, faults)
     xmls = root.by_stem("Annotations", (".xml",), faults)
-    lists = root.by_stem(SPLIT_LISTS, (".txt",))
+    lists = root.by_stem(SPLIT_LISTS, (".txt",)) if request.split else _split_lists(root)
     split = choose_split(lists, request.split, root.path) if lists or request.split else None
     listing = root.media(lists[split]) if split else None
     keys = _listed_ids(listing, class_masks, faults) if listing else dict.fromkeys(class_masks, 0)
@@ -245,11 +258,15 @@ def read(request: Request) -> Dataset:
     root.report_unpaired(
         (photos[key] for key in keys if key in bare and key in photos), "mask", faults
     )
+    in_lists = set[str]().union(*(_names_in(root.media(each)) for each in lists.values()))
+    unlisted = [key for key in class_masks if lists and key not in in_lists]
+    root.report_unpaired(map(class_masks.__getitem__, unlisted), "line in a split's list", faults)
     origin = Origin(
         "voc",
         str(root.path),
         split,
-        notes=left_out(sorted(bare), "image", "with no mask"),
+        notes=left_out(sorted(bare), "image", "with no mask")
+        + left_out(unlisted, "mask", "in no split's list"),
         has_instances="instance" in offered,
         inputs=tuple(root.path / folder for folder in _ANNOTATION_FOLDERS),
         files=found.listed.files,

@@ -238,7 +238,7 @@ def compare(
         raise UsageError(f"there is no task `{task}`", hint=f"the tasks are {listing(TASKS)}")
     options = options or ReadOptions()
     is_native = isinstance(truth, Dataset) or is_dsdl(Path(truth), format or "dsdl")
-    whole = read_dataset(truth, "dsdl" if is_native else format, task, split, options)
+    whole = read_dataset(truth, format and ("dsdl" if is_native else format), task, split, options)
     format = format or ("dsdl" if is_native else whole.origin.format)
     source = whole.for_task(task)
     if not source:

@@ -13,6 +13,8 @@ from dsdlkit.formats.saving import Conversion, Saving
 from dsdlkit.language.spec import StrPath
 from dsdlkit.model.classes import Classes
 from dsdlkit.model.dataset import Dataset, merge
+from dsdlkit.model.records import Records
+from dsdlkit.model.sample import Sample
 from dsdlkit.model.tasks import Form, Task
 from dsdlkit.parallel import Workers
 from dsdlkit.rewriting.class_map import ClassMap
@@ -143,13 +145,25 @@ def _by_name(sources: list[list[Dataset]]) -> list[Dataset]:
 
 def _pooled(sources: list[list[Dataset]]) -> Dataset:
     """All samples, but once where splits share them, as VOC's `trainval` does."""
-    seen: set[object] = set()
-    parts = []
+    parts, earlier = [], dict[object, tuple[Records, int]]()
     for dataset in (each for splits in sources for each in splits):
-        keys = [head.identity or object() for head in dataset.heads]
-        parts.append(dataset[[at for at, key in enumerate(keys) if key not in seen]])
-        seen.update(keys)
+        keys = [head.image.name if head.image else head.identity for head in dataset.heads]
+        twins = ((at, *earlier[key]) for at, key in enumerate(keys) if key in earlier)
+        repeats = {at for at, others, n in twins if _is_same(dataset.records[at], others[n])}
+        parts.append(dataset[[at for at in range(len(keys)) if at not in repeats]])
+        earlier |= {key: (dataset.records, at) for at, key in enumerate(keys) if key}
     return _merged(parts)
+
+
+def _is_same(first: Sample, second: Sample) -> bool:
+    """Whether two samples of one photo have the same annotations, wherever those are written."""
+
+    def annotations(sample: Sample) -> object:
+        objects = [each.but(position=None, source_id=None) for each in sample.objects or ()]
+        maps = (e.name if e.root else e.plane().tobytes() for e in sample.map_files() if e)
+        return objects, list(maps)
+
+    return annotations(first) == annotations(second)
 
 
 def _merged(parts: list[Dataset]) -> Dataset:

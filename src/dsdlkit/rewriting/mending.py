@@ -209,6 +209,8 @@ class Mender:
     def label_map(self, file: Media, encoding: Encoding, name: str) -> OpenMap | None:
         """`name` is its field's."""
         with suppress(DataError):
+            if file.is_array:
+                return OpenMap(file, file.plane())
             found = repairs.mended_map(data := file.read(), encoding)
             if found and self.may(found.fix, file.name, found.what):
                 return OpenMap(file, found.values, is_changed=True)

@@ -4,9 +4,9 @@ import os
 import re
 from array import array
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from math import isfinite
@@ -19,7 +19,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError, Position
 from dsdlkit.findings import Rule
-from dsdlkit.formats.folders import Folder, choose_split, find_folder
+from dsdlkit.formats.folders import SPLIT_NAME, Folder, choose_split, find_folder, left_out
 from dsdlkit.formats.parsing import ends_of, is_labelme, parse_json, split_known, unexpected
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import Request
@@ -167,6 +167,7 @@ class CocoFile:
     attributes: Attributes
     is_named: bool
     """Whether the user named the file, which may then be a link to anywhere."""
+    notes: tuple[str, ...] = ()
 
     def origin(self, format: str, *inputs: Path) -> Origin:
         files = () if self.is_named else (self.file,)
@@ -176,6 +177,7 @@ class CocoFile:
             self.split,
             None,
             self.attributes,
+            notes=self.notes,
             has_instances=True,
             inputs=inputs,
             files=files,
@@ -204,7 +206,7 @@ def is_panoptic(path: Path) -> bool:
     return b'"segments_info"' in ends or (b'"isthing"' in ends and b'"segmentation"' not in ends)
 
 
-def _files_by_split(root: Folder, prefix: str) -> dict[str, str]:
+def _files_by_split(root: Folder, prefix: str, *, looks_inside: bool = True) -> dict[str, str]:
     """The official names if there are any, else whatever JSON lies where exporters put it."""
     folder = "annotations/" if "annotations" in root.folders() else ""
     names = root.files(folder, (".json",))
@@ -217,6 +219,10 @@ def _files_by_split(root: Folder, prefix: str) -> dict[str, str]:
     for name in root.folders():
         if (root.path / name / _ROBOFLOW_FILE).is_file():
             paths[name] = f"{name}/{_ROBOFLOW_FILE}"
+        elif SPLIT_NAME.fullmatch(name) and looks_inside and not names:
+            inner = _files_by_split(Folder(root.path / name), prefix, looks_inside=False)
+            if len(inner) == 1:
+                paths[name] = f"{name}/{inner.popitem()[1]}"
     return {
         split: path
         for split, path in paths.items()
@@ -229,8 +235,11 @@ def _is_exported(file: Path) -> bool:
     """Outside `annotations/`, a file that has another name must show what it is."""
     if "annotations" in file.name.lower():
         return True
-    if not _EXPORTED_FILE.fullmatch(file.stem):
-        return False
+    is_named = _EXPORTED_FILE.fullmatch(file.stem) or SPLIT_NAME.fullmatch(file.stem)
+    return bool(is_named) and _shows_coco(file)
+
+
+def _shows_coco(file: Path) -> bool:
     ends = ends_of(file)
     return ends.rstrip().endswith(b"}") and any(sign in ends for sign in _SIGNS_OF_COCO)
 
@@ -247,14 +256,24 @@ def read_document(request: Request, prefix: str) -> CocoFile:
         root = Folder(path, follow_links)
         files = _files_by_split(root, prefix)
         split = choose_split(files, request.split, path)
-        file = root.media(files[split])
+        file, strays = root.media(files[split]), _passed_over(root, files.values(), prefix)
     else:
+        strays = []
         split = request.split or _split_of(path, prefix)
         root = Folder(_root_of(path.parent), follow_links)
         # The user named this file, so it is read even through a link.
         file = Folder(root.path).media(Path(os.path.relpath(path, root.path)).as_posix())
     with collector_paused():
-        return file.decode(partial(_parse, request, prefix, root, split, file))
+        document = file.decode(partial(_parse, request, prefix, root, split, file))
+    return replace(document, notes=left_out(strays, "file", f"not named {prefix}SPLIT.json"))
+
+
+def _passed_over(root: Folder, read: Collection[str], prefix: str) -> list[str]:
+    """The annotation files of the same kind that lie beside those with official names."""
+    names = (n for n in root.files("annotations", (".json",)) if not n.startswith(_OTHER_KINDS))
+    paths = (path for name in names if (path := f"annotations/{name}") not in read)
+    kept = (path for path in paths if _shows_coco(root.path / path))
+    return [path for path in kept if is_panoptic(root.path / path) == (prefix == "panoptic_")]
 
 
 def _parse(
@@ -352,6 +371,7 @@ def _photos(
     given = request.options.media_root
     location, beside = MediaRoot(os.fspath(root.path)), file.path.removesuffix(basename(file.path))
     usual = [f"{split}/", f"images/{split}/", "images/", beside, f"{beside}images/", "", "data/"]
+    usual.append(f"{split}/images/")
     if given is not None:
         location, usual = MediaRoot(given), [""]
     # An absolute name keeps its form, to be refused when it is read.

@@ -94,10 +94,14 @@ class CocoWriter(Writer):
         name = self._file_name(
             read.sample, stem, facts.pop("file_name", None) if self.is_native else None
         )
-        self.output.add_image(f"{self.split}/{name}", read.sample.image)
+        self.output.add_image(f"{self._photo_folder}/{name}", read.sample.image)
         wish = _wished_id(read.sample, keeps_text=named_by_text)
         own = {"id": wish, "file_name": name, "height": read.size[0], "width": read.size[1]}
         return overlaid(facts, own, read.losses)
+
+    @property
+    def _photo_folder(self) -> str:
+        return "images" if self.split == "annotations" else self.split
 
     def _file_name(self, sample: Sample, stem: str, stated: object) -> str:
         if not isinstance(stated, str):
@@ -108,7 +112,7 @@ class CocoWriter(Writer):
         image = parse_json(sample.row.image, dict)
         if sample.image and sample.image.is_there:
             image["file_name"] = self._file_name(sample, stem, sample.attributes.get("file_name"))
-            self.output.add_image(f"{self.split}/{image['file_name']}", sample.image)
+            self.output.add_image(f"{self._photo_folder}/{image['file_name']}", sample.image)
         return image, [parse_json(raw, dict) for _, raw in sample.row.annotations]
 
     def write_document(self, results: Iterator[WrittenImage], categories: Iterable[int]) -> None:

@@ -1,5 +1,6 @@
 """Read any valid DSDL dataset, whoever wrote it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -22,9 +23,10 @@ from dsdlkit.model.labels import surveyed
 from dsdlkit.model.maps import distinct_values
 from dsdlkit.model.structs import Stored, Struct, StructReader, StructRecords
 from dsdlkit.model.tasks import Task
-from dsdlkit.storage import MediaRoot
+from dsdlkit.storage import MediaRoot, read_file
 
 ENTRY_FILE = "dataset.yaml"
+_SOURCE = re.compile(rb"\n +source:[\s{]+format: ([a-z0-9-]+)")
 _MOST_UNREADABLE_MAPS = 20
 
 
@@ -40,6 +42,14 @@ def locate(path: Path, options: ReadOptions) -> Path | None:
         suffix == ".json" and b"$dsdl-version" in ends_of(path)
     )
     return path if is_dsdl and not is_yolo_config(path) else None
+
+
+def converted_inside(path: Path) -> set[str]:
+    """The formats that a folder's DSDL was converted from, if all of it lies further down."""
+    files = entry_files(path)
+    if any(each.name != ENTRY_FILE or path in (each, each.parent) for each in files):
+        return set()
+    return {name.decode() for each in files for name in _SOURCE.findall(read_file(each))} - {"dsdl"}
 
 
 def entry_file(path: Path, split: str | None) -> Path:

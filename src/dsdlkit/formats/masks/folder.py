@@ -43,6 +43,7 @@ from dsdlkit.model.media import Media
 from dsdlkit.model.records import Listed, names_of
 from dsdlkit.model.sample import Sample
 from dsdlkit.storage import local_only
+from dsdlkit.text import listing
 
 _MASK_FOLDERS = (
     "masks",
@@ -127,10 +128,12 @@ def find_layout(request: Request) -> Layout:
         raise DataError("no masks are in here", file=mask_root.path / mask_folder)
     is_shared = options.masks is None and mask_folder in ("", split)
     images = {k: v for k, v in masks.items() if is_shared and not _is_beside_its_image(v)}
+    bare_splits: list[str] = []
     if images:
         folder, masks = mask_folder, {k: v for k, v in masks.items() if k not in images}
     else:
         image_root, folder = _image_folder(root, split, options)
+        bare_splits = _without_masks(image_root, folder, split, names)
         images = image_root.by_stem(folder, IMAGE_SUFFIXES, faults)
     by_image = _pair(images, masks, mask_root, faults)
     paths = [images.pop(stem, f"{folder}/{stem}.jpg".lstrip("/")) for stem in by_image]
@@ -147,8 +150,30 @@ def find_layout(request: Request) -> Layout:
         if not is_shared or _is_beside_its_image(path)
     ]
     image_root.report_unpaired(images.values(), "mask", faults)
+    image_root.report_unpaired((e for e in bare_splits if "test" not in e), "masks", faults)
     searched = tuple(mask_root.path / each for each in folders.values())
-    return Layout(split, pairs, left_out(list(images), "image", "with no mask"), searched, others)
+    notes = left_out(list(images), "image", "with no mask")
+    notes += left_out(bare_splits, "folder", "of images with no masks")
+    return Layout(split, pairs, notes, searched, others)
+
+
+def _without_masks(root: Folder, folder: str, split: str | None, masked: list[str]) -> list[str]:
+    """The folders of photos that are named as splits, and have no masks under that name."""
+    if not masked:
+        return []
+    parent, is_own, below = f"/{folder}/".rpartition(f"/{split}/")
+    parent, below = (parent.strip("/"), below) if is_own else (folder, "")
+    others = (each for each in root.folders(parent) if SPLIT_NAME.fullmatch(each))
+    paths = (f"{parent}/{each}/{below}".strip("/") for each in others if each not in masked)
+    bare = [path for path in paths if root.holds(path, IMAGE_SUFFIXES)]
+    if bare and not is_own and not root.files(folder, IMAGE_SUFFIXES):
+        raise DataError(
+            f"the masks have a split `{split}`, but the images have {listing(bare)}",
+            file=root.path / folder,
+            hint="give both folders of a split one name",
+            code=Rule.FILE_MISSING.code,
+        )
+    return bare
 
 
 def _is_beside_its_image(path: str) -> bool:

@@ -36,6 +36,7 @@ from dsdlkit.text import listing
 
 _SPLITS = ("train", "val", "valid", "validation", "minival", "test")
 _PHOTO_SUFFIXES = (*IMAGE_SUFFIXES, ".avif", ".dng", ".heic", ".heif", ".jp2", ".mpo")
+_OWN_LABEL_FOLDER = re.compile("(.*/)?labels/([^/]*/)?")
 _NULL = "tag:yaml.org,2002:null"
 
 
@@ -198,8 +199,8 @@ def read(request: Request) -> Dataset:
         for folder in dict.fromkeys(map(dirname, labels))
         for name in root.files(folder, (".txt",))
     }
-    folder = root.path / "".join(f"/{labels[0]}".rpartition("/labels/")[:2])[1:]
-    is_prepared = folder.name == "labels" and folder.is_dir()
+    own_folder = _OWN_LABEL_FOLDER.match(labels[0])
+    is_prepared = own_folder and (root.path / own_folder[0]).is_dir()
     if not (is_prepared or split == "test" or any(each in present for each in labels)):
         hint = "a photo's labels are at its path, with `labels` in place of `images`"
         raise DataError(f"no image has a label file, such as {labels[0]}", file=path, hint=hint)
