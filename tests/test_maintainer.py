@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 
@@ -32,7 +33,9 @@ def dsdlkit(tmp_path):
     subprocess.run([*pip, "wheel", *offline, "--wheel-dir", tmp_path, ROOT], check=True)
     (wheel,) = tmp_path.glob("*.whl")
     subprocess.run([*pip, "install", *offline, "--target", installed, wheel], check=True)
-    paths = [str(installed), *(each for each in sys.path if each.endswith("site-packages"))]
+    # The standard library goes first, since a peer of the benchmarks installs an old `typing`.
+    packages = (each for each in sys.path if each.endswith("site-packages"))
+    paths = [sysconfig.get_path("stdlib"), str(installed), *packages]
 
     def run(line, status=0):
         done = subprocess.run(

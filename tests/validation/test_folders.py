@@ -87,7 +87,7 @@ def test_what_only_resembles_dsdl_is_passed_over(tmp_path):
         ("b.yaml", SOUND.replace(": ", "："), "missing-field"),
         ("b.json", [{"$dsdl-version": "0.5.3"}], "missing-field"),
         ("b.json", '{"$dsdl-ver', "invalid-syntax"),
-        ("b.yaml", gzip.compress(FAULTY.encode() * 9), "file-not-checked"),
+        ("b.yaml", gzip.compress(FAULTY.encode() * 9, mtime=0), "file-not-checked"),
         ("b.json", bytes(4096), "file-not-checked"),
         ("b.json", "version https://git-lfs.github.com/spec/v1\n", "file-not-checked"),
         ("b/dataset.yaml", "", "file-not-checked"),
