@@ -354,8 +354,14 @@ def each_value(parse: Callable[[Any], Parsed], value: Any) -> dict[str, Parsed]:
     return {key: parse(item) for key, item in value.items()}
 
 
-def all_but(data: Any, *declared: str) -> dict[str, Any] | None:
-    return {key: item for key, item in data.items() if key not in declared} or None
+def all_but(data: Any, *declared: str, nullable: tuple[str, ...] = ()) -> dict[str, Any] | None:
+    """An optional field that is null is kept too, since its attribute cannot say that."""
+    kept = (key for key in data if key not in declared or (data[key] is None and key in nullable))
+    return {key: data[key] for key in kept} or None
+
+
+def with_others(data: dict[str, Any], others: dict[str, Any] | None) -> dict[str, Any]:
+    return data | (others or {}) | data
 
 
 def optional(parse: Callable[[Any], Parsed], value: Any) -> Parsed | None:

@@ -290,10 +290,15 @@ class Node:
         return self.form == "object" and self.declares_fields
 
     @cached_property
+    def for_other_keys(self) -> list["Node"]:
+        """Every schema that a key which is no field may have to fit."""
+        nodes = self.parts + self.branches
+        return [each for node in nodes for key in _FOR_OTHER_KEYS for each in node.held(key)]
+
+    @property
     def speaks_of_other_keys(self) -> bool:
         """If not, a record's fields are all that is meant to be in it."""
-        nodes = self.parts + self.branches
-        return any(key in node.keywords for node in nodes for key in _FOR_OTHER_KEYS)
+        return bool(self.for_other_keys)
 
     @cached_property
     def properties(self) -> list["Property"]:

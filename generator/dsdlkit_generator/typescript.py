@@ -73,19 +73,25 @@ def typescript_module(
     entries = entries or {}
     definitions = [node for node in reachable(*entries.values(), *roots) if node.name is not None]
     # An entry needs a name of its own only if it is more than another name.
-    types = _Declarations([n for n in definitions if not (n in entries.values() and n.referent)])
+    definitions = [n for n in definitions if not (n in entries.values() and n.referent)]
+    own = {name for name, node in entries.items() if _is_called(node.meant, name)}
+    types = _Declarations(definitions, entries.keys() - own)
     aliases = []
     for name, node in entries.items():
         if (type_ := types.of(node)) != name:
             about = f"The {snake_case(name).replace('_', ' ')}, as the dataset's files hold it."
-            aliases.append(Alias(types.scope.claim(name), about, type_))
+            aliases.append(Alias(types.scope.claim(name) if name in own else name, about, type_))
     declarations = [*map(types.declaration, types.names), *aliases]
     return render("typescript.ts.j2", source=source, declarations=declarations)
 
 
+def _is_called(node: Node, name: str) -> bool:
+    return pascal_case(node.name or "") == name
+
+
 class _Declarations:
-    def __init__(self, definitions: list[Node]) -> None:
-        self.scope = NameScope(_RESERVED)
+    def __init__(self, definitions: list[Node], taken: Iterable[str]) -> None:
+        self.scope = NameScope({*_RESERVED, *taken})
         self.open: set[Node] = set()
         # Structs choose first, so that each has its own name wherever that is possible.
         own = [node for node in definitions if node.kind in ("struct", "domain")]

@@ -33,15 +33,6 @@ def imported(source):
     return module
 
 
-def is_within(part, whole):
-    """Whether a value is another, but for keys that it leaves out."""
-    if isinstance(part, dict):
-        return all(key in whole and is_within(part[key], whole[key]) for key in part)
-    if isinstance(part, list):
-        return len(part) == len(whole) and all(map(is_within, part, whole))
-    return part == whole
-
-
 def python(*arguments, first_on_path=None, **options):
     """Run another interpreter, in which a regenerated package may replace the installed one."""
     environment = os.environ | options.pop("env", {})

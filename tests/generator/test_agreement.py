@@ -28,7 +28,7 @@ from tests.generator.strategies import (
     values_for,
     write,
 )
-from tests.generator.support import imported, is_within, python
+from tests.generator.support import imported, python
 from tests.support import EXAMPLES
 
 
@@ -75,7 +75,7 @@ def test_random_schemas(schema, data):
     if judges.verdict(value):
         module = imported(bindings.python())
         assert module.validate_sample(value) == []
-        assert is_within(module.plain(module.parse_sample(value)), value)
+        assert module.plain(module.parse_sample(value)) == value
 
 
 @given(strategies.datasets(), st.data())

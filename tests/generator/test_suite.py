@@ -1,14 +1,18 @@
 """The official test suite of JSON Schema, through `dsdlkit bindings`."""
 
 import json
+from dataclasses import replace
 
 import msgspec
+import pytest
 
 from dsdlkit_generator.decoder import FastDecoder
 from dsdlkit_generator.reader import read_model
 from tests.generator.strategies import write
-from tests.generator.support import imported, is_within
+from tests.generator.support import imported
 from tests.support import run
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
 def is_self_contained(schema):
@@ -39,6 +43,28 @@ def test_every_self_contained_schema_compiles_and_gives_every_verdict(shared, tm
             value, name = case["data"], f"{group['description']}: {case['description']}"
             assert (module.validate_sample(value) == []) == case["valid"], name
             if case["valid"]:
-                assert is_within(module.plain(module.parse_sample(value)), value), name
+                assert module.plain(module.parse_sample(value)) == value, name
             else:
                 assert not is_cleared(decoder, value), name
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"anyOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}]}, {"a": 1, "b": 2}),
+        ({"properties": {"a": {}}, "dependentRequired": {"a": ["b"]}}, {"a": 1, "b": 2}),
+        ({"properties": {"a": {}}, "additionalProperties": False, "minProperties": 1}, {"a": None}),
+    ],
+)
+def test_a_record_gives_back_all_of_its_data(tmp_path, schema, value):
+    path = write(tmp_path / "schema.json", {"$schema": DIALECT, "type": "object", **schema})
+    parsed = imported(run("bindings", path, "--language", "python").out).parse_sample(value)
+    assert parsed.to_dict() == value
+    assert replace(parsed, a=7).to_dict() == value | {"a": 7}
+
+
+def test_the_root_is_the_sample_whatever_else_has_that_name(tmp_path):
+    schema = {"$schema": DIALECT, "title": "Batch", "type": "array"}
+    schema |= {"items": {"$ref": "#/$defs/Sample"}, "$defs": {"Sample": {"type": "string"}}}
+    code = run("bindings", write(tmp_path / "schema.json", schema), "--language", "typescript").out
+    assert "export type Sample = Batch;" in code and "export type Batch = Sample_2[];" in code

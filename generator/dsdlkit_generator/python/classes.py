@@ -55,7 +55,9 @@ class Dataclass:
     declared: list[Attribute]
     """Those that it does not inherit as they are."""
     others: str | None
-    """The attribute for undeclared keys, if the schema provides for any."""
+    """The attribute for undeclared keys, if they are kept."""
+    nullable: list[str]
+    """The optional keys whose null is kept there too."""
     stand_in: type
     """An empty class with the same ancestry."""
 
@@ -290,7 +292,14 @@ class Dataclasses:
             for each in attributes
             if each != inherited.get(each.key)
         ]
-        if not others and node.speaks_of_other_keys and (node.others is None or node.others.types):
+        # In DSDL an undeclared key is a mistake, and a null is an absence. Elsewhere both are data.
+        keeps_all = not self.checks.warns
+        optional = (item for item in node.properties if keeps_all and not item.required)
+        nullable = [item.name for item in optional if not item.node.refuses_null]
+        is_open = (keeps_all or node.speaks_of_other_keys) and (
+            not node.others or node.others.types
+        )
+        if not others and (is_open or nullable):
             others = scope.claim("others")
         return Dataclass(
             self.known.names[node],
@@ -301,6 +310,7 @@ class Dataclasses:
             attributes,
             declared,
             others,
+            nullable,
             type("StandIn", tuple(base.stand_in for base in bases), {}),
         )
 
