@@ -91,6 +91,20 @@ def test_a_dataset_that_moves_to_another_version_meets_its_changes():
     assert found == "!field-renamed !bound-tightened meta-changed"
 
 
+def test_a_dataset_meets_the_changes_inside_a_field():
+    for version, field, skies in (
+        ("1.0.0", {"id": TEXT}, "ab"),
+        ("2.0.0", {"n": renamed("id")}, "a"),
+    ):
+        release(
+            version, {"camera": {"type": "object", "properties": field}, "sky": {"enum": [*skies]}}
+        )
+        document = dataset({}, "Frame") | {"$dsdl-version": version, "$import": ["frame"]}
+        write(Path(f"{version}.json"), document)
+    said = run("diff", "1.0.0.json", "2.0.0.json", "--schemas", "schemas").out
+    assert "field-removed" not in said and "renamed from `id`" in said and "Frame.sky: " in said
+
+
 def test_a_revision_of_a_folder_of_versions(commit):
     release("1.0.0", {"sky": TEXT})
     commit()

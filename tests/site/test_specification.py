@@ -175,12 +175,19 @@ def mine(tmp_path):
     later = json.loads(json.dumps(WEATHER).replace('"weather"', '"sky"'))
     files = {
         "README.md": "\ufeff# Road & weather\r\n\r\nSee [the guide](notes/guide.md).\r\n",
-        "notes/guide.md": "# Guide\n\n![A road](road.png)\n",
+        "notes/guide.md": "# Guide\n\n![A road](road.png) [Home](../README.md)\n",
         "notes/road.png": photo(2, 2),
         "1.0.0/template-weather.json": WEATHER | {"description": "A street in some weather."},
         "2.0.0/template-weather.json": later | {"description": "A street under some sky."},
     }
     return write(tmp_path / "mine", files).parent
+
+
+def test_a_link_that_leads_nowhere_is_located(mine, tmp_path):
+    write(mine, {"notes/guide.md": "# Guide\n\nSee [this](gone.md).\n"})
+    outcome = run("docs", "--schemas", mine, "--output", tmp_path / "site")
+    assert outcome.status == 2 and "Traceback" not in outcome.err
+    assert "notes/guide.md" in outcome.err and "line 3 is `See [this](gone.md).`" in outcome.err
 
 
 def test_a_site_of_own_schemas_is_its_owner_s_and_keeps_every_version(mine, tmp_path):

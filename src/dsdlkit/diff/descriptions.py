@@ -42,6 +42,9 @@ class _Diff:
         self.old, self.new = old, new
         self.old_text, _ = _as_written(old)
         self.new_text, self.places = _as_written(new)
+        roots = filter(None, (new.sample_type, new.global_info_type))
+        self.inline = {slot.type: slot.schema for root in roots for slot in Slot.of(root).walk()}
+        """The schemas of the structs that are written inside another's."""
         self.is_library = old.sample_type is None
         self.structs: set[tuple[StructType, StructType]] = set()
         self.uses: dict[tuple[Domain, Domain], set[str]] = defaultdict(set)
@@ -119,7 +122,7 @@ class _Diff:
         needed, needs = (
             {item.name: not item.optional for item in each.fields} for each in (old, new)
         )
-        fields, schema = self.places[new.name] / "$fields", _schema_of(new)
+        fields, schema = self.places[new.name] / "$fields", _schema_of(new) or self.inline.get(new)
         renames = renames_in(schema, needed) if schema else {}
         yield from field_changes(new.name, needed, needs, renames, lambda name: (fields / name).key)
         was = {item.name: item.type for item in old.fields}
@@ -189,11 +192,12 @@ def _new_rule(old: StructType, new: StructType) -> str | None:
     if _is_instance(is_now) and not _is_instance(was) and _may_be_stuff(was):
         return "a label beside a polygon makes an instance, whose class must not be stuff"
     if (schema := _schema_of(new)) and not states_all(new.spec.model, schema):
-        earlier = _schema_of(old)
-        if not earlier or any(
-            each.breaking for each in SchemaComparison().contents(earlier, schema, "")
-        ):
-            return f"the struct has to keep to {new.schema_file}, which says more than DSDL can"
+        rule = f"the struct has to keep to {new.schema_file}, which says more than DSDL can"
+        if not (earlier := _schema_of(old)):
+            return rule
+        changes = SchemaComparison().contents(earlier, schema, new.name)
+        if causes := [f"{each.where}: {each.message}" for each in changes if each.breaking]:
+            return f"{rule} ({'; '.join(causes)})"
     return None
 
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from dsdlkit.errors import DsdlkitError
+from dsdlkit.errors import DsdlkitError, UsageError
 from dsdlkit.outputs import own_folder, write_file
 from dsdlkit.site.wording import words_in
 from dsdlkit.storage import read_file
@@ -25,6 +25,9 @@ from dsdlkit_generator.reference.pages import Section
 from dsdlkit_generator.rendering import json_literal, one_line
 
 _THEME = Path(__file__).with_name("theme")
+_COMPLAINT = re.compile(
+    r"Warning: (?P<cause>.+?) ╭─\[ (?P<page>.+?):(?P<line>\d+):\d+ \] │ \d+ │ (?P<text>.+?) │"
+)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # A fenced block is matched whole, so that a comment in it is not taken for a heading.
 _HEADING = re.compile(r"(?m)^(```+)(?s:.*?)^\1$|^##+ (?P<title>[^{\n]+)$")
@@ -140,7 +143,15 @@ def _run_engine(projects: Iterable[Path]) -> None:
         for engine in engines:
             said = " ".join(_COLOUR.sub("", engine.communicate()[0]).split())
             if engine.returncode:
-                raise DsdlkitError(f"the docs engine failed: {said[:1000]}")
+                raise _failure(said.partition("Traceback (most")[0].strip() or said)
+
+
+def _failure(said: str) -> DsdlkitError:
+    if found := _COMPLAINT.search(said):
+        message = f"the page {found['page']} cannot be built: {found['cause']}"
+        hint = f"its line {found['line']} is `{found['text']}`; a link stays within the site"
+        return UsageError(message, hint=hint)
+    return DsdlkitError(f"the docs engine failed: {said[:1000]}")
 
 
 def _place(target: Path, edition: Edition, project: Path) -> dict[str, Any]:

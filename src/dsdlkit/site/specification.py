@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -53,6 +53,7 @@ PROSE = (
 
 # Formulas are written as GitHub renders them.
 _FORMULA = re.compile(r"^```math\n(?P<block>.+?)\n```$|\$`(?P<inline>[^`]+)`\$", re.M | re.S)
+_LINK = re.compile(r"\]\((?P<folder>(?:[^\s():/]+/)*)(?P<name>[^\s():/#]+\.md)(?=[#)\s])", re.I)
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 _SCENE = "paddock"
 _OBJECT_COLOURS = ["#f2a541", "#1b8a5a", "#ffd23f", "#00b4d8", "#b5519e", "#e8384f", "#2f6df6"]
@@ -129,14 +130,23 @@ def _own_files(folder: Path) -> dict[str, str | bytes]:
     for path in sorted(visible_files(folder)):
         name = path.relative_to(folder).as_posix()
         if path.suffix.lower() == ".md":
-            is_index = path.stem.lower() == "readme" and not path.with_name("index.md").exists()
-            stem = "index" if is_index else path.stem
-            files[f"{name.removesuffix(path.name)}{stem}.md"] = "\n".join(
-                read_text(path).splitlines()
-            )
+            text = _LINK.sub(partial(_relinked, path), "\n".join(read_text(path).splitlines()))
+            files[name.removesuffix(path.name) + _page_name(path)] = text
         elif path.suffix.lower() in _PICTURES:
             files[name] = read_file(path)
     return files
+
+
+def _page_name(path: Path) -> str:
+    is_index = path.stem.lower() == "readme" and not path.with_name("index.md").exists()
+    return "index.md" if is_index else f"{path.stem}.md"
+
+
+def _relinked(page: Path, link: re.Match[str]) -> str:
+    """A link to a page, under the name that the page has on the site."""
+    target = page.parent / unquote(link["folder"] + link["name"])
+    is_renamed = target.is_file() and _page_name(target) != target.name
+    return f"]({link['folder']}{quote(_page_name(target))}" if is_renamed else link[0]
 
 
 def _wording(spec: Spec) -> set[tuple[str, str]]:
