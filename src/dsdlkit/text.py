@@ -94,6 +94,7 @@ class Speller:
         self._forwards = sorted(set(names), key=_forwards)
         self._backwards = sorted(self._forwards, key=_backwards)
         self._answers: dict[str, str | None] = {}
+        self._meanings: dict[str, str | None] = {}
 
     def suggest(self, word: str) -> str | None:
         if word not in self._answers:
@@ -102,6 +103,11 @@ class Speller:
 
     def meant(self, word: str) -> str | None:
         """The name that `word` is but for its case and spacing, or else but for one slip."""
+        if word not in self._meanings:
+            self._meanings[word] = self._meant(word)
+        return self._meanings[word]
+
+    def _meant(self, word: str) -> str | None:
         typed, names = _bare(word), {name: _bare(name) for name in self._candidates(word)}
         same = [name for name, bare in names.items() if bare == typed]
         found = same or [name for name, bare in names.items() if _is_slip(typed, bare)]

@@ -29,7 +29,6 @@ from dsdlkit.model.objects import Z_ORDER, Object, joined, paint
 from dsdlkit.model.records import Listed
 from dsdlkit.model.sample import BoxOnly, Details, Sample
 from dsdlkit.model.tasks import TASKS, Task
-from dsdlkit.text import Speller, suggest
 
 GROUP = "group_id"
 Drawing = tuple[Sample, list[Object], Counter[str]]
@@ -45,8 +44,8 @@ def label_named(name: str, classes: Classes, faults: ReadFaults) -> int:
     if (meaning := meaning_of(name)) is not None:
         return meaning
     message = f"the label `{name}` is not among the classes"
-    error = DataError(message, hint=suggest(name, classes), code=Rule.UNKNOWN_LABEL.code)
-    if meant := Speller(classes).meant(name):
+    error = DataError(message, hint=classes.speller.suggest(name), code=Rule.UNKNOWN_LABEL.code)
+    if meant := classes.speller.meant(name):
         error.fixable("unsafe", f"it is now `{meant}`")
     if not (meant and error.fix in faults.mends):
         raise error

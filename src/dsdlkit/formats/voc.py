@@ -46,7 +46,6 @@ from dsdlkit.model.records import Listed
 from dsdlkit.model.sample import Details, Sample
 from dsdlkit.model.tasks import Task
 from dsdlkit.storage import decode_text
-from dsdlkit.text import Speller
 
 _NAMES = (
     "aeroplane bicycle bird boat bottle bus car cat chair cow "
@@ -112,7 +111,7 @@ class _Xml:
     def _agrees(self, sample: Sample, document: Element) -> bool | None:
         """Whether the mask holds VOC's value for a name in the XML. None if nothing tells."""
         names = {each.text.strip() for each in document.find_all("object", "name")}
-        meant = filter(None, map(Speller(self.classes).meant, names))
+        meant = filter(None, map(self.classes.speller.meant, names))
         labels = set(map(self.classes.label_of, meant))
         with suppress(DataError):
             if labels and (maps := sample.read_maps()):
@@ -132,7 +131,7 @@ class _Xml:
                     hint="list them in classes.txt, or with --class-list",
                     code=Rule.UNKNOWN_LABEL.code,
                 )
-                if meant := Speller(self.classes).meant(name):
+                if meant := self.classes.speller.meant(name):
                     error.message = f"`{name}` is none of VOC's classes"
                     error.fixable("unsafe", f"it is now `{meant}`")
                 if faults.mend(error, details.mended):

@@ -88,3 +88,8 @@ def require_same_shape(*arrays: "NDArray[Any] | RunMap") -> None:
     for array in arrays[1:]:
         if array.shape != arrays[0].shape:
             raise DataError(f"the maps differ in shape: {arrays[0].shape} and {array.shape}")
+
+
+def is_grey(rgb: Integers) -> bool:
+    """Plane by plane, since broadcasting over three channels takes ten times as long."""
+    return np.array_equal(rgb[..., 0], rgb[..., 1]) and np.array_equal(rgb[..., 0], rgb[..., 2])

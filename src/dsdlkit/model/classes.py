@@ -22,7 +22,7 @@ from dsdlkit.model.labels import (
     LabelTable,
     lies_on_void,
 )
-from dsdlkit.text import printable, suggest
+from dsdlkit.text import Speller, printable, suggest
 
 _Channel = Annotated[int, msgspec.Meta(ge=0, le=255)]
 Colour = tuple[_Channel, _Channel, _Channel]
@@ -234,6 +234,10 @@ class Classes(tuple[str, ...]):
             | full
             | {name: label for label, name in enumerate(self.with_background)}
         )
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(self)
 
     @cached_property
     def labels_by_id(self) -> dict[int, int]:

@@ -67,7 +67,7 @@ class Media:
 
     def refuse_outside_link(self) -> None:
         """For content that is going to be passed on."""
-        if self.root and self.root.is_local:
+        if self.root and self.root.is_local and not self.root.is_plain_file(self.path):
             self.root.local_path(self.path)
 
     @property

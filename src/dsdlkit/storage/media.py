@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 from typing import TYPE_CHECKING, TypeVar
 
 from dsdlkit.errors import DataError, UsageError
@@ -121,6 +122,15 @@ class MediaRoot:
             self._store()
         elif not os.path.isdir(Path(self._start, self.location)):  # noqa: PTH112 (this never raises)
             raise UsageError("the media root is not a folder", file=local_only(self.location))
+
+    def is_plain_file(self, written: str) -> bool:
+        """Whether no link is on the way to a local file. That is quicker than following them."""
+        parts, path = relative_path(written).split("/"), os.path.join(self._start, self.location)  # noqa: PTH118
+        with suppress(OSError, ValueError):
+            modes = [os.lstat(path := f"{path}/{part}").st_mode for part in parts]
+            # On Windows, a junction passes for a folder.
+            return os.name == "posix" and S_ISREG(modes.pop()) and all(map(S_ISDIR, modes))
+        return False
 
     def local_path(self, written: str, *, follow_links: bool = False) -> Path:
         """The real file under a local root, for a caller that is going to copy its content."""

@@ -18,11 +18,12 @@ from dsdlkit.maps import (
     decode_rgba,
     encode_rgb,
     jpeg,
+    map_values,
     pack_rgb,
     png,
     read_photo,
 )
-from dsdlkit.maps.arrays import Integers, Size
+from dsdlkit.maps.arrays import Integers, Size, is_grey
 from dsdlkit.maps.orientation import UPRIGHT, turn
 from dsdlkit.model.classes import Colour
 from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, Flags
@@ -64,13 +65,13 @@ def _of_unreadable(data: bytes, rule: Rule, encoding: Encoding | None) -> Mended
     rgb, alpha = np.split(decode_rgba(data), [3], axis=2)
     if (alpha != BYTE_MAX).any():
         return None
-    if (rgb == rgb[..., :1]).all():
+    if is_grey(rgb):
         greys = np.ascontiguousarray(rgb[..., 0])
         plain = MendedMap(greys, "safe", "one channel in place of three equal ones")
         return (encoding and _without_blends(greys, encoding)) or plain
     if not (encoding and encoding.read_labels and (colours := _colours_of(encoding))):
         return None
-    is_known = np.isin(pack_rgb(rgb), pack_rgb(np.array([list(colours)], np.uint8)))
+    is_known = _is_among(pack_rgb(rgb), [int.from_bytes(each, "little") for each in colours])
     if (snapped := _snapped(rgb, is_known)) is None:
         return None
     return _blend(np.asarray(encoding.read_labels(encode_rgb(snapped))), ~is_known)
@@ -95,16 +96,20 @@ def _without_blends(values: Integers, encoding: Encoding) -> MendedMap | None:
     known = encoding.table.labels
     if known.keys() >= set(distinct_values(values)) or not holds_classes(encoding):
         return None
-    is_known = np.isin(values, list(known))
+    is_known = _is_among(values, list(known))
     # With one class, a blend of black and white may well have its value, which is 1.
     is_binary = _only_class(known) is not None and values.dtype == np.uint8
     if is_binary and (split := _two_valued(np.dstack([values] * 3), encoding)) is not None:
         return _blend(split, ~is_known)
-    classed = np.isin(values, [value for value, label in known.items() if label > 0])
+    classed = _is_among(values, [value for value, label in known.items() if label > 0])
     if 2 * classed.sum() < (~is_known).sum():  # Its void is probably a foreground.
         return None
     snapped = _snapped(values[..., None], is_known)
     return None if snapped is None else _blend(snapped[..., 0], ~is_known)
+
+
+def _is_among(values: Integers, wanted: list[int]) -> Flags:
+    return map_values(lambda each: np.isin(each, wanted), values)
 
 
 def _blend(values: Integers, was_blended: Flags) -> MendedMap:

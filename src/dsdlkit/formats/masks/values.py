@@ -27,7 +27,7 @@ from dsdlkit.maps import (
     pack_rgb,
     voc_palette,
 )
-from dsdlkit.maps.arrays import Column, Integers
+from dsdlkit.maps.arrays import Column, Integers, is_grey
 from dsdlkit.maps.decode import decode_plane
 from dsdlkit.maps.runs import Plane
 from dsdlkit.model.classes import Classes, Colour, VoidOption
@@ -135,10 +135,10 @@ class MaskReader:
         if (alpha := self._alpha_of(pixels)) is not None:
             return alpha
         rgb = pixels[..., :3]
-        if pixels.shape[2] > 3:  # Whatever colour a transparent pixel has, nobody saw it.
-            rgb = np.where(pixels[..., 3:] > 0, rgb, 0)
-        is_grey = bool((rgb[..., 1:] == rgb[..., :1]).all())
-        if is_grey and not (
+        if pixels.shape[2] > 3 and not pixels[..., 3].all():
+            rgb = rgb.copy()
+            rgb[pixels[..., 3] == 0] = 0  # Whatever colour a transparent pixel has, nobody saw it.
+        if is_grey(rgb) and not (
             self.colours and all((v, v, v) in self.colours for v in distinct_values(rgb[..., 0]))
         ):
             return np.ascontiguousarray(rgb[..., 0])
@@ -154,9 +154,10 @@ class MaskReader:
         """The alpha channel, if it is the mask: where the colour says nothing."""
         if pixels.shape[2] < 4:
             return None
-        alpha, packed = np.ascontiguousarray(pixels[..., 3]), pack_rgb(pixels[..., :3])
+        alpha = np.ascontiguousarray(pixels[..., 3])
         if alpha.min() == 255 and not self.in_alpha:
             return None
+        packed = pack_rgb(pixels[..., :3])
         seen = distinct_values(packed[alpha > 0][None]) if alpha.any() else [0]
         red, green, blue = colour = tuple(seen[0].to_bytes(3, "little"))
         if len(seen) > 1 or self.colours.get(colour, 0):  # type: ignore[arg-type]
