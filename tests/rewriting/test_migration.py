@@ -232,3 +232,71 @@ def test_a_rename_is_made_once_although_later_versions_still_declare_it(tmp_path
         assert outcome.status == 1 and "inside a union" in outcome.err
     else:
         assert samples_of(tmp_path / "out") == [expected]
+
+
+def test_two_classes_do_not_become_one_by_losing_their_parents(tmp_path):
+    classes, files = ["road", "vehicle.car", "toy.car"], {"m.png": grey([[1, 2, 3]])}
+    fields = {"map": "LabelMap[dom=Dom]"}
+    path = dataset(tmp_path / "in", fields, [{"map": "m.png"}], classes=classes, files=files)
+    for new in ["road", "vehicle.car"], ["road", "car"]:
+        with pytest.raises(DataError, match="car` occurs, but is not in Dom"):
+            dsdlkit.migrate(path, tmp_path / "out", domain(tmp_path, new))
+
+
+def of_template(folder, fields, sample, meta="{}"):
+    """A dataset in YAML whose template has a photo, a map and these fields."""
+    schema = template({"image": IMAGE, "map": MAP, **fields}, ["image", "map"])
+    write(folder / "schemas", {"template-street.json": schema})
+    text = (
+        f"{HEADER}$import: [street]\nmeta: {meta}\nDom: {{$def: class_domain, classes: {STREET}}}\n"
+        f"data:\n  sample-type: Street[cdom=Dom]\n  samples:\n"
+        f"  - {{image: a.png, map: m.png, {sample}}}"
+    )
+    files = {"dataset.yaml": text, "a.png": photo(1, 2), "m.png": grey([[1, 2]]), "b.png": b"b"}
+    return write(folder / "in", files)
+
+
+@pytest.mark.parametrize(
+    ("wrapped", "written"),
+    [
+        (lambda each: {"oneOf": [each, {"type": "array"}]}, "{}"),
+        (lambda each: {"type": "object", "additionalProperties": each}, "{{left: {}}}"),
+        (lambda each: {"properties": {"a": TEXT}, "additionalProperties": each}, "{{left: {}}}"),
+    ],
+)
+def test_files_and_labels_where_dsdl_sees_no_fields(tmp_path, wrapped, written):
+    options = {"schemas": tmp_path / "schemas"}
+    path = of_template(tmp_path, {"more": wrapped(IMAGE)}, f"more: {written.format('b.png')}")
+    dsdlkit.migrate(path, tmp_path / "moved", "0.5.2", **options)
+    dsdlkit.fix(path, tmp_path / "fixed", options=dsdlkit.ReadOptions(**options))
+    assert (
+        (tmp_path / "moved/b.png").read_bytes() == (tmp_path / "fixed/b.png").read_bytes() == b"b"
+    )
+    merged = dsdlkit.merge([dsdlkit.load(path, **options)] * 2).save(tmp_path / "merged")
+    assert "the files named in `more`" in merged.notes[-1]
+
+    label = {"$ref": "field-label.json"}
+    path = of_template(tmp_path / "2", {"more": wrapped(label)}, f"more: {written.format(1)}")
+    options = {"schemas": tmp_path / "2/schemas"}
+    with pytest.raises(DataError, match="the labels in `more` cannot be renumbered"):
+        dsdlkit.migrate(path, tmp_path / "out", domain(tmp_path, STREET[::-1]), **options)
+    assert dsdlkit.load(path, **options).remap({"road": "sky"}).struct is None
+
+
+def test_values_keep_their_types_and_their_digits(tmp_path):
+    either = {"type": ["string", "number", "boolean"]}
+    sample, meta = "a: 1.5, b: false, c: 7, d: 007, e: '7'", "{version: 1.10, year: 2020}"
+    path = of_template(tmp_path, dict.fromkeys("abcde", either), sample, meta)
+    dsdlkit.migrate(path, tmp_path / "out", "0.5.2", schemas=tmp_path / "schemas")
+    (written,) = samples_of(tmp_path / "out")
+    assert json.dumps([written[key] for key in "abcde"]) == '[1.5, false, 7, "007", "7"]'
+    assert "{version: '1.10', year: 2020}" in (tmp_path / "out/dataset.yaml").read_text()
+
+
+def test_an_unknown_label_in_a_union_is_named_itself(tmp_path):
+    mark = {"type": "object", "properties": {"label": {"$ref": "field-label.json"}}}
+    path = of_template(tmp_path, {"more": {"oneOf": [mark, TEXT]}}, "more: {label: cow}")
+    (finding,) = dsdlkit.validate(
+        path, schemas=tmp_path / "schemas", select=["unknown-label"]
+    ).findings
+    assert "`cow`" in finding.message and finding.pointer.endswith("more/label")

@@ -21,7 +21,7 @@ def drawn(image):
 
 @given(st.lists(arrays(np.intp, (3, 4), elements=st.integers(0, 7)), min_size=1, max_size=70))
 def test_counts_equal_a_count_of_each_pixel(images):
-    counted = count(Dataset.from_samples(CLASSES, list(map(drawn, images))), workers=1)
+    counted = count(Dataset.from_samples(CLASSES, list(map(drawn, images)), void=255), workers=1)
     pixels = Counter(label for image in images for label in SEGMENTS[image, 0].flat)
     assert (counted.void_pixels, counted.background_pixels) == (pixels[-1], pixels[0])
     for label, found in enumerate(counted.classes.values(), start=1):

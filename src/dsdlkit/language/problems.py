@@ -68,7 +68,8 @@ class FieldProblem:
         fault = Fault.of_problem(self.problem, start)
         if self.is_missing_field:
             return replace(fault, hint=self._rename_hint())
-        if self.rule is Rule.UNKNOWN_LABEL and isinstance(self.slot.type, FieldType):
+        if self.rule is Rule.UNKNOWN_LABEL and self.slot.kind == Role.LABEL:
+            assert isinstance(self.slot.type, FieldType)
             message, hint = _unknown_label(self.value, self.slot.type.domains)
             is_text, domain = isinstance(self.value, str), self.slot.domain
             is_guessed = domain and (domain.meant(self.value) if is_text else self.value == 0)

@@ -8,7 +8,7 @@ from typing import Any
 
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.spec import STANDARD, Role, Spec
-from dsdlkit_generator.model import ANYTHING, Node, Property
+from dsdlkit_generator.model import ANYTHING, Node, Property, reachable
 
 _FILE_ROLES = (Role.IMAGE, Role.LABEL_MAP, Role.INSTANCE_MAP, Role.FILE)
 
@@ -205,6 +205,25 @@ class Slot:
             return self.parent.schema.rest
         return self._property.present if self._property else ANYTHING
 
+    @cached_property
+    def hidden(self) -> frozenset[Role]:
+        """The roles of the fields in it that DSDL does not see, as in a union or under any key."""
+        nodes = [*self._property.conditional] if self._property else []
+        if isinstance(self.type, StructType):
+            nodes += self.schema.for_other_keys
+        elif self.kind in (Role.OTHER, Role.MAPPING):
+            nodes.append(self.schema)
+        roles = self.type.spec.roles
+        return frozenset(roles[str(n.title)] for n in reachable(*nodes) if n.kind == "field")
+
+    @property
+    def hides_files(self) -> bool:
+        return not self.hidden.isdisjoint(_FILE_ROLES)
+
+    @property
+    def hides_classes(self) -> bool:
+        return not self.hidden.isdisjoint((Role.LABEL, Role.LABEL_MAP, Role.KEYPOINTS))
+
     @property
     def _property(self) -> Property | None:
         known = self.parent.schema.properties if self.parent else ()
@@ -247,7 +266,7 @@ class Slot:
 
     def find(self, kind: str) -> list["Slot"]:
         """The slots of a kind, at any depth from here."""
-        return [slot for slot in self.walk() if slot.kind == kind]
+        return list(self._all_by_kind.get(kind, ()))
 
     def own(self, kind: str) -> list["Slot"]:
         """The slots of a kind that are in this one's scope: not in a further list."""
@@ -260,6 +279,10 @@ class Slot:
     def sibling(self, kind: str) -> "Slot | None":
         """The one field of a kind in the same struct."""
         return _only(self.siblings(kind))
+
+    @cached_property
+    def _all_by_kind(self) -> dict[str, list["Slot"]]:
+        return _by_kind(self.walk())
 
     @cached_property
     def _own_by_kind(self) -> dict[str, list["Slot"]]:

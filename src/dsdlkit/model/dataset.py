@@ -59,6 +59,14 @@ class Origin:
     """The files that describe it, and the folders that were searched for its annotations."""
     files: tuple[Media, ...] = ()
     """Those of its files whose content is in the classes or the attributes."""
+    written_meta: Attributes = field(default_factory=dict)
+    """`meta`, with each scalar as its text."""
+
+    @property
+    def lasting_meta(self) -> Attributes:
+        """`meta` for a copy, with text in place of a number that would change, as 1.10 does."""
+        lasting: Attributes = _keeping_digits(self.meta, self.written_meta)
+        return lasting
 
     @property
     def first_format(self) -> str:
@@ -336,7 +344,9 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
     parts = [each if each.task == task else each.for_task(task) for each in parts]
     first, origins = parts[0].struct, [each.origin for each in parts]
     is_alike = all(first and each.struct and each.struct.shape == first.shape for each in parts)
-    struct = first.over(classes, tables[0]) if first and is_alike else None
+    # Each part's files move to a folder of its own, and hidden paths could not follow them.
+    is_movable = first and not any(slot.hides_files for slot in first.slots)
+    struct = first.over(classes, tables[0]) if first and is_alike and is_movable else None
     infos = [each.struct.info.value if each.struct and each.struct.info else None for each in parts]
     is_one_info = all(info == infos[0] for info in infos) and len({e.classes for e in parts}) == 1
     has_lost_info = any(infos) and not (struct and is_one_info)
@@ -355,6 +365,7 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
         converted_from=shared("first_format"),
         attributes=origins[0].attributes,
         meta=origins[0].meta,
+        written_meta=origins[0].written_meta,
         notes=sum((each.notes for each in origins), ()),
         has_instances=has_instances,
         uncarried=tuple(dict.fromkeys(chain(*(each.uncarried for each in origins)))),
@@ -369,6 +380,15 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
         for number, (each, table) in enumerate(zip(parts, tables, strict=True), start=1)
     ]
     return Dataset(classes, Joined(records), task, form, origin, struct)
+
+
+def _keeping_digits(value: Any, written: Any) -> Any:
+    if isinstance(value, dict) and isinstance(written, dict):
+        return {key: _keeping_digits(item, written.get(key)) for key, item in value.items()}
+    if isinstance(value, list) and isinstance(written, list) and len(value) == len(written):
+        return list(map(_keeping_digits, value, written))
+    is_changed = type(value) in (int, float) and isinstance(written, str) and str(value) != written
+    return written if is_changed else value
 
 
 def _merged(table: LabelTable, folder: str, sample: Sample) -> Sample:

@@ -346,6 +346,15 @@ class Stored:
             raise DataError(message, file=self.reader.file, hint="filter such samples out first")
         return value
 
+    def hidden_files(self, root: Slot) -> Iterator[Media]:
+        """Those named where DSDL sees no fields. Any text there that is a file's path counts."""
+        for slot in _hiding_files(root):
+            for value in slot.values_in(self.value):
+                unseen = (
+                    [value[key] for key in value.keys() - slot.by_key] if slot.children else value
+                )
+                yield from (e for e in map(self.reader.media, _texts_in(unseen)) if e.is_there)
+
     def changes(self, slot: Slot) -> bool:
         """Whether a map at this slot no longer holds the right values."""
         roles = self.reader.roles
@@ -374,6 +383,19 @@ def recoded(labels: Media, wanted: Media, encoding: Encoding, void: int | None) 
     values = runs.table.ids if ids else runs.table.labels
     stored_void = void if not ids or void == BYTE_MAX else None  # Only 255 is read as a border.
     return runs.paint(np.where(values == VOID, stored_void or 0, values))
+
+
+@lru_cache(maxsize=64)
+def _hiding_files(root: Slot) -> list[Slot]:
+    return [slot for slot in root.walk() if slot.hides_files]
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
 
 
 @lru_cache(maxsize=64)
@@ -430,11 +452,14 @@ class Struct:
     imports: tuple[str, ...] = ()
     """The schema set's libraries that it uses, whose structs are not among `definitions`."""
 
+    @property
+    def slots(self) -> list[Slot]:
+        return [s for t in (self.sample_type, self.info_type) if t for s in Slot.of(t).walk()]
+
     def over(self, classes: Classes, relabel: LabelTable | None = None) -> "Struct | None":
         """The same fields in a domain of other classes. None if their values depend on it."""
         old = self.domain
-        slots = (s for t in (self.sample_type, self.info_type) if t for s in Slot.of(t).walk())
-        uses = [slot for slot in slots if old in getattr(slot.type, "domains", ())]
+        uses = [s for s in self.slots if old in getattr(s.type, "domains", ()) or s.hides_classes]
         if old is None or any(
             s.kind not in (Role.LABEL, Role.LABEL_MAP) or not s.domain for s in uses
         ):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -22,7 +23,7 @@ from dsdlkit.language.syntax.source import SUFFIXES
 from dsdlkit.language.translation import translate, validators_of
 from dsdlkit.language.types import Slot, Type
 from dsdlkit.maps.arrays import Integers
-from dsdlkit.model.classes import Attributes, Classes, void_for
+from dsdlkit.model.classes import Attributes, Category, Classes, void_for
 from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.labels import BACKGROUND, VOID, LabelTable
 from dsdlkit.model.sample import Sample
@@ -30,12 +31,14 @@ from dsdlkit.model.structs import GONE, Stored, Struct, StructRecords, recoded
 from dsdlkit.parallel import Workers
 from dsdlkit.rewriting.class_map import ClassMap
 from dsdlkit.storage import local_only
-from dsdlkit.text import listing, suggest
+from dsdlkit.text import listing
 from dsdlkit.validation import Report, validate
 from dsdlkit_generator.model import reachable
 
 # Their values mean the same under any of these types that takes them.
 _PLAIN = {Role.INTEGER, Role.NUMBER, Role.TEXT, Role.ID, Role.FLAG, Role.MAPPING, Role.OTHER}
+_MOST_SUGGESTIONS = 20
+"""Each takes a search of all classes."""
 _CHOICES = ("image", "label_map", "instance_map")
 
 
@@ -283,25 +286,36 @@ class _Renumbering(NamedTuple):
         fits = old.void is not None and (old.void > len(domain) or not old.void)
         new = Classes.of_domain(domain, {}, old.void if fits else void_for(len(domain)))
         stated = {old.label_of(name): target for name, target in targets.items()}
-        labels, refusals = {}, {}
-        for label, target in stated.items():
-            labels[label] = VOID if target is None else new.label_of(target)
-        for label, each in enumerate(old.categories, start=1):
-            names = str(each.label), each.name, str(each.label).rpartition(".")[2]
-            if label not in stated and (
-                index := next(filter(None, map(domain.spellings.get, names)), None)
-            ):
-                labels[label] = index
-            elif label not in stated:
-                cure = suggest(each.name, new) or "say what it becomes with --map-classes"
-                refusals[label] = (
-                    f"the class `{each.name}` occurs, but is not in {domain.name} ({cure})"
-                )
+        labels = {n: VOID if name is None else new.label_of(name) for n, name in stated.items()}
+        labels |= _paired(
+            {n: c for n, c in enumerate(old.categories, 1) if n not in stated}, domain
+        )
+        unpaired = [label for label in range(1, len(old) + 1) if label not in labels]
+        refusals = {}
+        for number, label in enumerate(unpaired):
+            name = old[label - 1]
+            near = new.speller.suggest(name) if number < _MOST_SUGGESTIONS else None
+            cure = near or "say what it becomes with --map-classes"
+            refusals[label] = f"the class `{name}` occurs, but is not in {domain.name} ({cure})"
         if old.void is None and VOID not in labels.values():
             new = new.but(void="none")
         elif new.void == BACKGROUND and BACKGROUND in labels.values():
             new = new.but(void=void_for(len(new)))
         return cls(old, new, replace(old.way_to(new, labels), refusals=refusals))
+
+
+def _paired(categories: Mapping[int, Category], domain: Domain) -> dict[int, int]:
+    """Two classes never become one just because they lose their parents."""
+    indices = {label: index for index, label in enumerate(domain.classes, start=1)}
+    exact = {n: indices[c.label] for n, c in categories.items() if c.label in indices}
+
+    def by_any_name(each: Category) -> int:
+        names = str(each.label), each.name, str(each.label).rpartition(".")[2]
+        return next(filter(None, map(domain.spellings.get, names)), 0)
+
+    loose = {n: by_any_name(each) for n, each in categories.items() if n not in exact}
+    claims = Counter([*exact.values(), *loose.values()])
+    return exact | {n: index for n, index in loose.items() if index and claims[index] == 1}
 
 
 @dataclass(frozen=True)
@@ -431,6 +445,14 @@ def _migrated(
     refusals += (
         f"only some fields of {e.name} get other classes" for e in kept & renumberings.keys()
     )
+    if renumberings and (
+        hiding := [f"`{s.name or s.type}`" for s in struct.slots if s.hides_classes]
+    ):
+        raise DataError(
+            f"the labels in {listing(hiding)} cannot be renumbered: DSDL sees no fields there",
+            file=dataset.origin.location,
+            hint="in the schema, declare them under `properties`, outside any union",
+        )
     if refusals:
         raise DataError(
             f"this cannot be carried over: {'; '.join(dict.fromkeys(refusals))}",

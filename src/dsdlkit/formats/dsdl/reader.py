@@ -134,6 +134,7 @@ def dataset_of(
 def _origin(description: Description, samples: Samples, roles: Roles) -> Origin:
     source, folder = description.settings.get("source") or {}, description.spec.folder
     uncarried = [f"the files that `{slot.name}` names" for slot in roles.other_files]
+    uncarried += (f"the files named in `{s.name}`" for s in roles.root.walk() if s.hides_files)
     uncarried += ["the global info"] * (description.global_info_type is not None)
     uncarried += ["the skeleton"] * bool(roles.domain and roles.domain.skeleton)
     return Origin(
@@ -147,6 +148,7 @@ def _origin(description: Description, samples: Samples, roles: Roles) -> Origin:
         has_instances=roles.has_instances,
         uncarried=tuple(uncarried),
         inputs=(*description.sources, *samples.files),
+        written_meta=description.written_meta,
     )
 
 

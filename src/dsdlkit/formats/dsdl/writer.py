@@ -108,7 +108,9 @@ class DsdlWriter(Writer):
             "$import": [*libraries, "defs/classes"],
             "data": data | {"sample-path": _SAMPLES},
         }
-        meta = {"meta": self.dataset.origin.meta | ({"dsdlkit": settings} if settings else {})}
+        meta = {
+            "meta": self.dataset.origin.lasting_meta | ({"dsdlkit": settings} if settings else {})
+        }
         self.output.write(
             ENTRY_FILE, _as_yaml(head | entry, flow=False) + _as_yaml(meta, flow=None)
         )
@@ -127,6 +129,7 @@ class OwnStructWriter(DsdlWriter):
         stored = sample.stored
         assert stored is not None
         value = stored.rewritten(self.struct, partial(self._place, stored))
+        self._copy_hidden_files(stored, stored.reader.roles.root)
         if (name := stored.reader.roles.name) and name.value_in(value):
             value = value | {name.key: sample.name}  # Merging may have changed it.
         losses = sample.read_details(sample.read_maps()).losses if stored.relabel else Counter()
@@ -143,7 +146,16 @@ class OwnStructWriter(DsdlWriter):
                     return self._place(stored, slot, locator)
             return self._place(replace(stored, relabel=None), slot, locator) if is_file else locator
 
-        return msgspec.Raw(msgspec.json.encode(stored.changed(stored.reader.roles.root, (), place)))
+        value = stored.changed(root := stored.reader.roles.root, (), place)
+        with suppress(AttributeError, TypeError):  # The sample may have any shape.
+            self._copy_hidden_files(stored, root)
+        return msgspec.Raw(msgspec.json.encode(value))
+
+    def _copy_hidden_files(self, stored: Stored, root: Slot) -> None:
+        for file in stored.hidden_files(root):
+            with suppress(WrittenTwiceError):
+                self.output.admit(file)
+                self.output.add_file(relative_path(file.path), file, may_link=False)
 
     def _place(self, stored: Stored, slot: Slot, locator: Any) -> Any:
         file, is_changed = stored.reader.media(locator), stored.changes(slot)
@@ -173,7 +185,8 @@ class OwnStructWriter(DsdlWriter):
     def finish(self, results: Iterator[Any]) -> list[str]:
         struct, split = self.struct, self.dataset.origin.split
         version, data = struct.header["$dsdl-version"], dict(struct.header["data"])
-        if struct.info:
+        if struct.info and struct.info_root:
+            self._copy_hidden_files(struct.info, struct.info_root)
             info = {"global-info": struct.global_info(self._place)}
             self.output.write("global-info.json", msgspec.json.format(msgspec.json.encode(info)))
             data["global-info-path"] = "global-info.json"

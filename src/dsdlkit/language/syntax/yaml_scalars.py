@@ -32,6 +32,7 @@ _NUMBER = re.compile(
     r"([-+]?\d{1,300})|(0x[\da-fA-F]{1,200}|0o[0-7]{1,300})|[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?",
     re.ASCII,
 )
+_FRACTION = re.compile(r"-?(0|[1-9]\d*+)(\.\d++)?([eE][-+]?\d++)?", re.ASCII)
 _INDEX = re.compile(r"0|-?[1-9]\d{0,18}", re.ASCII)
 
 
@@ -94,13 +95,18 @@ def _scalar_reader(options: tuple[Node, ...]) -> Reader:
     names = {name: name for name in listed if isinstance(name, str)}
     if "string" not in forms and not names:
         return _flag if "boolean" in forms else untyped
-    # A label's index is listed before its names, and wins over a class that is called `3`.
-    takes_index = forms[0] in ("integer", "number")
+    takes_integers = "integer" in forms or "number" in forms
     others = {json.dumps(each): each for each in listed if isinstance(each, bool | int | float)}
     constants = (_NULLS if "null" in forms or None in listed else {"": None}) | others | names
+    if "boolean" in forms:
+        constants = {key: flag for key, flag in _CONSTANTS.items() if flag is not None} | constants
 
     def read(text: str) -> Any:
-        return int(text) if takes_index and _INDEX.fullmatch(text) else constants.get(text, text)
+        # A label's index wins over a class that is called `3`, and `007` is no number.
+        if takes_integers and _INDEX.fullmatch(text):
+            return int(text)
+        is_fraction = "number" in forms and _FRACTION.fullmatch(text)
+        return untyped(text) if is_fraction else constants.get(text, text)
 
     return read
 
