@@ -38,7 +38,7 @@ def large_coco(shop: Workshop) -> Job:
         for name in ("coco", "dsdl")
     )
     title = f"`validate --no-media`, COCO of {size:,.0f} MB, in at most {size + 300:,.0f} MB"
-    return Job(title, ours, [Peer("the same in DSDL", dsdl, 1 / 1.5)], {"samples": count}, 1)
+    return Job(title, ours, [Peer("the same in DSDL", dsdl, 1 / 1.5)], {"samples": count})
 
 
 def for_many_classes(command: str, output: str, shop: Workshop) -> Job:

@@ -14,6 +14,7 @@ from dsdlkit.findings import Rule
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions
 from dsdlkit.model.media import Media
+from dsdlkit.model.records import stem_of
 from dsdlkit.model.tasks import Task
 from dsdlkit.storage import MediaRoot, OutsideRootError, contents_of, local_only, relative_path
 from dsdlkit.text import listing, plural, suggest
@@ -84,9 +85,9 @@ class Photos:
         self._known = {splitext(path)[0]: path for path in self._paths}
         self._known |= {path: path for path in self._paths}
         self._by_name: dict[str, str | None] = {}
-        uses = Counter(_stem_of(path.replace("\\", "/")) for path in annotated)
+        uses = Counter(stem_of(path.replace("\\", "/")) for path in annotated)
         for key, path in self._known.items():
-            is_shared = basename(key) in self._by_name or uses[_stem_of(path)] > 1
+            is_shared = basename(key) in self._by_name or uses[stem_of(path)] > 1
             self._by_name[basename(key)] = None if is_shared else path
 
     def find(self, *paths: str) -> Media:
@@ -103,10 +104,6 @@ class Photos:
         """Those that lie beside the ones that were found."""
         folders = set(map(dirname, self._used))
         return [path for path in self._paths if path not in self._used and dirname(path) in folders]
-
-
-def _stem_of(path: str) -> str:
-    return splitext(basename(path))[0]
 
 
 def left_out(names: Sequence[str], noun: str, cause: str) -> tuple[str, ...]:

@@ -148,7 +148,11 @@ class Sample:
         )
 
     def but(self, **changes: Any) -> "Sample":
-        return Sample(**vars(self) | changes)
+        if not _TAKEN_AS_GIVEN.issuperset(changes):
+            return Sample(**vars(self) | changes)
+        changed = object.__new__(Sample)  # Readers do this for every sample.
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     def error(self, message: str, hint: str | None = None, code: str | None = None) -> DataError:
         """An error that says where this sample is written."""
@@ -319,6 +323,14 @@ class Sample:
         bare = sum(each.is_box_only for each in self.objects or ())
         details.losses[f"objects with a box and no mask {fate}"] += bare
         return details
+
+
+_TAKEN_AS_GIVEN = Sample.__dataclass_fields__.keys() - {
+    "image",
+    "labels",
+    "instances",
+    "attributes",
+}
 
 
 def _relabelled(

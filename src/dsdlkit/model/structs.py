@@ -4,7 +4,6 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import chain
-from posixpath import basename, splitext
 from typing import Any
 
 import msgspec
@@ -25,7 +24,7 @@ from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, LabelTable
 from dsdlkit.model.maps import Maps
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object, Outline, joined
-from dsdlkit.model.records import Records, names_of
+from dsdlkit.model.records import Records, names_of, stem_of
 from dsdlkit.model.sample import Details, LazyObjects, Sample
 from dsdlkit.storage import MediaRoot
 from dsdlkit_generated.support import as_rings
@@ -72,7 +71,7 @@ class StructReader:
         ):
             image_id = int(image_id)
         return Sample(
-            splitext(basename(self.path_of(value).replace("\\", "/")))[0],
+            stem_of(self.path_of(value).replace("\\", "/")),
             self.file_at(roles.image, value),
             size=_size(roles.size, size) if roles.size else None,
             image_id=image_id,

@@ -219,7 +219,7 @@ def _check_batch(
 
 def _with_lists(sample: Sample) -> Sample:
     """Objects that are worked out on demand can fail, which is to happen once and now."""
-    if not (isinstance(sample.objects, LazyObjects) or isinstance(sample.segments, LazyObjects)):
+    if LazyObjects not in (type(sample.objects), type(sample.segments)):
         return sample
     objects = None if sample.objects is None else [*iter(sample.objects)]
     return sample.but(objects=objects, segments=[*iter(sample.segments)])

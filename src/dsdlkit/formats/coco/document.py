@@ -84,6 +84,10 @@ class Items(msgspec.Struct, gc=False):
         view, spans = memoryview(self.text), iter(self.spans)
         return ((n, view[start:end]) for n, start, end in zip(spans, spans, spans, strict=True))
 
+    def as_list(self) -> bytes:
+        text, spans = self.text, self.spans
+        return b"[%b]" % b",".join(map(text.__getitem__, map(slice, spans[1::3], spans[2::3])))
+
     @property
     def numbers(self) -> Sequence[int]:
         return self.spans[::3]
@@ -535,16 +539,7 @@ def object_from(
     number, score, crowd = annotation.id, annotation.score, bool(annotation.iscrowd)
     if isinstance(number, str):
         number, facts = None, facts | {"id": number}
+    area = annotation.area  # Keywords would make this call take twice as long.
     return Object(
-        label,
-        rle,
-        score,
-        crowd,
-        annotation.area,
-        rings,
-        box,
-        0,
-        number,
-        attributes=facts,
-        position=at,
+        label, rle, score, crowd, area, rings, box, 0, number, None, None, None, facts, at
     )

@@ -1,6 +1,6 @@
 """COCO's instance annotations, and LVIS's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -54,12 +54,25 @@ class _Kind(msgspec.Struct, gc=False):
     attributes: object = None
 
 
-_decode_official = msgspec.json.Decoder(_Official).decode
+_decode_all = msgspec.json.Decoder(list[_Official]).decode
 
 
 def _with_objects(
     labels: Mapping[int, int], has_crowds: bool, mode: ReadFaults, image: Sample, row: ImageRow
 ) -> Sample:
+    try:  # Nearly always, all are sound and have no keys of their own.
+        listed = zip(_decode_all(row.annotations.as_list()), row.annotations.numbers, strict=True)
+        objects = [_of_official(each, labels, ("annotations", number)) for each, number in listed]
+        faults: Sequence[DataError] = image.faults
+    except (msgspec.ValidationError, UnicodeDecodeError, DataError):
+        objects, faults = _one_by_one(labels, mode, image, row)
+    objects = objects if has_crowds else [each.but(crowd=False) for each in objects]
+    return image.but(objects=objects, faults=faults, row=row if mode.goes_on else None)
+
+
+def _one_by_one(
+    labels: Mapping[int, int], mode: ReadFaults, image: Sample, row: ImageRow
+) -> tuple[list[Object], list[DataError]]:
     objects, faults = [], mode.anew(image.faults)
     for number, raw in row.annotations:
         at = "annotations", number
@@ -70,8 +83,7 @@ def _with_objects(
             faults.add(error if mode.goes_on else named, image.file, at)
             if mended := _mended(raw, labels, at, error):
                 objects += [mended] * (error.fix in mode.mends)
-    objects = objects if has_crowds else [each.but(crowd=False) for each in objects]
-    return image.but(objects=objects, faults=faults.found, row=row if mode.goes_on else None)
+    return objects, faults.found
 
 
 def _mended(
@@ -96,15 +108,15 @@ def _mended(
 
 
 def _object(raw: memoryview, labels: Mapping[int, int], at: Position) -> Object:
-    try:
-        official = _decode_official(raw)
-    except (msgspec.ValidationError, UnicodeDecodeError):
-        value = parse_json(raw, dict)
-        annotation, facts = split_known(value, Annotation, "an annotation")
-        if isinstance(mask := annotation.segmentation or [], dict):
-            mask = carried(value["segmentation"]) | dict(mask)  # type: ignore[assignment]
-        return object_from(annotation, facts, labels, mask, at).with_plain_rles()
-    if isinstance(rle := official.segmentation, _OfficialRle):
+    value = parse_json(raw, dict)
+    annotation, facts = split_known(value, Annotation, "an annotation")
+    if isinstance(mask := annotation.segmentation or [], dict):
+        mask = carried(value["segmentation"]) | dict(mask)  # type: ignore[assignment]
+    return object_from(annotation, facts, labels, mask, at).with_plain_rles()
+
+
+def _of_official(official: _Official, labels: Mapping[int, int], at: Position) -> Object:
+    if type(rle := official.segmentation) is _OfficialRle:
         return object_from(official, {}, labels, {"size": rle.size, "counts": rle.counts}, at)
     return object_from(official, {}, labels, rle or [], at)
 
