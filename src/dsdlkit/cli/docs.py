@@ -1,6 +1,7 @@
 """`dsdlkit docs`."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -47,6 +48,8 @@ def run(args: argparse.Namespace) -> int:
     if args.file:
         description = read_description(args.file, args.import_dirs, args.schemas)
         site, inputs = dataset_site(description), [*inputs, *description.sources]
+        del description
+        gc.collect()  # The model of a large class domain takes as much memory as the engine will.
     elif real_path(inputs[0]) == real_path(bundled("schemas")):
         site = specification_site()
     else:
