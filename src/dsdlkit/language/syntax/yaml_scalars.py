@@ -54,10 +54,11 @@ def untyped(draft: Any) -> Any:
 @lru_cache(maxsize=256)
 def reader_for(node: Node) -> Reader:
     """A function that turns a draft into the plain data that `node` is to judge."""
-    return _reader([node], {(): untyped})
+    # In DSDL's own keys, what may be text is text: a class `1.10` is not the class `1.1`.
+    return _reader([node], {(): untyped}, node.kind == "language")
 
 
-def _reader(nodes: list[Node], known: dict[tuple[Node, ...], Reader]) -> Reader:
+def _reader(nodes: list[Node], known: dict[tuple[Node, ...], Reader], as_text: bool) -> Reader:
     """For a value of any of the nodes."""
     options = tuple(dict.fromkeys(option for node in nodes for option in node.flat_options))
     if options in known:
@@ -65,16 +66,16 @@ def _reader(nodes: list[Node], known: dict[tuple[Node, ...], Reader]) -> Reader:
     known[options] = lambda draft: known[options](draft)  # For wherever the value recurs.
     # A schema with no `type` does not ask for text, though it takes it.
     is_open = {each.form for each in options} >= set(TYPES)
-    scalar = untyped if is_open else _scalar_reader(options)
+    scalar = untyped if is_open else _scalar_reader(options, as_text)
     # Options of one shape, such as a ring and a list of rings, are read as one.
     arrays = [each for each in options if each.form == "array"]
-    item = _reader([item for each in arrays for item in (*each.prefix, each.rest)], known)
+    item = _reader([item for each in arrays for item in (*each.prefix, each.rest)], known, as_text)
     objects = [each for each in options if each.form == "object"]
     declared: dict[str, list[Node]] = {}
     for field in (field for each in objects for field in each.properties):
         declared.setdefault(field.name, []).extend([field.node, *field.conditional])
-    fields = {name: _reader(each, known) for name, each in declared.items()}
-    other = _reader([each.others for each in objects if each.others], known)
+    fields = {name: _reader(each, known, as_text) for name, each in declared.items()}
+    other = _reader([each.others for each in objects if each.others], known, as_text)
 
     def read(draft: Any) -> Any:
         if isinstance(draft, str):
@@ -89,12 +90,14 @@ def _reader(nodes: list[Node], known: dict[tuple[Node, ...], Reader]) -> Reader:
     return known[options]
 
 
-def _scalar_reader(options: tuple[Node, ...]) -> Reader:
+def _scalar_reader(options: tuple[Node, ...], as_text: bool) -> Reader:
     forms = [option.form for option in options]
     listed = [value for each in options if each.form == "choice" for value in each.values]
     names = {name: name for name in listed if isinstance(name, str)}
     if "string" not in forms and not names:
         return _flag if "boolean" in forms else untyped
+    if as_text and forms[0] == "string":
+        forms = [form for form in forms if form not in ("integer", "number", "boolean")]
     takes_integers = "integer" in forms or "number" in forms
     others = {json.dumps(each): each for each in listed if isinstance(each, bool | int | float)}
     constants = (_NULLS if "null" in forms or None in listed else {"": None}) | others | names
