@@ -630,3 +630,41 @@ def test_a_mask_finds_its_photo_in_another_case(tmp_path):
     files = {"images/B.JPG": photo(64, 64), "masks/b.png": disc(value=1), "classes.txt": "crack"}
     write(tmp_path, files)
     assert findings(tmp_path) == []
+
+
+def fixed_things(tmp_path, fields, thing):
+    structs = {"Thing": {"label": "Label[Dom]", "polygon": "Polygon", **fields}}
+    samples = [{"image": "a.png", "things": [{"label": 1, "polygon": SQUARE, **thing}]}]
+    path = dataset(tmp_path / "in", OBJECTS, samples, structs=structs, files={"a.png": photo(6, 6)})
+    dsdlkit.fix(path, tmp_path / "out")
+    (sample,) = json.loads((tmp_path / "out/samples.json").read_text())["samples"]
+    return sample["things"][0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "thing"),
+    [
+        ({"head": "BBox", "box": "BBox"}, {"head": [1, 1, 1, 1], "box": [0, 0, 6, 6]}),
+        ({"whole": "Polygon", "area": "Num"}, {"whole": [[[0, 0], [6, 0], [6, 6]]], "area": 99}),
+    ],
+)
+def test_a_box_or_an_area_that_may_be_of_something_else_stays(tmp_path, fields, thing):
+    assert fixed_things(tmp_path, fields, thing).items() >= thing.items()
+
+
+@pytest.mark.parametrize(
+    ("box", "expected"),
+    [([0, 0, 6, 2], [0, 0, 6, 2]), ([-9, 0, 19, 2], [-9, 0, 19, 2]), ([3, 3, 1, 1], [0, 0, 6, 2])],
+)
+def test_a_box_may_stop_at_the_edge_of_the_image(tmp_path, box, expected):
+    thing = {"polygon": [[[-9, 0], [10, 0], [10, 2], [-9, 2]]], "bbox": box}
+    assert fixed_things(tmp_path, {"bbox": "BBox"}, thing)["bbox"] == expected
+    assert "box-misses-polygon" not in codes(tmp_path / "out")
+
+
+def test_a_file_with_the_name_of_one_of_ours_is_not_overwritten(tmp_path):
+    samples, files = [{"notes": "dataset.yaml"}], {"dataset.yaml": "mine"}
+    path = dataset(tmp_path / "in", {"notes": "Loc"}, samples)
+    write(tmp_path / "media", files)
+    with pytest.raises(dsdlkit.UsageError, match="a file of its own by that name"):
+        dsdlkit.fix(path, tmp_path / "out", options=ReadOptions(media_root=tmp_path / "media"))

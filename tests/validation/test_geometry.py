@@ -46,7 +46,11 @@ def plainly(entry):
         found["zero-area"] += not width * height
         found["outside-image"] += outside([(x, y), (x + width, y + height)])
         found["box-misses-polygon"] += not all(
-            x - 2 < px < x + width + 2 and y - 2 < py < y + height + 2 for px, py in points
+            start - 2 < max(at, 0) and min(at, edge) < start + length + 2
+            for point in points
+            for at, start, length, edge in zip(
+                point, (x, y), (width, height), (WIDTH, HEIGHT), strict=True
+            )
         )
     return found
 

@@ -80,7 +80,9 @@ class FieldProblem:
         if (
             self.slot.kind == Role.BOX
             and self.slot.sibling(Role.POLYGON)
+            and self.slot.sibling(Role.BOX)
             and self.slot.siblings(Role.LABEL)
+            and self.slot.scope.parent
         ):
             return replace(fault, fix="safe")
         return fault

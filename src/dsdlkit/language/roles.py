@@ -95,6 +95,12 @@ class ObjectFields:
         return [slot for slot in (self.polygon, self.polygons, self.short_rings, self.rle) if slot]
 
     @cached_property
+    def is_measurable(self) -> bool:
+        """Whether its box and area can only be those of its mask, and not of a head or a crop."""
+        scope = self.label.scope
+        return bool(scope.parent) and all(len(scope.own(e)) < 2 for e in (Role.BOX, Role.POLYGON))
+
+    @cached_property
     def slots(self) -> frozenset[Slot]:
         return frozenset(filter(None, (self.label, self.box, *self.masks, *self.facts.values())))
 

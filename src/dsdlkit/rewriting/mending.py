@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from math import ceil, isfinite
-from operator import mul
+from math import ceil, inf, isfinite
+from operator import mul, sub
 from posixpath import splitext
 from typing import NamedTuple
 
@@ -293,18 +293,17 @@ class Mender:
             rle = check_rle(each.mask) if each.mask else size and polygons_to_rle(drawn, *size)
             if not (drawn or rle_area(each.mask)):
                 return each
-            true: list[float] = _around(drawn) if drawn else list(rle_box(each.mask))
-            if each.bbox is not None or needs_box:
+            whole: list[float] = _around(drawn) if drawn else list(rle_box(each.mask))
+            true = _clipped(whole, size)
+            if (each.bbox is not None or needs_box) and not _is_near(each.bbox, whole):
                 each = each.but(bbox=self._box(each.bbox, true, where))
             if rle and (each.area is not None or needs_area):
                 each = each.but(area=self._area(each.area, rle_area(rle), sum(true[2:]), where))
         return each
 
     def _box(self, box: Sequence[float] | None, true: list[float], where: str) -> list[float]:
-        if box and len(box) == len(true) and min(box[2:]) >= 0:
-            start, length = np.subtract(box, true).reshape(2, 2)
-            if np.abs([start, start + length]).max() < ROUNDING:
-                return list(box)
+        if box and _is_near(box, true):
+            return list(box)
         before = f", in place of {shown(box)}" if box else ""
         self.may("safe", where, f"the box of its mask, {shown(true)}{before}")
         return true
@@ -359,3 +358,18 @@ def covers_nothing(ring: Ring) -> bool:
 def _around(rings: list[Ring]) -> list[float]:
     x, y = ([number for ring in rings for number in ring[axis::2]] for axis in (0, 1))
     return [min(x), min(y), round(max(x) - min(x), 6), round(max(y) - min(y), 6)]
+
+
+def _clipped(box: list[float], size: Size | None) -> list[float]:
+    """A box that lies wholly outside the image stays as it is."""
+    (x, y, width, height), (most_y, most_x) = box, size or (inf, inf)
+    left, top = max(x, 0), max(y, 0)
+    across, down = min(x + width, most_x) - left, min(y + height, most_y) - top
+    return [left, top, round(across, 6), round(down, 6)] if min(across, down) > 0 else box
+
+
+def _is_near(box: Sequence[float] | None, true: list[float]) -> bool:
+    if not box or len(box) != len(true) or min(box[2:]) < 0:
+        return False
+    x, y, width, height = map(sub, box, true)
+    return all(abs(each) < ROUNDING for each in (x, y, x + width, y + height))

@@ -27,7 +27,7 @@ from dsdlkit.model.objects import Object
 from dsdlkit.model.records import Records
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.structs import Stored, Struct, StructReader, is_locator
-from dsdlkit.rewriting.mending import Mender, OpenMap, Ring, covers_nothing
+from dsdlkit.rewriting.mending import Mender, OpenMap, Ring
 from dsdlkit.storage import relative_path
 from dsdlkit.validation.rules.photos import with_whole_size
 
@@ -229,6 +229,9 @@ class ValueMender:
         return None
 
     def _object(self, kind: ObjectFields, item: _Cell) -> None:
+        if not kind.is_measurable:
+            return
+
         def cells(slot: Slot | None) -> list[_Cell]:
             return item.below(kind.label.scope, slot)
 
@@ -248,8 +251,6 @@ class ValueMender:
             rings = [ring for each in polygons for ring in each or ()]
             mask = rle and check_rle(with_whole_size(rle))
             old = Object(0, mask, area=_as(area.value, _Number), polygon=rings, bbox=stated)
-            if not item.steps:  # The sample itself is the object, which cannot be removed.
-                old = old.but(polygon=[ring for ring in rings if not covers_nothing(ring)])
             new = self._mender.measured(
                 old,
                 self._size_around(kind.label, item),

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from dsdlkit.errors import DataError
+from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats.dsdl.reader import ENTRY_FILE
 from dsdlkit.formats.writer import Writer, WrittenTwiceError, image_name, write_list
 from dsdlkit.language import Slot
@@ -19,6 +19,7 @@ from dsdlkit.language.spec import STANDARD, Role
 from dsdlkit.maps import encode_map
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Attributes, void_for
+from dsdlkit.model.media import Media
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.standard import Standard
 from dsdlkit.model.structs import Stored, is_locator
@@ -27,6 +28,7 @@ from dsdlkit.storage import relative_path
 FORMAT_VERSION = 1
 _DOMAIN = "Classes"
 _SAMPLES = "samples.json"
+_GLOBAL_INFO = "global-info.json"
 
 
 @dataclass
@@ -153,6 +155,7 @@ class OwnStructWriter(DsdlWriter):
 
     def _copy_hidden_files(self, stored: Stored, root: Slot) -> None:
         for file in stored.hidden_files(root):
+            _refuse_our_names(relative_path(file.path), file)
             with suppress(WrittenTwiceError):
                 self.output.admit(file)
                 self.output.add_file(relative_path(file.path), file, may_link=False)
@@ -174,6 +177,7 @@ class OwnStructWriter(DsdlWriter):
                 for each in labels.values_in(stored.value)
             )
             path += ".ids" * is_shared + suffix * (is_shared or not path.lower().endswith(suffix))
+        _refuse_our_names(path, file)
         with suppress(WrittenTwiceError):  # Several samples may name one file.
             if content is not None:
                 self.output.write(path, content)
@@ -188,8 +192,8 @@ class OwnStructWriter(DsdlWriter):
         if struct.info and struct.info_root:
             self._copy_hidden_files(struct.info, struct.info_root)
             info = {"global-info": struct.global_info(self._place)}
-            self.output.write("global-info.json", msgspec.json.format(msgspec.json.encode(info)))
-            data["global-info-path"] = "global-info.json"
+            self.output.write(_GLOBAL_INFO, msgspec.json.format(msgspec.json.encode(info)))
+            data["global-info-path"] = _GLOBAL_INFO
         structs = {
             key: body for key, body in struct.definitions.items() if body["$def"] == "struct"
         }
@@ -200,6 +204,13 @@ class OwnStructWriter(DsdlWriter):
         source = {"source": {**struct.settings.get("source", {}), "split": split}} if split else {}
         self._write_entry(results, version, libraries, domains, data, struct.settings | source)
         return []
+
+
+def _refuse_our_names(path: str, file: Media) -> None:
+    ours = ENTRY_FILE, _SAMPLES, _GLOBAL_INFO, "defs/classes.yaml", "defs/sample.yaml"
+    if path.casefold() in ours:
+        message = "a sample names this file, but the copy has a file of its own by that name"
+        raise UsageError(message, file=file.name, hint="rename it")
 
 
 def _present(fields: Attributes) -> Attributes:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dsdlkit.errors import DataError
+from dsdlkit.errors import DataError, Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.roles import ObjectFields
 from dsdlkit.language.spec import Role
@@ -54,7 +54,7 @@ def check_geometry(batch: Batch, sizes: ImageSizes) -> None:
             _check_extents(batch, column, extents, sizes, "polygon")
             box = column.slot.sibling(Role.BOX)
             if box in boxes and len(column) and column.slot.sibling(Role.POLYGON):
-                _check_holds(batch, batch.columns[box], boxes[box], column, extents)
+                _check_holds(batch, batch.columns[box], boxes[box], column, extents, sizes)
 
 
 def _check_boxes(batch: Batch, column: FieldColumn, extents: Extents) -> None:
@@ -65,8 +65,13 @@ def _check_boxes(batch: Batch, column: FieldColumn, extents: Extents) -> None:
         column,
         rows_with(extents.corners[:, :2] > extents.corners[:, 2:]),
         lambda index: f"the box {shown(column.values[index])} has a negative width or height",
-        fix="safe" if any(kind.box is column.slot for kind in batch.roles.drawn) else None,
+        fix=_box_fix(batch, column),
     )
+
+
+def _box_fix(batch: Batch, boxes: FieldColumn) -> Safety | None:
+    is_measured = any(kind.box is boxes.slot and kind.is_measurable for kind in batch.roles.drawn)
+    return "safe" if is_measured else None
 
 
 def _check_polygons(batch: Batch, column: FieldColumn, extents: Extents) -> None:
@@ -133,7 +138,7 @@ def _holds_any(batch: Batch, scope: Slot, *fields: Slot | None) -> Flags:
 def _check_extents(
     batch: Batch, column: FieldColumn, extents: Extents, sizes: ImageSizes, noun: str
 ) -> None:
-    is_mask = any(kind.polygon is column.slot for kind in batch.roles.drawn)
+    is_mask = any(kind.polygon is column.slot and kind.is_measurable for kind in batch.roles.drawn)
     flat, lack = extents.is_flat.nonzero()[0], f"the {noun} has no area"
     batch.report(Rule.ZERO_AREA, column, flat, lack, fix="unsafe" if is_mask else None)
     corners, size = extents.corners, sizes.around(column)
@@ -147,18 +152,25 @@ def _check_extents(
 
 
 def _check_holds(
-    batch: Batch, boxes: FieldColumn, box: Extents, polygons: FieldColumn, polygon: Extents
+    batch: Batch,
+    boxes: FieldColumn,
+    box: Extents,
+    polygons: FieldColumn,
+    polygon: Extents,
+    sizes: ImageSizes,
 ) -> None:
+    """A box may stop at the edge of the image."""
     partner = batch.matching(boxes, polygons.slot)
     outer, inner = box.corners, polygon.corners[partner]
-    sticks_out = np.maximum(outer[:, :2] - inner[:, :2], inner[:, 2:] - outer[:, 2:]) >= ROUNDING
+    starts, ends = inner[:, :2].clip(min=0), np.fmin(inner[:, 2:], sizes.around(boxes)[:, ::-1])
+    sticks_out = np.maximum(outer[:, :2] - starts, ends - outer[:, 2:]) >= ROUNDING
     batch.report(
         Rule.BOX_MISSES_POLYGON,
         boxes,
         rows_with(sticks_out & (partner >= 0)[:, None]),
         lambda i: f"the box spans {_span(outer[i])}, but its polygon spans {_span(inner[i])}",
         hint=f"this box is read as {boxes.slot.argument('mode')}",
-        fix="safe" if any(kind.box is boxes.slot for kind in batch.roles.drawn) else None,
+        fix=_box_fix(batch, boxes),
     )
 
 
