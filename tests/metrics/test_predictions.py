@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from dsdlkit import load
 from dsdlkit.metrics import compare, evaluate
 from dsdlkit.parallel import Workers
+from tests.formats.support import cityscapes, coco, coco_document
 from tests.metrics import files
 from tests.metrics.files import dsdl, folder, refused, scored, write_json
 from tests.metrics.scenes import grid
@@ -221,3 +223,16 @@ def test_255_is_no_cause_for_refusal_where_the_class_list_explains_it(tmp_path):
     folder(tmp_path / "images", a="0 0")
     (tmp_path / "classes.txt").write_text("0 background\n255 crack\n")
     assert scored("semantic", tmp_path, masks, "--from", "masks")["classes"]["crack"]["IoU"] == 1
+
+
+def test_results_may_name_an_image_that_has_a_number(tmp_path):
+    truth = coco(tmp_path / "truth")
+    found = [each | {"image_id": "a", "score": 1} for each in coco_document()["annotations"][:2]]
+    write_json(results := tmp_path / "results.json", found)
+    assert evaluate("instance", truth, results)["metrics"]["AP"] == 1
+
+
+def test_a_renamed_class_of_cityscapes_is_named_where_it_counts_no_longer(tmp_path):
+    truth = load(cityscapes(tmp_path)).remap({"car": "auto"})
+    result = evaluate("semantic", truth, truth)
+    assert result["protocol"] == "cityscapes" and "leave out auto" in result["notes"][0]

@@ -11,6 +11,7 @@ from dsdlkit.maps.arrays import Column
 from dsdlkit.metrics.confusion import Cells, Scope
 from dsdlkit.metrics.result import Result, Scores, column_mean, ratio
 from dsdlkit.model.maps import Maps, Table, totals
+from dsdlkit.text import listing
 
 UNSCORED_NAMES = {"unlabeled", *(category.name for category in CLASSES if not category.scored)}
 _CATEGORY_OF = {category.name: category.supercategory for category in CLASSES}
@@ -86,6 +87,9 @@ class CityscapesScores:
             "category_IoU": column_mean(result["categories"].values(), "IoU"),
             "category_iIoU": column_mean(result["categories"].values(), "iIoU"),
         }
+        if others := [name for name in classes if name not in _CATEGORY_OF]:
+            left_out = f"leave out {listing(others)}, since they go by Cityscapes' own names"
+            result["notes"].append(f"iIoU and the categories {left_out}.")
         if self._lacks_instances:
             result["notes"].append(
                 "iIoU is undefined, because the truth has no instance maps. "

@@ -280,7 +280,7 @@ class Classes(tuple[str, ...]):
             _with_sound_ids(list(new.values())),
             self.void if keeps_void else void_for(len(new)),
             has_background,
-            self.protocol if all(goals[n] in (None, c.name) for n, c in old.items()) else None,
+            self.protocol if len(new) == sum(goal is not None for goal in goals.values()) else None,
             spec=self.spec,
         )
         return classes, self.way_to(classes, table)
@@ -397,7 +397,9 @@ def _last_parts(names: Iterable[object]) -> Counter[str]:
 
 def _categories_of(domain: Domain, stated: Mapping[str, Any]) -> list[Category]:
     facts = [stated.get(label) or {} for label in domain.classes]
-    short = [f.get("name", part) for f, part in zip(facts, domain.last_parts, strict=True)]
+    pairs = zip(domain.classes, domain.last_parts, strict=True)
+    own = (label if part[:1].isspace() else part for label, part in pairs)  # As in `St. Bernard`.
+    short = [known.get("name", name) for known, name in zip(facts, own, strict=True)]
     uses = Counter(short)
     names = unique_names(
         name if uses[name] == 1 else label

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import filterfalse
 from posixpath import splitext
 from typing import NamedTuple
 
@@ -130,12 +131,16 @@ def pair_by_id(ids: Collection[Id], truth: Dataset, location: str | None) -> Pai
     by_export = {str(each): position for position, each in enumerate(exported)}
     by_own_id: dict[str, set[int]] = defaultdict(set)
     by_name: dict[str, set[int]] = defaultdict(set)
+    has_names = any(isinstance(each, str) for each in ids)
     for position, sample in enumerate(records):
         if _has_own_id(sample):
             by_own_id[str(sample.image_id)].add(position)
         if not isinstance(sample.image_id, int):
             number = number_in(sample.name)
             for name in [*names_of_sample(sample), *([] if number is None else [str(number)])]:
+                by_name[name].add(position)
+        elif has_names:  # A name that is a number would pass for an id.
+            for name in filterfalse(str.isdecimal, names_of_sample(sample)):
                 by_name[name].add(position)
     known = by_own_id.keys() | by_name.keys()
     # One id that only an export can have given settles what the others are.
