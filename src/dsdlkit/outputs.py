@@ -11,6 +11,7 @@ from dsdlkit.errors import StorageError, UsageError
 from dsdlkit.storage import local_only
 
 _Path = str | os.PathLike[str]
+_MANIFEST = ".dsdlkit-"
 
 
 @contextmanager
@@ -79,7 +80,7 @@ def own_folder(
     target: Path, command: str, inputs: Iterable[_Path] = (), *, overwrite: bool = True
 ) -> Iterator[Path]:
     """Like `staged_folder`, but replaces what `command` wrote there before, and nothing else."""
-    manifest = f".dsdlkit-{command}"
+    manifest = _MANIFEST + command
 
     def refuse_foreign_files() -> None:
         listed = target / manifest
@@ -98,6 +99,10 @@ def own_folder(
         (scratch / manifest).write_bytes(b"\n".join(names))
         refuse_foreign_files()
         _require_room(target, overwrite)
+
+
+def is_own_folder(folder: Path) -> bool:
+    return any(folder.glob(f"{_MANIFEST}*"))
 
 
 def refuse_to_replace(target: Path, inputs: Iterable[_Path]) -> None:

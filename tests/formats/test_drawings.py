@@ -234,6 +234,10 @@ def test_background_and_void_are_painted_or_counted(tmp_path):
     for kept in root, tmp_path / "out", tmp_path / "fixed":
         assert evaluate("semantic", kept, tmp_path / "masks/masks")["metrics"]["mIoU"] == 1
         assert dsdlkit.load(kept)[0].read_instances().masks.sum() == 4
+    assert dsdlkit.load(root).for_training()[0][1]["labels"].tolist() == [1]
+    for name, *options in ("map", "--form", "map"), ("voc", "--to", "voc"):
+        converted(root, tmp_path / name, *options)
+        assert names_of(tmp_path / name, task="semantic") == names_of(tmp_path / "masks")
 
 
 def test_a_missing_photo_is_not_replaced_by_its_namesake(tmp_path):

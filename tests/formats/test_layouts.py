@@ -75,7 +75,8 @@ def findings(root):
     [
         ("{}.json", "images"),
         ("{}/annotations.json", "{}/images"),
-        ("{}/annotations/instances_default.json", "{}/images"),
+        ("{}/annotations/instances_default.json", "{}/images/default"),
+        ("{}/labels.json", "{}/data"),
     ],
 )
 def test_coco_splits_that_go_by_a_files_name_or_a_folders(tmp_path, file, photos):
@@ -91,7 +92,7 @@ def test_a_coco_file_beside_officially_named_ones_is_mentioned(tmp_path):
     for name in ("train.json", "person_keypoints_val.json"):
         write(root / "annotations" / name, support.coco_document())
     said = converted(root, tmp_path / "out")
-    assert "1 file not named instances_SPLIT.json: annotations/train.json" in said
+    assert "1 file not taken for a split: annotations/train.json" in said
 
 
 def test_photos_are_not_written_among_the_annotations(tmp_path):
@@ -152,3 +153,42 @@ def test_samples_that_splits_share_are_dealt_out_once(tmp_path):
     changed["annotations"].pop()
     write(root / "annotations/instances_with_less.json", changed)
     assert dsdlkit.convert(root, tmp_path / "out", split_into={"all": 1}).samples == 3
+
+
+def test_no_coco_file_beside_a_split_is_passed_over_in_silence(tmp_path):
+    root = support.coco(tmp_path / "in")
+    (root / "val").rename(root / "images")
+    text = (root / "annotations/instances_val.json").rename(root / "train.json").read_text()
+    (root / "annotations").rmdir()
+    write(root / "test.json", {"images": [], "categories": []})
+    write(root / "val_results.json", [{"category_id": 1}])
+    assert "1 file not taken for a split: test.json" in converted(root, tmp_path / "out")
+    write(root / "val_fixed.json", text[:-20])
+    assert findings(root) == [("invalid-syntax", "val_fixed.json")]
+
+
+def test_equal_shapes_of_other_classes_are_not_taken_for_repeats(tmp_path):
+    root, renamed = support.coco(tmp_path / "in"), support.coco_document()
+    renamed["categories"][0]["name"] = "statue"
+    other = write(root / "annotations/statues/instances_val.json", renamed)
+    sources = root / "annotations/instances_val.json", other
+    options = dsdlkit.ReadOptions(media_root=root / "val")
+    done = dsdlkit.convert(sources, tmp_path / "out", options=options, split_into={"all": 1})
+    assert done.samples == 3
+
+
+def test_splits_of_masks_with_one_folder_of_photos_and_an_empty_one(tmp_path):
+    write((root := tmp_path / "in") / "classes.txt", "background\nroad")
+    for split in ("train", "val"):
+        photo(root / f"images/{split}.jpg", 1, 2)
+        save(root / f"masks/{split}/{split}_mask.png", [[0, 1]])
+    (root / "masks/test").mkdir()
+    assert (splits_of(root), findings(root)) == (["train", "val"], [])
+
+
+def test_a_conversion_beside_the_splits_is_none_of_them(tmp_path):
+    write(tmp_path / "classes.txt", "background\nroad")
+    photo(tmp_path / "Train/Images/a.jpg", 1, 2)
+    save(tmp_path / "Train/Masks/a.png", [[0, 1]])
+    converted(tmp_path, tmp_path / "out", "--to", "masks")
+    assert splits_of(tmp_path) == ["Train"]

@@ -340,3 +340,16 @@ def test_a_split_without_a_folder_of_labels_is_not_taken_for_background(tmp_path
     assert "no image has a label file, such as labels/val/a.txt" in run("validate", root).out
     (root / "labels/val").mkdir()
     assert [len(each.read_instances()) for each in dsdlkit.load(root)] == [0, 0]
+
+
+def test_a_config_on_one_line(tmp_path):
+    root = yolo(tmp_path, '{"val": "images/val", "names": ["cat", "no"]}')
+    assert list(dsdlkit.load(root).classes) == ["cat", "no"]
+
+
+def test_label_files_at_another_depth_are_noticed(tmp_path):
+    root = yolo(tmp_path / "in")
+    write(root / "labels/val/batch/bare.txt", SQUARE)
+    assert dsdlkit.validate(root, select=["unpaired-file"]).counts == {"unpaired-file": 1}
+    (root / "labels/val/a.txt").unlink()
+    assert "no image has a label file" in run("validate", root).out

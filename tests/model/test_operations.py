@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -254,7 +255,7 @@ def test_masks_of_0_and_255_are_refused_until_it_is_said_what_255_is(tmp_path, k
         with pytest.raises(DataError, match=r"probably binary masks.*void=255"):
             use(built([0, 1], [0, 255]))
     assert built([0, 255], void=255).for_training()[0][1].tolist() == [[0, 255]]
-    assert built([1, 255], [0, 255]).for_training()[1][1].tolist() == [[0, 255]]
+    assert built([0, 1], [1, 255], [0, 255]).for_training()[2][1].tolist() == [[0, 255]]
 
 
 def test_numpys_values_and_paths_are_saved_as_plain_ones(tmp_path):
@@ -274,3 +275,24 @@ def test_merging_takes_what_splitting_gives_and_no_paths():
     assert len(dsdlkit.merge(whole.split({"train": 0.5, "val": 0.5}))) == 3
     with pytest.raises(UsageError, match="takes a list of datasets"):
         dsdlkit.merge(["a", "b"])
+
+
+def test_class_names_that_look_like_other_values_are_read_and_saved_as_written(tmp_path):
+    names = ["1.10", "1.1", "4E10", "-0", "True", "007", "St. Bernard"]
+    (path := tmp_path / "in.yaml").write_text(
+        '$dsdl-version: "0.5.3"\n$import: [semantic-map]\nmeta: {name: x}\n'
+        f"C: {{$def: class_domain, classes: [{', '.join(names)}]}}\n"
+        'data: {sample-type: "SemanticSegmentationSample[cdom=C]", samples: []}\n'
+    )
+    assert [each.label for each in dsdlkit.load(path).categories] == names
+    assert dsdlkit.load(path).classes[-1] == "St. Bernard"
+    Dataset.from_samples(names, [Sample("a", photo(1, 1), [[3]])]).save(tmp_path / "out")
+    assert list(dsdlkit.load(tmp_path / "out").classes) == names
+
+
+def test_a_protocol_outlasts_a_new_name_but_not_the_joining_of_classes():
+    source = built([[1, 2]])
+    source = replace(source, classes=source.classes.but(protocol="voc"))
+    assert source.remap({"car": "auto", "bus": None}).classes.protocol == "voc"
+    joined = source.remap({"bus": "car"})
+    assert joined.classes.protocol is None and "`voc`" in joined.origin.notes[-1]

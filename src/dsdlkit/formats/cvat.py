@@ -85,18 +85,18 @@ def read(request: Request) -> Dataset:
     export = _Export(request.path, request.options)
     split = choose_split(export.subsets, request.split, request.path)
     images, every = export.subsets[split], export.images()
-    photos = Photos(export.root, request.options, (e.attributes.get("name", "") for e in every))
+    wanted = (_photo_paths(name, e) for name, own in export.subsets.items() for _, e in own)
+    photos = Photos(export.root, request.options, wanted)
     paths = [image.attributes.get("name", "") for _, image in images]
-    folders = f"images/{split}", "images", split, ""
     heads = [
         Sample(
             name,
-            photos.find(*(join(folder, path) for folder in folders)),
+            photos.find(_photo_paths(split, image)),
             image_id=name,
             file=file.name,
             positions={"image": image.line},
         )
-        for name, path, (file, image) in zip(names_of(paths), paths, images, strict=True)
+        for name, (file, image) in zip(names_of(paths), images, strict=True)
     ]
     origin = Origin(
         "cvat",
@@ -108,8 +108,16 @@ def read(request: Request) -> Dataset:
         files=tuple(export.files) * request.path.is_dir(),
     )
     rows = [image for _, image in images]
-    drawn = {_label_of(s) for image in every for s in image.children if s.tag in _WITH_AREA}
+    shapes = [shape for image in every for shape in image.children if shape.tag in _WITH_AREA]
+    # No map can be painted of a bare box, until the user says how.
+    can_paint = request.options.box_only or all(shape.tag != "box" for shape in shapes)
+    drawn = set(map(_label_of, shapes if can_paint else ()))
     return drawings.dataset_of(request, _classes(export), heads, rows, _drawn, origin, drawn)
+
+
+def _photo_paths(split: str, image: Element) -> list[str]:
+    name = image.attributes.get("name", "")
+    return [join(folder, name) for folder in (f"images/{split}", "images", split, "")]
 
 
 def _label_of(shape: Element) -> str:

@@ -6,7 +6,7 @@ hold its `group_id` and its `z_order`.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from math import acos, ceil, cos, pi, radians, sin
 from typing import Any
@@ -28,7 +28,7 @@ from dsdlkit.model.labels import BACKGROUND, Encoding, LabelTable
 from dsdlkit.model.objects import Z_ORDER, Object, joined, paint
 from dsdlkit.model.records import Listed
 from dsdlkit.model.sample import BoxOnly, Details, Sample
-from dsdlkit.model.tasks import TASKS, Task
+from dsdlkit.model.tasks import TASKS
 
 GROUP = "group_id"
 Drawing = tuple[Sample, list[Object], Counter[str]]
@@ -122,7 +122,10 @@ def dataset_of(
     needs_map = any(name not in classes and meaning_of(name) is not None for name in labels)
     offered = TASKS if needs_map else TASKS[:2]
     task = choose_task(offered, request.tasks, request.path, own=offered[-1])
-    reader = _Reader(partial(read, classes), request.faults.anew(), task, request.options.box_only)
+    # A caller who would also take the semantic task has a use for the map, as VOC's writer has.
+    has_map = task != "instance" or (needs_map and "semantic" in request.tasks)
+    mode = request.faults.anew(), task != "semantic", has_map, request.options.box_only
+    reader, origin = _Reader(partial(read, classes), *mode), replace(origin, is_drawn=True)
     records = Listed(heads, rows, reader)
     if not classes:
         for fault in (each for sample in records for each in sample.faults):
@@ -135,41 +138,38 @@ def dataset_of(
 class _Reader:
     read: Callable[[ReadFaults, Sample, Any], Drawing]
     mode: ReadFaults
-    task: Task
+    has_objects: bool
+    has_map: bool
     box_only: BoxOnly | None
 
     def __call__(self, head: Sample, row: Any) -> Sample:
         sample, shapes, losses = self.read(faults := self.mode.anew(), head, row)
         sample = sample.but(details=partial(_details, losses), faults=faults.found)
-        if self.task == "semantic":
-            return self._as_map(sample, _to_paint(shapes))
+        if not self.has_objects:
+            return self._as_map(sample, shapes)
         groups: dict[object, list[Object]] = {}
         for position, shape in enumerate(shapes):
             groups.setdefault(_group_of(shape) or position, []).append(shape)
         things = [parts for parts in groups.values() if parts[0].label > BACKGROUND]
-        objects, painted = [_as_one(sample, parts) for parts in things], _to_paint(shapes)
-        # A bare box stops only what needs its pixels, so a sample that has one gets no map yet.
-        if self.task == "panoptic" and (self.box_only or not any(e.is_box_only for e in painted)):
-            return self._as_map(sample, painted).but(objects=objects)
+        objects = [_as_one(sample, parts) for parts in things]
+        if self.has_map:
+            return self._as_map(sample, shapes).but(objects=objects)
         dropped = len(shapes) - sum(map(len, things))
         losses["shapes of the background or of void left out"] += dropped
         return sample.but(objects=objects)
 
     def _as_map(self, sample: Sample, shapes: list[Object]) -> Sample:
         """Only a map can hold the void and the holes that are drawn over other shapes."""
+        masked = {_group_of(each) for each in shapes if not each.is_box_only} - {None}
+        shapes = [each for each in shapes if not (each.is_box_only and _group_of(each) in masked)]
         if self.box_only:
-            masked = sample.but(objects=shapes).with_masks(self.box_only)
-            shapes = list(masked.objects or ())
-            sample = masked.but(objects=None) if self.task == "semantic" else sample
+            filled = sample.but(objects=shapes).with_masks(self.box_only)
+            shapes = list(filled.objects or ())
+            sample = sample if self.has_objects else filled.but(objects=None)
         size = sample.size or (0, 0)
         canvas = paint([sample.rle_of(each, size) for each in shapes], size, range(len(shapes)))
         table = LabelTable(dict(enumerate([BACKGROUND, *(each.label for each in shapes)])))
         return sample.but(labels=np.ascontiguousarray(canvas), encoding=Encoding(table))
-
-
-def _to_paint(shapes: list[Object]) -> list[Object]:
-    masked = {_group_of(each) for each in shapes if not each.is_box_only} - {None}
-    return [each for each in shapes if not (each.is_box_only and _group_of(each) in masked)]
 
 
 def _details(losses: Counter[str], maps: object) -> Details:

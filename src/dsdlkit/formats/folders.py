@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +13,6 @@ from dsdlkit.findings import Rule
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions
 from dsdlkit.model.media import Media
-from dsdlkit.model.records import stem_of
 from dsdlkit.model.tasks import Task
 from dsdlkit.storage import MediaRoot, OutsideRootError, contents_of, local_only, relative_path
 from dsdlkit.text import listing, plural, suggest
@@ -76,8 +74,8 @@ class Folder:
 class Photos:
     """The photos below a root or `media_root`, for annotations that may have been moved since."""
 
-    def __init__(self, root: Folder, options: ReadOptions, annotated: Iterable[str]) -> None:
-        """`annotated` has a path for each image of every split. Namesakes need their own photos."""
+    def __init__(self, root: Folder, options: ReadOptions, wanted: Iterable[Sequence[str]]) -> None:
+        """`wanted` has the paths that each image of every split may have."""
         given = options.media_root
         self.root = root if given is None else Folder(local_only(given), root.follow_links)
         self._paths = self.root.walk("", IMAGE_SUFFIXES)
@@ -85,25 +83,36 @@ class Photos:
         self._known = {splitext(path)[0]: path for path in self._paths}
         self._known |= {path: path for path in self._paths}
         self._by_name: dict[str, str | None] = {}
-        uses = Counter(stem_of(path.replace("\\", "/")) for path in annotated)
         for key, path in self._known.items():
-            is_shared = basename(key) in self._by_name or uses[stem_of(path)] > 1
-            self._by_name[basename(key)] = None if is_shared else path
+            self._by_name[basename(key)] = None if basename(key) in self._by_name else path
+        self._claimed = {self._at(_inside(paths)) for paths in wanted}
 
-    def find(self, *paths: str) -> Media:
-        """The first that exists, with or without its suffix; else the only photo of its name."""
-        inside = []
-        for path in paths:
-            with suppress(OutsideRootError):
-                inside.append(relative_path(path))
-        tries = (*map(self._known.get, inside), *(self._by_name.get(basename(e)) for e in inside))
+    def find(self, paths: Sequence[str]) -> Media:
+        """The first that exists, with or without its suffix; else the only photo of its name.
+
+        That must not be one which another image has by its path.
+        """
+        inside = _inside(paths)
+        namesakes = (self._by_name.get(basename(each)) for each in inside)
+        tries = self._at(inside), *(each for each in namesakes if each not in self._claimed)
         self._used.add(found := next(filter(None, (*tries, *inside)), paths[0]))
         return self.root.media(found)
+
+    def _at(self, paths: Iterable[str]) -> str | None:
+        return next(filter(None, map(self._known.get, paths)), None)
 
     def passed_over(self) -> list[str]:
         """Those that lie beside the ones that were found."""
         folders = set(map(dirname, self._used))
         return [path for path in self._paths if path not in self._used and dirname(path) in folders]
+
+
+def _inside(paths: Iterable[str]) -> list[str]:
+    inside = []
+    for path in paths:
+        with suppress(OutsideRootError):
+            inside.append(relative_path(path))
+    return inside
 
 
 def left_out(names: Sequence[str], noun: str, cause: str) -> tuple[str, ...]:

@@ -108,11 +108,12 @@ def read(request: Request) -> Dataset:
         categories = listed.numbered_from(0 if listed.starts_with_no_class else 1).classes()
     else:
         categories = tuple(Category(n) for n in sorted(labels - {""}) if meaning_of(n) is None)
-    photos = Photos(root, options, (each for each in surveyed if stated[each] is not None))
+    wanted = {e: _photo_paths(e, photo) for e, photo in stated.items() if photo is not None}
+    photos = Photos(root, options, wanted.values())
     heads = [
         Sample(
             name,
-            photos.find(*_photo_paths(each, stated[each] or "")),
+            photos.find(wanted[each]),
             image_id=name,
             file=(file := root.media(each)).name,
             sidecar=file,

@@ -22,7 +22,7 @@ Shape = TypeVar("Shape")
 _decoder: Callable[..., msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 _END_BYTES = 2**16
 _SIGN_OF_LABELME = re.compile(rb'"shapes"\s*:\s*\[\s*[]{]|"imageData"\s*:')
-_SIGN_OF_YOLO = re.compile(rb"""(^|[\r\n])["']?(names|nc)["']?\s*:""")
+_SIGN_OF_YOLO = re.compile(rb"""(^|[\r\n]|[{,]\s*)["']?(names|nc)["']?\s*:""")
 _SIGN_OF_DSDL = re.compile(rb"\$dsdl-version|sample-type")
 _NOT_FINITE = re.compile(rb"-?(NaN|Infinity)")  # Python's json module writes these.
 

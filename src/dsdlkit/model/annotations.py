@@ -165,7 +165,8 @@ class Annotations:
         with self.sample.blamed():
             canvas = paint(self.spans, self.size, self._heights)
         top = painted_maps(self.numbered, canvas, self.sample.file or self.sample.name)
-        return self.maps.under(top, ids_only=ids_only) if self.maps else top
+        is_drawn = bool(self._heights)
+        return self.maps.under(top, ids_only=ids_only, is_drawn=is_drawn) if self.maps else top
 
     def labels(self, values: Column | None = None) -> Integers:
         """The label map, or else the objects painted. `values` gives each label's, void's last."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Siz
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from math import fsum, inf, isclose
 from operator import index as as_index
 from pathlib import Path
@@ -53,6 +53,8 @@ class Origin:
     """What the reader assumed or left out, for the user to see."""
     has_instances: bool = False
     """Whether the source tells instances apart, even if they were not read."""
+    is_drawn: bool = False
+    """Whether any label maps are only painted from its shapes."""
     uncarried: tuple[str, ...] = ()
     """What it holds beyond this model, so that a conversion leaves it behind."""
     inputs: tuple[Path, ...] = ()
@@ -112,16 +114,14 @@ class Dataset(Sequence[Any]):
             raise UsageError("a dataset needs a class besides the background")
         is_list = isinstance(samples, list | tuple)
         is_sequence = hasattr(samples, "__getitem__") and isinstance(samples, Sized)
-        given: Any = samples if is_sequence else iter(samples)
-        if is_sequence:
-            first = [given[at] for at in range(len(given) if is_list else min(len(given), 1))]
-        else:
-            first = list(islice(given, 1))
-        adopt = partial(_adopted, chosen, _encoding_for(chosen, first))
-        seen = list(map(adopt, first))
+        given: Any = samples
+        ahead, rest = tee(map(given.__getitem__, range(len(given))) if is_sequence else given)
+        adopt = partial(_adopted, chosen, _encoding_for(chosen, ahead))
+        del ahead  # Else it would keep every later sample.
+        seen = list(map(adopt, rest if is_list else islice(rest, 1)))
         records: Records = Listed(seen)
         if not is_sequence:
-            records = Deferred(partial(Fetched.spooled, chain(seen, map(adopt, given))))
+            records = Deferred(partial(Fetched.spooled, chain(seen, map(adopt, rest))))
         elif not is_list:
             records = Fetched(partial(_item, adopt, given), range(len(given)))
         has_maps = any(each.instances for each in seen)
@@ -232,7 +232,9 @@ class Dataset(Sequence[Any]):
         """
         from dsdlkit.model.training import TrainingView
 
-        has_only_objects = (self.task, self.form) == ("instance", "polygon")
+        has_only_objects = self.form == "polygon" and (
+            self.task == "instance" or self.origin.is_drawn
+        )
         dataset = self.for_task(task or ("instance" if has_only_objects else "semantic"))
         return TrainingView(dataset, transform, range(len(dataset)))
 
@@ -276,8 +278,11 @@ class Dataset(Sequence[Any]):
         self, classes: Classes, table: LabelTable, removed: str = "removed"
     ) -> "Dataset":
         records = self.records.map(partial(Sample.relabelled, table=table, removed=removed))
-        struct = self.struct and self.struct.over(classes, table)
-        return replace(self, classes=classes, records=records, struct=struct)
+        struct, origin = self.struct and self.struct.over(classes, table), self.origin
+        if self.classes.protocol and not classes.protocol:
+            note = f"These classes are no longer those of the protocol `{self.classes.protocol}`."
+            origin = replace(origin, notes=(*origin.notes, note))
+        return replace(self, classes=classes, records=records, struct=struct, origin=origin)
 
     def split(
         self, shares: Mapping[str, float], *, seed: int = 0, workers: Workers | int | None = None
@@ -400,15 +405,16 @@ def _item(adopt: Callable[[Any], Sample], samples: Any, position: int) -> Sample
     return adopt(samples[position])
 
 
-def _encoding_for(classes: Classes, samples: Sequence[Any]) -> Encoding:
+def _encoding_for(classes: Classes, samples: Iterable[Any]) -> Encoding:
     """Void that is only assumed stays in doubt, unless one of the first maps shows what 255 is."""
     encoding, held = classes.encoding(), Held.NOTHING
     if not classes.assumes_void:
         return encoding
-    for sample in samples[:_MAPS_SURVEYED]:
+    for sample in islice(samples, _MAPS_SURVEYED):
+        if not (isinstance(sample, Sample) and sample.labels):
+            break
         with suppress(DataError):  # Whatever needs the map says what is wrong with it.
-            if isinstance(sample, Sample) and sample.labels:
-                held |= Held.by_map(distinct_values(sample.labels.runs_or_plane()))
+            held |= Held.by_map(distinct_values(sample.labels.runs_or_plane()))
         if held.proves_void(len(classes)):
             return encoding
     return replace(encoding, table=replace(encoding.table, doubts_255=BINARY_ARRAYS_HINT))

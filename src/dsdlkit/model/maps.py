@@ -134,12 +134,15 @@ class Maps:
         places = np.where(rows, present.cumsum()[owners] - 1, NO_SEGMENT)
         return Segments(np.maximum(found, 0), classes, areas[present], crowds, places)
 
-    def under(self, top: "Maps", *, ids_only: bool = False) -> "Maps":
-        """These maps, but for where `top` has an id. With `ids_only`, all labels stay."""
+    def under(self, top: "Maps", *, ids_only: bool = False, is_drawn: bool = False) -> "Maps":
+        """These maps, but for where `top` has an id. With `ids_only`, all labels stay.
+
+        With `is_drawn`, maps that show `top`'s classes also show the holes that were drawn in it.
+        """
         return Maps(
             self.planes + top.planes,
             self.files + top.files,
-            partial(_stacked, self.decoder, len(self.planes), top.decoder, ids_only),
+            partial(_stacked, self.decoder, len(self.planes), top.decoder, ids_only, is_drawn),
             True,
             self.crowds + top.crowds,
             {**self.scores, **top.scores},
@@ -151,12 +154,15 @@ def _stacked(
     planes_below: int,
     top: Decoder,
     ids_only: bool,
+    is_drawn: bool,
     values: tuple[Column, ...],
     counts: Column,
 ) -> tuple[Column, Column]:
     labels, ids = below(values[:planes_below], counts)
     top_labels, top_ids = top(values[planes_below:], counts)
     is_on_top = top_ids > 0
+    if is_drawn and (is_on_top & (labels == top_labels)).any():
+        is_on_top &= labels > 0
     return (
         labels if ids_only else np.where(is_on_top, top_labels, labels),
         np.where(is_on_top, top_ids, ids),

@@ -13,8 +13,6 @@ from dsdlkit.formats.saving import Conversion, Saving
 from dsdlkit.language.spec import StrPath
 from dsdlkit.model.classes import Classes
 from dsdlkit.model.dataset import Dataset, merge
-from dsdlkit.model.records import Records
-from dsdlkit.model.sample import Sample
 from dsdlkit.model.tasks import Form, Task
 from dsdlkit.parallel import Workers
 from dsdlkit.rewriting.class_map import ClassMap
@@ -145,25 +143,25 @@ def _by_name(sources: list[list[Dataset]]) -> list[Dataset]:
 
 def _pooled(sources: list[list[Dataset]]) -> Dataset:
     """All samples, but once where splits share them, as VOC's `trainval` does."""
-    parts, earlier = [], dict[object, tuple[Records, int]]()
+    parts, earlier = [], dict[object, tuple[Dataset, int]]()
     for dataset in (each for splits in sources for each in splits):
         keys = [head.image.name if head.image else head.identity for head in dataset.heads]
-        twins = ((at, *earlier[key]) for at, key in enumerate(keys) if key in earlier)
-        repeats = {at for at, others, n in twins if _is_same(dataset.records[at], others[n])}
+        twins = ((at, earlier[key]) for at, key in enumerate(keys) if key in earlier)
+        repeats = {at for at, twin in twins if _annotations(dataset, at) == _annotations(*twin)}
         parts.append(dataset[[at for at in range(len(keys)) if at not in repeats]])
-        earlier |= {key: (dataset.records, at) for at, key in enumerate(keys) if key}
+        earlier |= {key: (dataset, at) for at, key in enumerate(keys) if key}
     return _merged(parts)
 
 
-def _is_same(first: Sample, second: Sample) -> bool:
-    """Whether two samples of one photo have the same annotations, wherever those are written."""
-
-    def annotations(sample: Sample) -> object:
-        objects = [each.but(position=None, source_id=None) for each in sample.objects or ()]
-        maps = (e.name if e.root else e.plane().tobytes() for e in sample.map_files() if e)
-        return objects, list(maps)
-
-    return annotations(first) == annotations(second)
+def _annotations(dataset: Dataset, position: int) -> object:
+    """Equal for two samples that say the same, wherever that is written."""
+    sample, names = dataset.records[position], dataset.classes.with_background
+    objects = [
+        (names[each.label], each.but(label=0, position=None, source_id=None))
+        for each in sample.objects or ()
+    ]
+    maps = [e.name if e.root else e.plane().tobytes() for e in sample.map_files() if e]
+    return objects, maps, names if maps else None
 
 
 def _merged(parts: list[Dataset]) -> Dataset:

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 from math import isfinite
 from pathlib import Path
-from posixpath import basename
+from posixpath import basename, dirname, join
 from typing import Annotated, Any, TypedDict
 
 import msgspec
@@ -20,7 +20,7 @@ import numpy as np
 from dsdlkit.errors import DataError, Position
 from dsdlkit.findings import Rule
 from dsdlkit.formats.folders import SPLIT_NAME, Folder, choose_split, find_folder, left_out
-from dsdlkit.formats.parsing import ends_of, is_labelme, parse_json, split_known, unexpected
+from dsdlkit.formats.parsing import ends_of, is_labelme, parse_json, shows, split_known, unexpected
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import Request
 from dsdlkit.language.syntax.json_file import carried, offsets_of
@@ -41,9 +41,11 @@ Box = Annotated[list[int | float], msgspec.Meta(max_length=4)]
 
 _SECTIONS = ("images", "categories", "annotations")
 _ANNOTATIONS_IN_CACHE = 512
+_FILES_PROBED = 50
 _ROBOFLOW_FILE = "_annotations.coco.json"
 _EXPORTED_FILE = re.compile(r"result|labels|dataset|instances|.*coco.*|lvis.*", re.I)
-_SIGNS_OF_COCO = (b'"category_id"', b'"neg_category_ids"')
+_SIGNS_OF_COCO = (b'"category_id"', b'"neg_category_ids"', b'"iscrowd"')
+_SIGN_OF_IMAGES = re.compile(rb'\A\s*\{.*"(images|categories|annotations)"', re.S)
 _ABSOLUTE = re.compile(r"[/\\]|.*:")
 _CATEGORY_ID = re.compile(rb'"category_id"\s*:\s*"?(-?\d{1,20})')
 _OTHER_KINDS = ("instances_", "panoptic_", "captions_", "person_keypoints_", "image_info_")
@@ -216,17 +218,22 @@ def _files_by_split(root: Folder, prefix: str, *, looks_inside: bool = True) -> 
     names = root.files(folder, (".json",))
     if official := [name for name in names if prefix in name and "categories" not in name]:
         return {_split_of(Path(name), prefix): folder + name for name in official}
-    names = [name for name in names if folder or _is_exported(root.path / name)]
-    if any(is_labelme(root.path / folder / name) for name in names[:2]):
+    exported = [name for name in names if folder or _is_exported(root.path / name)]
+    if any(is_labelme(root.path / folder / name) for name in exported[:2]):
         return {}
-    paths = {_split_of(root.path / folder / name, prefix): folder + name for name in names}
+    if any(SPLIT_NAME.match(name) for name in exported):  # Then a damaged one is a split too.
+        exported += (name for name in names if _is_a_split(root.path / folder / name))
+    paths = {_split_of(root.path / folder / name, prefix): folder + name for name in exported}
     for name in root.folders():
         if (root.path / name / _ROBOFLOW_FILE).is_file():
             paths[name] = f"{name}/{_ROBOFLOW_FILE}"
-        elif SPLIT_NAME.fullmatch(name) and looks_inside and not names:
-            inner = _files_by_split(Folder(root.path / name), prefix, looks_inside=False)
-            if len(inner) == 1:
-                paths[name] = f"{name}/{inner.popitem()[1]}"
+    if looks_inside and not paths:
+        inner = {
+            name: _files_by_split(Folder(root.path / name), prefix, looks_inside=False)
+            for name in filter(SPLIT_NAME.fullmatch, root.folders())
+        }
+        if all(len(files) <= 1 for files in inner.values()):
+            paths = {name: f"{name}/{path}" for name in inner for path in inner[name].values()}
     return {
         split: path
         for split, path in paths.items()
@@ -241,6 +248,12 @@ def _is_exported(file: Path) -> bool:
         return True
     is_named = _EXPORTED_FILE.fullmatch(file.stem) or SPLIT_NAME.fullmatch(file.stem)
     return bool(is_named) and _shows_coco(file)
+
+
+def _is_a_split(file: Path) -> bool:
+    """Not a list of results, nor the images of a test that come without annotations."""
+    is_named = SPLIT_NAME.match(file.name) and not file.name.lower().startswith("test")
+    return bool(is_named) and shows(file, _SIGN_OF_IMAGES)
 
 
 def _shows_coco(file: Path) -> bool:
@@ -269,14 +282,19 @@ def read_document(request: Request, prefix: str) -> CocoFile:
         file = Folder(root.path).media(Path(os.path.relpath(path, root.path)).as_posix())
     with collector_paused():
         document = file.decode(partial(_parse, request, prefix, root, split, file))
-    return replace(document, notes=left_out(strays, "file", f"not named {prefix}SPLIT.json"))
+    return replace(document, notes=left_out(strays, "file", "not taken for a split"))
 
 
 def _passed_over(root: Folder, read: Collection[str], prefix: str) -> list[str]:
-    """The annotation files of the same kind that lie beside those with official names."""
-    names = (n for n in root.files("annotations", (".json",)) if not n.startswith(_OTHER_KINDS))
-    paths = (path for name in names if (path := f"annotations/{name}") not in read)
-    kept = (path for path in paths if _shows_coco(root.path / path))
+    """The files of the same kind that lie beside those of the splits, or in another split."""
+    folders = {*map(dirname, read), *filter(SPLIT_NAME.fullmatch, root.folders())}
+    paths = (
+        join(folder, name)
+        for folder in sorted(folders)
+        for name in root.files(folder, (".json",))[:_FILES_PROBED]
+        if not name.startswith(_OTHER_KINDS)
+    )
+    kept = (path for path in paths if path not in read and shows(root.path / path, _SIGN_OF_IMAGES))
     return [path for path in kept if is_panoptic(root.path / path) == (prefix == "panoptic_")]
 
 
@@ -375,7 +393,8 @@ def _photos(
     given = request.options.media_root
     location, beside = MediaRoot(os.fspath(root.path)), file.path.removesuffix(basename(file.path))
     usual = [f"{split}/", f"images/{split}/", "images/", beside, f"{beside}images/", "", "data/"]
-    usual.append(f"{split}/images/")
+    # A split's folder may be a whole export.
+    usual += (f"{split}/{each}/" for each in ("images", "data", "images/default"))
     if given is not None:
         location, usual = MediaRoot(given), [""]
     # An absolute name keeps its form, to be refused when it is read.

@@ -42,6 +42,7 @@ from dsdlkit.model.labels import VOID
 from dsdlkit.model.media import Media
 from dsdlkit.model.records import Listed, names_of
 from dsdlkit.model.sample import Sample
+from dsdlkit.outputs import is_own_folder
 from dsdlkit.storage import local_only
 from dsdlkit.text import listing
 
@@ -88,9 +89,12 @@ def _mask_folders(root: Folder) -> dict[str | None, str]:
     """The folder of each split, or the only one under None."""
     if folder := _named(root, "", _MASK_FOLDERS):
         return _splits_in(root, folder)
-    nested = {name: _named(root, name, _MASK_FOLDERS) for name in root.folders()}
-    if any(nested.values()):
-        return {name: folder for name, folder in nested.items() if folder}
+    nested = {
+        name: found for name in root.folders() if (found := _named(root, name, _MASK_FOLDERS))
+    }
+    if nested:  # What dsdlkit wrote beside the splits is none of them.
+        theirs = [name for name in nested if not is_own_folder(root.path / name)]
+        return {name: nested[name] for name in theirs or nested}
     if root.files("", _BESIDE_ITS_IMAGE):
         return {None: ""}
     return {name: name for name in root.folders() if root.files(name, _BESIDE_ITS_IMAGE)}
@@ -105,7 +109,9 @@ def _named(root: Folder, parent: str, names: tuple[str, ...]) -> str | None:
 def _splits_in(root: Folder, folder: str) -> dict[str | None, str]:
     inner = root.folders(folder)
     if any(map(SPLIT_NAME.fullmatch, inner)) and not root.files(folder, MAP_SUFFIXES):
-        return {name: f"{folder}/{name}".lstrip("/") for name in inner}
+        paths = {name: f"{folder}/{name}".lstrip("/") for name in inner}
+        filled = [name for name in inner if root.holds(paths[name], MAP_SUFFIXES)]
+        return {name: paths[name] for name in filled or inner}
     return {None: folder}
 
 
@@ -149,6 +155,11 @@ def find_layout(request: Request) -> Layout:
         for path in mask_root.walk(other, MAP_SUFFIXES)
         if not is_shared or _is_beside_its_image(path)
     ]
+    if split not in folder.split("/"):  # All splits take their photos from this folder.
+        for other in set(folders.values()) - {mask_folder}:
+            theirs = mask_root.by_stem(other, MAP_SUFFIXES, ignored := ReadFaults())
+            taken = _pair(images, theirs, mask_root, ignored)
+            images = {stem: path for stem, path in images.items() if stem not in taken}
     image_root.report_unpaired(images.values(), "mask", faults)
     image_root.report_unpaired((e for e in bare_splits if "test" not in e), "masks", faults)
     searched = tuple(mask_root.path / each for each in folders.values())

@@ -194,14 +194,14 @@ def read(request: Request) -> Dataset:
         raise DataError("this split has no images", file=path, hint=hint)
     classes, lists = _classes(config, Folder(layout.home, options.follow_links), options)
     labels = list(map(_label_path, photos))
-    present = {
-        f"{splitext(join(folder, name))[0]}.txt": join(folder, name)
-        for folder in dict.fromkeys(map(dirname, labels))
-        for name in root.files(folder, (".txt",))
-    }
-    own_folder = _OWN_LABEL_FOLDER.match(labels[0])
-    is_prepared = own_folder and (root.path / own_folder[0]).is_dir()
-    if not (is_prepared or split == "test" or any(each in present for each in labels)):
+    own = {match[0] for match in map(_OWN_LABEL_FOLDER.match, labels) if match}
+    texts = [folder + name for folder in own for name in root.walk(folder, (".txt",))]
+    beside = {dirname(each) for each in labels if not _OWN_LABEL_FOLDER.match(each)}
+    texts += (join(folder, name) for folder in beside for name in root.files(folder, (".txt",)))
+    present = {f"{splitext(each)[0]}.txt": each for each in sorted(texts)}
+    strays = _strays(root, present, set(labels))
+    is_prepared = not strays and any((root.path / folder).is_dir() for folder in own)
+    if not (is_prepared or "test" in (split or "") or any(each in present for each in labels)):
         hint = "a photo's labels are at its path, with `labels` in place of `images`"
         raise DataError(f"no image has a label file, such as {labels[0]}", file=path, hint=hint)
     files = [root.media(present[each]) if each in present else None for each in labels]
@@ -211,7 +211,6 @@ def read(request: Request) -> Dataset:
             names_of(list(photos)), map(root.media, photos), files, strict=True
         )
     ]
-    strays = _strays(root, present, set(labels))
     root.report_unpaired(strays, "image", request.faults)
     origin = Origin(
         "yolo",
