@@ -233,11 +233,20 @@ def test_background_and_void_are_painted_or_counted(tmp_path):
     assert dsdlkit.fix(root, tmp_path / "fixed").changes == ()
     for kept in root, tmp_path / "out", tmp_path / "fixed":
         assert evaluate("semantic", kept, tmp_path / "masks/masks")["metrics"]["mIoU"] == 1
-        assert dsdlkit.load(kept)[0].read_instances().masks.sum() == 4
-    assert dsdlkit.load(root).for_training()[0][1]["labels"].tolist() == [1]
+        assert dsdlkit.load(kept).for_training()[0][1]["masks"].sum() == 4
     for name, *options in ("map", "--form", "map"), ("voc", "--to", "voc"):
         converted(root, tmp_path / name, *options)
         assert names_of(tmp_path / name, task="semantic") == names_of(tmp_path / "masks")
+
+
+def test_only_void_with_an_area_gives_a_label_map_and_stuff_is_in_that_alone(tmp_path):
+    shapes = [shape("cat", "rectangle", 0, 0, 2, 2), shape("sky", "rectangle", 4, 0, 6, 2)]
+    root = labelme(tmp_path / "in", *shapes, shape("__ignore__", "point", 9, 9))
+    assert dsdlkit.load(root).task == "instance"
+    labelme(root, *shapes, shape("__ignore__", "rectangle", 8, 8, 9, 9))
+    converted(root, tmp_path / "out", "--things", "cat")
+    (sample,) = dsdlkit.load(tmp_path / "out")
+    assert len(sample.instances) == 1 and sample.read_labels()[0, :6].tolist() == [1, 1, 0, 0, 2, 2]
 
 
 def test_a_missing_photo_is_not_replaced_by_its_namesake(tmp_path):

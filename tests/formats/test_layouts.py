@@ -163,8 +163,12 @@ def test_no_coco_file_beside_a_split_is_passed_over_in_silence(tmp_path):
     write(root / "test.json", {"images": [], "categories": []})
     write(root / "val_results.json", [{"category_id": 1}])
     assert "1 file not taken for a split: test.json" in converted(root, tmp_path / "out")
-    write(root / "val_fixed.json", text[:-20])
-    assert findings(root) == [("invalid-syntax", "val_fixed.json")]
+    write(root / "train_backup.json", text)
+    write(root / "val.json", text[:-20])
+    assert findings(root) == [("invalid-syntax", "val.json")]
+    assert splits_of(root) == ["train", "val"]
+    write(root / "annotations.json", text)
+    assert splits_of(root) == ["annotations"]
 
 
 def test_equal_shapes_of_other_classes_are_not_taken_for_repeats(tmp_path):
@@ -192,3 +196,11 @@ def test_a_conversion_beside_the_splits_is_none_of_them(tmp_path):
     save(tmp_path / "Train/Masks/a.png", [[0, 1]])
     converted(tmp_path, tmp_path / "out", "--to", "masks")
     assert splits_of(tmp_path) == ["Train"]
+
+
+def test_folders_of_photos_that_only_look_like_splits(tmp_path):
+    write(tmp_path / "classes.txt", "background\nroad")
+    for split, place in ("train", "valley"), ("val", "device0"):
+        photo(tmp_path / f"images/{place}/a.jpg", 1, 2)
+        save(tmp_path / f"masks/{split}/{place}/a.png", [[0, 1]])
+    assert findings(tmp_path) == []

@@ -63,6 +63,17 @@ def test_a_record_gives_back_all_of_its_data(tmp_path, schema, value):
     assert replace(parsed, a=7).to_dict() == value | {"a": 7}
 
 
+def test_a_field_called_others_keeps_its_name_in_a_subclass(tmp_path):
+    schema = {"$schema": DIALECT, "type": "object", "$ref": "#/$defs/Base"}
+    schema |= {
+        "properties": {"others": {}},
+        "$defs": {"Base": {"type": "object", "properties": {"a": {}}}},
+    }
+    code = run("bindings", write(tmp_path / "schema.json", schema), "--language", "python").out
+    parsed = imported(code).parse_sample({"others": 1, "b": 2})
+    assert (parsed.others, parsed.to_dict()) == (1, {"others": 1, "b": 2})
+
+
 def test_the_root_is_the_sample_whatever_else_has_that_name(tmp_path):
     schema = {"$schema": DIALECT, "title": "Batch", "type": "array"}
     schema |= {"items": {"$ref": "#/$defs/Sample"}, "$defs": {"Sample": {"type": "string"}}}

@@ -281,6 +281,9 @@ def test_files_and_labels_where_dsdl_sees_no_fields(tmp_path, wrapped, written):
     with pytest.raises(DataError, match="the labels in `more` cannot be renumbered"):
         dsdlkit.migrate(path, tmp_path / "out", domain(tmp_path, STREET[::-1]), **options)
     assert dsdlkit.load(path, **options).remap({"road": "sky"}).struct is None
+    assert dsdlkit.merge([dsdlkit.load(path, **options)] * 2).struct
+    longer = domain(tmp_path, [*STREET, "bus"])
+    assert dsdlkit.migrate(path, tmp_path / "out", longer, **options).validation.valid
 
 
 def test_values_keep_their_types_and_their_digits(tmp_path):

@@ -123,14 +123,20 @@ class ClassNames:
     records: dict[Node, Dataclass]
     mixins: frozenset[Node]
     """The records that have no slots, since Python lets only one base of a class have any."""
+    has_field_called_others: bool
 
     @classmethod
     def for_all(cls, definitions: Iterable[Node]) -> "ClassNames":
-        later_bases = (base for node in reachable(*definitions) for base in node.bases[1:])
-        return cls({}, {}, {}, frozenset(part for base in later_bases for part in base.parts))
+        nodes = reachable(*definitions)
+        mixins = frozenset(part for node in nodes for base in node.bases[1:] for part in base.parts)
+        return cls(
+            {}, {}, {}, mixins, any("others" in n.keywords.get("properties", ()) for n in nodes)
+        )
 
     def copy(self) -> "ClassNames":
-        return ClassNames({**self.bindings}, {**self.names}, {**self.records}, self.mixins)
+        return replace(
+            self, bindings={**self.bindings}, names={**self.names}, records={**self.records}
+        )
 
 
 class Dataclasses:
@@ -300,6 +306,8 @@ class Dataclasses:
             not node.others or node.others.types
         )
         if not others and (is_open or nullable):
+            if self.known.has_field_called_others and not node.speaks_of_other_keys:
+                scope.taken.add("others")  # It may be that of a subclass.
             others = scope.claim("others")
         return Dataclass(
             self.known.names[node],

@@ -6,7 +6,7 @@ hold its `group_id` and its `z_order`.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from math import acos, ceil, cos, pi, radians, sin
 from typing import Any
@@ -24,7 +24,7 @@ from dsdlkit.maps import Rle, check_rle, merge_rles
 from dsdlkit.maps.arrays import Mask, Size
 from dsdlkit.model.classes import Attributes, Classes, meaning_of
 from dsdlkit.model.dataset import Dataset, Origin
-from dsdlkit.model.labels import BACKGROUND, Encoding, LabelTable
+from dsdlkit.model.labels import BACKGROUND, Encoding, Flags, LabelTable
 from dsdlkit.model.objects import Z_ORDER, Object, joined, paint
 from dsdlkit.model.records import Listed
 from dsdlkit.model.sample import BoxOnly, Details, Sample
@@ -125,7 +125,9 @@ def dataset_of(
     # A caller who would also take the semantic task has a use for the map, as VOC's writer has.
     has_map = task != "instance" or (needs_map and "semantic" in request.tasks)
     mode = request.faults.anew(), task != "semantic", has_map, request.options.box_only
-    reader, origin = _Reader(partial(read, classes), *mode), replace(origin, is_drawn=True)
+    # Stuff has no instances, so beside a panoptic label map it is in that alone.
+    kinds = classes.with_things(request.options.things) if task == "panoptic" else classes
+    reader = _Reader(partial(read, classes), *mode, kinds.is_thing)
     records = Listed(heads, rows, reader)
     if not classes:
         for fault in (each for sample in records for each in sample.faults):
@@ -141,6 +143,7 @@ class _Reader:
     has_objects: bool
     has_map: bool
     box_only: BoxOnly | None
+    is_thing: Flags
 
     def __call__(self, head: Sample, row: Any) -> Sample:
         sample, shapes, losses = self.read(faults := self.mode.anew(), head, row)
@@ -150,7 +153,7 @@ class _Reader:
         groups: dict[object, list[Object]] = {}
         for position, shape in enumerate(shapes):
             groups.setdefault(_group_of(shape) or position, []).append(shape)
-        things = [parts for parts in groups.values() if parts[0].label > BACKGROUND]
+        things = [parts for parts in groups.values() if self.is_thing[parts[0].label]]
         objects = [_as_one(sample, parts) for parts in things]
         if self.has_map:
             return self._as_map(sample, shapes).but(objects=objects)

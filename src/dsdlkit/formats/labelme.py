@@ -36,6 +36,7 @@ _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
 class _Labelled(msgspec.Struct, gc=False):
     label: object = None
+    shape_type: object = None
 
 
 class _Summary(msgspec.Struct, rename="camel"):
@@ -101,13 +102,15 @@ def read(request: Request) -> Dataset:
     listed, own = find_class_list(root, None, options), by_split[split if names else None]
     # The labels of every split are surveyed, so that all agree in their classes and their task.
     surveyed = [each for paths in by_split.values() for each in paths]
-    labels: set[str] = set()
+    labels: dict[str, bool] = {}
     stated = {each: _survey(root.media(each), labels) for each in surveyed}
     paths = [each for each in own if stated[each] is not None]
     if listed:
         categories = listed.numbered_from(0 if listed.starts_with_no_class else 1).classes()
     else:
-        categories = tuple(Category(n) for n in sorted(labels - {""}) if meaning_of(n) is None)
+        categories = tuple(
+            Category(n) for n in sorted(labels.keys() - {""}) if meaning_of(n) is None
+        )
     wanted = {e: _photo_paths(e, photo) for e, photo in stated.items() if photo is not None}
     photos = Photos(root, options, wanted.values())
     heads = [
@@ -134,17 +137,21 @@ def read(request: Request) -> Dataset:
         files=listed.files if listed else (),
     )
     classes, files = Classes.converted(categories), [head.sidecar for head in heads]
-    return drawings.dataset_of(request, classes, heads, files, _drawn, origin, labels)
+    return drawings.dataset_of(
+        request, classes, heads, files, _drawn, origin, filter(labels.get, labels)
+    )
 
 
-def _survey(file: Media, labels: set[str]) -> str | None:
-    """Add a file's labels, and give its photo's path. None for a file of another kind."""
+def _survey(file: Media, labels: dict[str, bool]) -> str | None:
+    """Its photo's path, or None for a file of another kind. Notes which labels have an area."""
     data = b""
     with suppress(DataError):  # Reading the sample says what is wrong with it.
         summary = parse_json(data := file.read(), _Summary)
         if summary.shapes is None:
             return None
-        labels.update(each.label.strip() for each in summary.shapes if isinstance(each.label, str))
+        for each in summary.shapes:
+            if isinstance(each.label, str) and not labels.get(name := each.label.strip()):
+                labels[name] = each.shape_type not in _WITHOUT_AREA
         return summary.image_path if isinstance(summary.image_path, str) else ""
     return None if data.lstrip().startswith(b"[") else ""
 

@@ -53,8 +53,6 @@ class Origin:
     """What the reader assumed or left out, for the user to see."""
     has_instances: bool = False
     """Whether the source tells instances apart, even if they were not read."""
-    is_drawn: bool = False
-    """Whether any label maps are only painted from its shapes."""
     uncarried: tuple[str, ...] = ()
     """What it holds beyond this model, so that a conversion leaves it behind."""
     inputs: tuple[Path, ...] = ()
@@ -73,6 +71,11 @@ class Origin:
     @property
     def first_format(self) -> str:
         return self.converted_from or self.format
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether any label maps that it has were only painted from its shapes."""
+        return self.first_format in ("labelme", "cvat")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -351,6 +354,8 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
     is_alike = all(first and each.struct and each.struct.shape == first.shape for each in parts)
     # Each part's files move to a folder of its own, and hidden paths could not follow them.
     is_movable = first and not any(slot.hides_files for slot in first.slots)
+    if first and any(slot.hides_classes for slot in first.slots):
+        is_movable = is_movable and all(e.classes == classes[: len(e.classes)] for e in parts)
     struct = first.over(classes, tables[0]) if first and is_alike and is_movable else None
     infos = [each.struct.info.value if each.struct and each.struct.info else None for each in parts]
     is_one_info = all(info == infos[0] for info in infos) and len({e.classes for e in parts}) == 1

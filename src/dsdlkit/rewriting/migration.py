@@ -280,6 +280,12 @@ class _Renumbering(NamedTuple):
     new: Classes
     table: LabelTable
 
+    @property
+    def only_appends(self) -> bool:
+        old, new = ([each.label for each in side.categories] for side in (self.old, self.new))
+        is_in_place = all(label == goal for label, goal in self.table.labels.items())
+        return is_in_place and old == new[: len(old)] and self.old.void == self.new.void
+
     @classmethod
     def of(cls, old: Classes, domain: Domain, targets: Mapping[str, str | None]) -> "_Renumbering":
         """Classes pair by their full names, or else without their parents."""
@@ -445,7 +451,7 @@ def _migrated(
     refusals += (
         f"only some fields of {e.name} get other classes" for e in kept & renumberings.keys()
     )
-    if renumberings and (
+    if not all(each.only_appends for each in renumberings.values()) and (
         hiding := [f"`{s.name or s.type}`" for s in struct.slots if s.hides_classes]
     ):
         raise DataError(

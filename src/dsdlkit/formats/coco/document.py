@@ -221,8 +221,13 @@ def _files_by_split(root: Folder, prefix: str, *, looks_inside: bool = True) -> 
     exported = [name for name in names if folder or _is_exported(root.path / name)]
     if any(is_labelme(root.path / folder / name) for name in exported[:2]):
         return {}
-    if any(SPLIT_NAME.match(name) for name in exported):  # Then a damaged one is a split too.
-        exported += (name for name in names if _is_a_split(root.path / folder / name))
+    if not exported:
+        named = [name for name in names if SPLIT_NAME.fullmatch(Path(name).stem)]
+        sound = [name for name in named if _shows_coco(root.path / name)]
+        # Beside a sound split, a damaged one is a split too.
+        exported = [
+            name for name in named if name in sound or (sound and _is_a_split(root.path / name))
+        ]
     paths = {_split_of(root.path / folder / name, prefix): folder + name for name in exported}
     for name in root.folders():
         if (root.path / name / _ROBOFLOW_FILE).is_file():
@@ -246,14 +251,12 @@ def _is_exported(file: Path) -> bool:
     """Outside `annotations/`, a file that has another name must show what it is."""
     if "annotations" in file.name.lower():
         return True
-    is_named = _EXPORTED_FILE.fullmatch(file.stem) or SPLIT_NAME.fullmatch(file.stem)
-    return bool(is_named) and _shows_coco(file)
+    return bool(_EXPORTED_FILE.fullmatch(file.stem)) and _shows_coco(file)
 
 
 def _is_a_split(file: Path) -> bool:
     """Not a list of results, nor the images of a test that come without annotations."""
-    is_named = SPLIT_NAME.match(file.name) and not file.name.lower().startswith("test")
-    return bool(is_named) and shows(file, _SIGN_OF_IMAGES)
+    return not file.name.lower().startswith("test") and shows(file, _SIGN_OF_IMAGES)
 
 
 def _shows_coco(file: Path) -> bool:

@@ -134,14 +134,16 @@ def find_layout(request: Request) -> Layout:
         raise DataError("no masks are in here", file=mask_root.path / mask_folder)
     is_shared = options.masks is None and mask_folder in ("", split)
     images = {k: v for k, v in masks.items() if is_shared and not _is_beside_its_image(v)}
-    bare_splits: list[str] = []
-    if images:
+    is_beside = bool(images)
+    if is_beside:
         folder, masks = mask_folder, {k: v for k, v in masks.items() if k not in images}
     else:
         image_root, folder = _image_folder(root, split, options)
-        bare_splits = _without_masks(image_root, folder, split, names)
         images = image_root.by_stem(folder, IMAGE_SUFFIXES, faults)
     by_image = _pair(images, masks, mask_root, faults)
+    # Where all splits find their photos in one folder, its subfolders are no splits.
+    is_pooled = split not in folder.split("/") and not images.keys().isdisjoint(by_image)
+    bare_splits = [] if is_beside or is_pooled else _without_masks(image_root, folder, split, names)
     paths = [images.pop(stem, f"{folder}/{stem}.jpg".lstrip("/")) for stem in by_image]
     keys = names_of([f"{stem}.png" for stem in by_image])
     pairs = {
@@ -155,13 +157,13 @@ def find_layout(request: Request) -> Layout:
         for path in mask_root.walk(other, MAP_SUFFIXES)
         if not is_shared or _is_beside_its_image(path)
     ]
-    if split not in folder.split("/"):  # All splits take their photos from this folder.
+    if is_pooled:
         for other in set(folders.values()) - {mask_folder}:
             theirs = mask_root.by_stem(other, MAP_SUFFIXES, ignored := ReadFaults())
             taken = _pair(images, theirs, mask_root, ignored)
             images = {stem: path for stem, path in images.items() if stem not in taken}
     image_root.report_unpaired(images.values(), "mask", faults)
-    image_root.report_unpaired((e for e in bare_splits if "test" not in e), "masks", faults)
+    image_root.report_unpaired((e for e in bare_splits if "test" not in e.lower()), "masks", faults)
     searched = tuple(mask_root.path / each for each in folders.values())
     notes = left_out(list(images), "image", "with no mask")
     notes += left_out(bare_splits, "folder", "of images with no masks")
