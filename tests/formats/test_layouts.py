@@ -1,5 +1,7 @@
 """Datasets as tools export them and as archives unpack, named at each level."""
 
+from xml.etree import ElementTree
+
 import pytest
 
 import dsdlkit
@@ -204,3 +206,30 @@ def test_folders_of_photos_that_only_look_like_splits(tmp_path):
         photo(tmp_path / f"images/{place}/a.jpg", 1, 2)
         save(tmp_path / f"masks/{split}/{place}/a.png", [[0, 1]])
     assert findings(tmp_path) == []
+
+
+def test_other_classes_reach_what_a_format_says_beside_its_maps(tmp_path):
+    targets = {"car": "truck", "license plate": None}
+    city = support.cityscapes(tmp_path / "city")
+    dsdlkit.convert(city, tmp_path / "a", None, "cityscapes", task="panoptic", map_classes=targets)
+    drawn = support.read_json(tmp_path / f"a/gtFine/{support.FRAME}_gtFine_polygons.json")
+    assert {each["label"] for each in drawn["objects"]} == {"truck", "truckgroup", "unlabeled"}
+    voc = dsdlkit.load(support.voc(tmp_path / "voc"), split="val", task="semantic")
+    voc.remap({name: f"my {name}" for name in voc.classes}).save(tmp_path / "b", "voc")
+    objects = ElementTree.parse(tmp_path / "b/Annotations/a.xml").findall("object/name")
+    assert objects and all(each.text.startswith("my ") for each in objects)
+
+
+def test_joined_coco_classes_count_from_1_and_keep_what_they_share(tmp_path):
+    document = support.coco_document()
+    document["categories"][1] |= {"supercategory": "person", "keypoints": ["nose"]}
+    document["images"][0]["neg_category_ids"] = [18]
+    joined = dict.fromkeys(["person", "St. Bernard"], "being")
+    done = (
+        dsdlkit.load(support.coco(tmp_path, document)).remap(joined).save(tmp_path / "out", "coco")
+    )
+    written = support.read_json(tmp_path / "out/annotations/instances_val.json")
+    assert written["categories"] == [
+        {"name": "being", "keypoints": ["nose"], "id": 1, "supercategory": "person"}
+    ]
+    assert "neg_category_ids" not in written["images"][0] and "classes' ids" in done.notes[-1]

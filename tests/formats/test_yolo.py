@@ -353,3 +353,20 @@ def test_label_files_at_another_depth_are_noticed(tmp_path):
     assert dsdlkit.validate(root, select=["unpaired-file"]).counts == {"unpaired-file": 1}
     (root / "labels/val/a.txt").unlink()
     assert "no image has a label file" in run("validate", root).out
+
+
+def test_fix_copies_sound_rows_and_keeps_minival_apart(tmp_path):
+    rows = "0 0.25 0.25 1.0007 0.5 0.25 0.75\n"
+    root = yolo(tmp_path / "in", "val: images/val\nminival: images/minival\n" + NAMES, rows)
+    yolo(root, None, folder="images/minival")
+    dsdlkit.fix(root, tmp_path / "out")
+    assert (tmp_path / "out/labels/val/a.txt").read_text() == rows
+    config = yaml.safe_load((tmp_path / "out/data.yaml").read_text())
+    assert (config["val"], config["minival"]) == ("images/val", "images/minival")
+
+
+def test_a_test_without_labels_is_not_dealt_out(tmp_path):
+    root = yolo(tmp_path / "in", "val: images/val\ntest: images/test\n" + NAMES)
+    photo(root / "images/test/c.jpg", 20, 40)
+    done = dsdlkit.convert(root, tmp_path / "out", split_into={"train": 1})
+    assert done.samples == 2 and "left out the split `test`: it has no labels" in done.notes

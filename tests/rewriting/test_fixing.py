@@ -668,3 +668,30 @@ def test_a_file_with_the_name_of_one_of_ours_is_not_overwritten(tmp_path):
     write(tmp_path / "media", files)
     with pytest.raises(dsdlkit.UsageError, match="a file of its own by that name"):
         dsdlkit.fix(path, tmp_path / "out", options=ReadOptions(media_root=tmp_path / "media"))
+
+
+@pytest.mark.parametrize(
+    "listed",
+    ["background\nperson\ncar", "0 sky\n1 a\n2 b", "background 0 0 0\nleaf 0 128 0\nrust 128 0 0"],
+)
+def test_a_voc_set_keeps_its_own_values_and_colours(tmp_path, listed):
+    files = {"classes.txt": listed, "JPEGImages/a.png": photo(1, 4)}
+    write(tmp_path / "in", files | {"SegmentationClass/a.png": grey([[0, 1, 2, 255]])})
+    assert dsdlkit.fix(tmp_path / "in", tmp_path / "out").valid
+    with Image.open(tmp_path / "out/SegmentationClass/a.png") as mask:
+        assert np.array(mask).tolist() == [[0, 1, 2, 255]]
+        assert "leaf" not in listed or mask.getpalette()[3:6] == [0, 128, 0]
+    before, after = (dsdlkit.load(tmp_path / each).categories for each in ("in", "out"))
+    assert before == after
+
+
+def test_files_whose_names_differ_only_in_their_suffixs_case_stay_apart(tmp_path):
+    files = {
+        name: saved(np.full((1, 1, 3), n, np.uint8), "BMP")
+        for n, name in ((1, "m.bmp"), (2, "m.BMP"))
+    }
+    path = dataset(
+        tmp_path / "in", {"seg": "LabelMap[Dom]"}, [{"seg": e} for e in files], files=files
+    )
+    dsdlkit.fix(path, tmp_path / "out")
+    assert [each.seg.read().item() for each in dsdlkit.load(tmp_path / "out")] == [1, 2]

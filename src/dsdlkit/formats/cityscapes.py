@@ -318,7 +318,11 @@ class CityscapesWriter(Writer):
         is_native = self.origin == "cityscapes"
         if is_native and (read.details.outlines or read.details.attributes):
             objects = [
-                {"label": outline.name, "polygon": _whole(outline.polygon), **outline.attributes}
+                {
+                    "label": self._now(outline.name),
+                    "polygon": _whole(outline.polygon),
+                    **outline.attributes,
+                }
                 for outline in read.details.outlines
             ]
             document = msgspec.json.encode(read.details.attributes | {"objects": objects})
@@ -327,6 +331,13 @@ class CityscapesWriter(Writer):
             read, found.segments, *(("source_id", "outlines", "image") if is_native else ())
         )
         return stem
+
+    def _now(self, label: str) -> str:
+        """What has become of a polygon's label. A crowd's ends in `group`."""
+        name, renamed = label.removesuffix("group"), self.dataset.origin.renamed
+        if name not in renamed:
+            return label
+        return now + label[len(name) :] if (now := renamed[name]) else "unlabeled"
 
     @classmethod
     def holds(cls, dataset: Dataset) -> bool:

@@ -25,16 +25,16 @@ from dsdlkit.formats.masks.class_list import (
     Line,
     changed_names,
     find_class_list,
-    format_class_list,
     lines_for,
 )
+from dsdlkit.formats.masks.folder import lines_of, list_of, palette_of, unusual_lines
 from dsdlkit.formats.masks.values import FOREGROUND_ONLY, MaskReader, number_masks
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
-from dsdlkit.formats.writer import Writer, assign_numbers, image_suffix, note_losses
+from dsdlkit.formats.writer import Writer, image_suffix, note_losses
 from dsdlkit.formats.xml import Element, as_list, format_xml, parse_elements
 from dsdlkit.maps import regions, voc_palette
-from dsdlkit.maps.arrays import Column, Size
+from dsdlkit.maps.arrays import Column, Integers, Size
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.classes import Attributes, Category, Classes
 from dsdlkit.model.dataset import Dataset, Origin
@@ -264,6 +264,7 @@ def read(request: Request) -> Dataset:
         "voc",
         str(root.path),
         split,
+        attributes=unusual_lines(found.listed, options, BYTE_MAX) if listed else {},
         notes=left_out(sorted(bare), "image", "with no mask")
         + left_out(unlisted, "mask", "in no split's list"),
         has_instances="instance" in offered,
@@ -294,26 +295,36 @@ class VocWriter(Writer):
     tasks = ("instance", "semantic")
     splits_go = "pooled"
 
-    @property
+    @cached_property
     def has_own_classes(self) -> bool:
-        return any(category.name not in _VOC_VALUES for category in self.dataset.categories)
+        """Also VOC's own names with other values, if that is how a VOC set had them."""
+        if any(category.name not in _VOC_VALUES for category in self.dataset.categories):
+            return True
+        moved = (c.id not in (None, _VOC_VALUES[c.name]) for c in self.dataset.categories)
+        return self.origin == "voc" and any(moved)
 
     @cached_property
-    def values(self) -> list[int]:
-        """Each class's palette index."""
+    def lines(self) -> list[Line]:
+        """The background, each class, and last void."""
         classes = self.dataset.categories
         if len(classes) >= BYTE_MAX:
             raise UsageError(f"a VOC mask holds {BYTE_MAX - 1} classes, not {len(classes):,}")
-        if self.has_own_classes:
-            kept = (c.id if self.origin == "voc" else None for c in classes)
-            return assign_numbers(kept, range(1, BYTE_MAX))
-        return [_VOC_VALUES[category.name] for category in classes]
+        if self.has_own_classes and self.origin == "voc":
+            return lines_of(self.dataset, True, range(BYTE_MAX))
+        standard = [_VOC_VALUES.get(category.name, 0) for category in classes]
+        values = range(1, len(classes) + 1) if self.has_own_classes else standard
+        return [Line("background", 0), *lines_for(classes, values), Line("void", BYTE_MAX)]
+
+    @cached_property
+    def palette(self) -> Integers:
+        listed = palette_of(self.lines) if self.has_own_classes else None
+        return voc_palette() if listed is None else listed
 
     def write(self, read: Annotations, stem: str) -> str:
         found, name = read.segmentation, stem
         self.output.add_image(f"JPEGImages/{name}{image_suffix(read.sample)}", read.sample.image)
-        values = np.array([0, *self.values, BYTE_MAX])[found.runs.table.labels]
-        self.output.write_map(f"SegmentationClass/{name}", found.runs.paint(values), voc_palette())
+        values = np.array([line.value for line in self.lines])[found.runs.table.labels]
+        self.output.write_map(f"SegmentationClass/{name}", found.runs.paint(values), self.palette)
         is_native = self.origin == "voc"
         height, width = read.size
         made_up = {
@@ -324,11 +335,24 @@ class VocWriter(Writer):
         annotation = dict(read.details.attributes) if is_native else made_up
         if self.dataset.task == "instance" and (objects := self._write_objects(read, stem)):
             annotation = (annotation or made_up) | {"object": objects}
+        if is_native and annotation:
+            annotation = self._up_to_date(annotation, image_suffix(read.sample))
         if annotation:
             self.output.write(f"Annotations/{name}.xml", format_xml(annotation))
         kept = ("attributes", "image", "source_id") if is_native else ()
         note_losses(read, found.segments, "occluded", *kept)
         return name
+
+    def _up_to_date(self, annotation: Attributes, suffix: str) -> Attributes:
+        """The source's XML, with the names that its classes and its photo have now."""
+        renamed, file = self.dataset.origin.renamed, annotation.get("filename")
+        if isinstance(file, str) and suffix == ".png" and splitext(file)[1].lower() != suffix:
+            annotation = annotation | {"filename": splitext(file)[0] + suffix}
+        if renamed and self.dataset.task == "semantic" and "object" in annotation:
+            listed = (each for each in as_list(annotation["object"]) if isinstance(each, dict))
+            named = (e | {"name": renamed.get(name := str(e.get("name")), name)} for e in listed)
+            annotation = annotation | {"object": [each for each in named if each["name"]]}
+        return annotation
 
     def keep(self, sample: Sample, stem: str) -> str:
         files = sample.image, sample.labels, sample.instances, sample.sidecar
@@ -363,7 +387,8 @@ class VocWriter(Writer):
         if thing.occluded is not None:
             facts["occluded"] = int(thing.occluded)
         if self.origin == "voc" and thing.attributes:
-            return facts | thing.attributes
+            is_stale = thing.attributes.get("name") in self.dataset.origin.renamed
+            return facts | thing.attributes | (facts if is_stale else {})
         x, y, width, height = box or (0, 0, 0, 0)
         corners = {"xmin": x + 1, "ymin": y + 1, "xmax": x + width, "ymax": y + height}
         return facts | {"difficult": 0, "bndbox": corners}
@@ -372,7 +397,10 @@ class VocWriter(Writer):
         names = "".join(f"{name}\n" for name in results)
         self.output.write(f"{SPLIT_LISTS}/{self.split}.txt", names.encode())
         if self.has_own_classes and self.is_last_split:
-            lines = [Line("background", 0), *lines_for(self.dataset.categories, self.values)]
-            self.output.write("classes.txt", format_class_list(lines).encode())
-        same_ids = [category.id for category in self.dataset.categories] == self.values
-        return self.uncarried("color", *["id"] * same_ids) + changed_names(self.dataset.categories)
+            is_usual = self.lines[-1] == Line("void", BYTE_MAX) != self.lines[0]
+            self.output.write("classes.txt", list_of(self.lines[: -1 if is_usual else None]))
+        classes = self.dataset.categories
+        pairs = zip(classes, self.lines[1:-1], strict=True)
+        kept = ["id"] * all(each.id in (None, line.value) for each, line in pairs)
+        kept += ["info"] * (self.origin == "voc")
+        return self.uncarried("color", *kept) + changed_names(classes)

@@ -448,9 +448,19 @@ def _merged(name: str, sources: list[Category], shared: Mapping[str, int]) -> Ca
         return replace(same, scored=scored)
     new, kinds = _named(name, shared), {each.thing for each in sources}
     thing = next((kind for kind in (True, None) if kind in kinds), False)
-    facts = replace(sources[0], placeholder=False) if len(sources) == 1 else new
+    facts = replace(sources[0], placeholder=False) if len(sources) == 1 else _shared(new, sources)
     thing = thing if new.thing is None else new.thing
     return replace(facts, name=new.name, label=new.label, thing=thing, scored=scored)
+
+
+def _shared(new: Category, sources: list[Category]) -> Category:
+    """With the supercategory and the attributes on which all agree."""
+    parents, first = {each.supercategory for each in sources}, (sources or [new])[0].attributes
+    agreed = {k: v for k, v in first.items() if all(e.attributes.get(k) == v for e in sources)}
+    agreed.pop("name", None)
+    return replace(
+        new, supercategory=parents.pop() if len(parents) == 1 else None, attributes=agreed
+    )
 
 
 def _joined(namesakes: list[Category]) -> Category:

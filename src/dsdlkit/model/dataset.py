@@ -59,6 +59,8 @@ class Origin:
     """The files that describe it, and the folders that were searched for its annotations."""
     files: tuple[Media, ...] = ()
     """Those of its files whose content is in the classes or the attributes."""
+    renamed: Mapping[str, str | None] = field(default_factory=dict)
+    """What `remap` has made of the names that the source's own details still use."""
     written_meta: Attributes = field(default_factory=dict)
     """`meta`, with each scalar as its text."""
 
@@ -285,6 +287,15 @@ class Dataset(Sequence[Any]):
         if self.classes.protocol and not classes.protocol:
             note = f"These classes are no longer those of the protocol `{self.classes.protocol}`."
             origin = replace(origin, notes=(*origin.notes, note))
+        goals = (table.labels[label] for label in range(1, len(self.classes) + 1))
+        now = dict(
+            zip(self.classes, (classes[n - 1] if n > 0 else None for n in goals), strict=True)
+        )
+        renamed = {old: new for old, new in now.items() if new != old}
+        renamed |= {first: old and now.get(old) for first, old in origin.renamed.items()}
+        origin = replace(
+            origin, renamed=renamed, uncarried=origin.uncarried + _lost_ids([self], classes)
+        )
         return replace(self, classes=classes, records=records, struct=struct, origin=origin)
 
     def split(
@@ -378,7 +389,9 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
         written_meta=origins[0].written_meta,
         notes=sum((each.notes for each in origins), ()),
         has_instances=has_instances,
-        uncarried=tuple(dict.fromkeys(chain(*(each.uncarried for each in origins)))),
+        uncarried=tuple(
+            dict.fromkeys(chain(*(each.uncarried for each in origins), _lost_ids(parts, classes)))
+        ),
         inputs=sum((each.inputs for each in origins), ()),
         files=sum((each.files for each in origins), ()),
     )
@@ -390,6 +403,11 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
         for number, (each, table) in enumerate(zip(parts, tables, strict=True), start=1)
     ]
     return Dataset(classes, Joined(records), task, form, origin, struct)
+
+
+def _lost_ids(before: Iterable[Dataset], after: Classes) -> tuple[str, ...]:
+    is_lost = any(each.classes.labels_by_id for each in before) and not after.labels_by_id
+    return ("the classes' ids",) * is_lost
 
 
 def _keeping_digits(value: Any, written: Any) -> Any:

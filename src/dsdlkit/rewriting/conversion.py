@@ -144,13 +144,27 @@ def _by_name(sources: list[list[Dataset]]) -> list[Dataset]:
 def _pooled(sources: list[list[Dataset]]) -> Dataset:
     """All samples, but once where splits share them, as VOC's `trainval` does."""
     parts, earlier = [], dict[object, tuple[Dataset, int]]()
-    for dataset in (each for splits in sources for each in splits):
+    for dataset in (each for splits in sources for each in _without_bare_tests(splits)):
         keys = [head.image.name if head.image else head.identity for head in dataset.heads]
         twins = ((at, earlier[key]) for at, key in enumerate(keys) if key in earlier)
         repeats = {at for at, twin in twins if _annotations(dataset, at) == _annotations(*twin)}
         parts.append(dataset[[at for at in range(len(keys)) if at not in repeats]])
         earlier |= {key: (dataset, at) for at, key in enumerate(keys) if key}
     return _merged(parts)
+
+
+def _without_bare_tests(splits: list[Dataset]) -> list[Dataset]:
+    """In YOLO, a test's photos that nobody labelled look like photos of nothing."""
+    bare = [e for e in splits if e.origin.format == "yolo" and "test" in (e.origin.split or "")]
+    bare = [each for each in bare if not any(head.sidecar for head in each.heads)]
+    first, *others = [each for each in splits if each not in bare] or splits
+    notes = (
+        f"left out the split `{e.origin.split}`: it has no labels" for e in bare if e is not first
+    )
+    return [
+        replace(first, origin=replace(first.origin, notes=(*first.origin.notes, *notes))),
+        *others,
+    ]
 
 
 def _annotations(dataset: Dataset, position: int) -> object:

@@ -265,9 +265,12 @@ class _Split:
         kept = {n: found for n, found in errors.items() if n is not None and n not in gone}
         is_own_struct = dataset.struct is not None
         is_foreign = self.saving.format != dataset.origin.format
-        if kept and not is_own_struct:
+        copied = set(kept)
+        if self.saving.format == "yolo":  # Written anew, a ring that leaves its photo is traced.
+            copied |= set(range(len(dataset))) - self.changes.keys()
+        if copied and not is_own_struct:
             as_they_are = self.source.records.map(_marked)
-            dataset = replace(dataset, records=_in_place_of(dataset.records, as_they_are, kept))
+            dataset = replace(dataset, records=_in_place_of(dataset.records, as_they_are, copied))
         lost = [
             said(each)
             for number, found in errors.items()

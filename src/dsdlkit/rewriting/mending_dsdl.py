@@ -148,7 +148,13 @@ class ValueMender:
         namesakes = (
             replace(old, path=stem + each) for each in MAP_SUFFIXES if each != suffix.lower()
         )
-        if new.path != old.path and any(each.is_there or each.respelled() for each in namesakes):
+        cased = (
+            replace(old, path=stem + each) for each in {suffix.lower(), suffix.upper()} - {suffix}
+        )
+        if new.path != old.path and (
+            any(each.is_there or each.respelled() for each in namesakes)
+            or any(each.is_there and each.read() != old.read() for each in cased)
+        ):
             new = replace(new, path=f"from-{suffix[1:]}/{new.path}")
         if new is not old:
             self._locate(cell, new)

@@ -29,6 +29,7 @@ from dsdlkit.model.sample import Sample
 WrittenImage = tuple[Attributes, list[Attributes]]
 """An item of `images`, and its items of `annotations`. Their ids are only wishes so far."""
 
+_LISTS_OF_LVIS = ("neg_category_ids", "not_exhaustive_category_ids")
 _NUMBER = re.compile(r"(?:COCO_\w+_)?0*([0-9]{1,18})")
 
 
@@ -68,8 +69,8 @@ def number_in(name: str) -> int | None:
 
 def category_ids(dataset: Dataset) -> list[int]:
     """The ids that a dataset's classes get in COCO."""
-    own = (category.id for category in dataset.categories)
-    return assign_numbers(own, range(0 if _is_coco(dataset) else 1, 2**63))
+    own = [category.id for category in dataset.categories]
+    return assign_numbers(own, range(0 if _is_coco(dataset) and 0 in own else 1, 2**63))
 
 
 def _is_coco(dataset: Dataset) -> bool:
@@ -91,6 +92,9 @@ class CocoWriter(Writer):
     def add_image(self, read: Annotations, stem: str, *, named_by_text: bool) -> Attributes:
         """Place the photo, and give its item of `images`."""
         facts = dict(read.details.attributes)
+        if not self.dataset.classes.labels_by_id:
+            stale = [facts.pop(key) for key in _LISTS_OF_LVIS if key in facts]
+            read.losses["LVIS's class lists left out, as the classes have new ids"] += len(stale)
         name = self._file_name(
             read.sample, stem, facts.pop("file_name", None) if self.is_native else None
         )

@@ -253,7 +253,7 @@ def read(request: Request) -> Dataset:
         "masks",
         location,
         layout.split,
-        attributes=_unusual_lines(found.listed, options, void_for(len(found.classes))),
+        attributes=unusual_lines(found.listed, options, void_for(len(found.classes))),
         notes=layout.notes,
         has_instances=is_numbered,
         inputs=layout.mask_folders,
@@ -262,7 +262,7 @@ def read(request: Request) -> Dataset:
     return Dataset(found.classes, Listed(samples), task, "map", origin)
 
 
-def _unusual_lines(listed: ClassList, options: ReadOptions, usual_void: int) -> Attributes:
+def unusual_lines(listed: ClassList, options: ReadOptions, usual_void: int) -> Attributes:
     """The value and colour of the background and of void, where the way back must be told them."""
     stated_void = Line("void", options.void) if isinstance(options.void, int) else None
     lines = {"background": listed.line_of(0), "void": listed.line_of(VOID) or stated_void}
@@ -285,45 +285,57 @@ class _Stated(msgspec.Struct):
     color: Colour | None = None
 
 
+def lines_of(dataset: Dataset, is_native: bool, allowed: range) -> list[Line]:
+    """The background, each class, and last void: as they were, if they are native."""
+    classes, stated = dataset.classes, dataset.origin.attributes if is_native else {}
+    background, void = (
+        split_known(stated.get(kind, {}), _Stated, f"the source's `{kind}`")[0]
+        for kind in ("background", "void")
+    )
+    ids = [c.id if is_native else index for index, c in enumerate(classes.categories, start=1)]
+    head = [background.id or 0] * classes.background
+    values = assign_numbers([*head, *ids], allowed)
+    # Where nothing else needs 0 it is void, as in Cityscapes and ADE20K.
+    usual = void_for(max(values)) if is_native or 0 in values else 0
+    void_value = usual if void.id is None or void.id in values else void.id
+    void_line = Line("void", void_value, void.color)
+    return [
+        Line("background", values[0], background.color) if head else void_line,
+        *lines_for(classes.categories, values[len(head) :]),
+        void_line,
+    ]
+
+
+def palette_of(lines: list[Line]) -> Integers | None:
+    """Colours, if every class has one of its own. Viewers then show the masks in them."""
+    colours = {line.value or 0: line.color for line in lines}
+    stated = list(filter(None, colours.values()))
+    is_telling = all(line.color for line in lines[1:-1]) and len({*stated}) == len(stated)
+    if not (is_telling and 0 <= min(colours) <= max(colours) < _PALETTE_SIZE):
+        return None
+    greys = ((v, v, v) for v in (0, *range(255, 0, -1)))
+    spare = (grey for grey in greys if grey not in stated)  # For the background, then void.
+    palette = np.zeros((_PALETTE_SIZE, 3), np.uint8)
+    palette[list(colours)] = [color or next(spare) for color in colours.values()]
+    return palette
+
+
+def list_of(lines: list[Line]) -> bytes:
+    listed = lines[lines[0] == lines[-1] :]
+    return format_class_list(sorted(listed, key=lambda line: line.value or 0)).encode()
+
+
 class MasksWriter(Writer):
     tasks = ("semantic",)
     splits_go = "together"
 
     @cached_property
     def lines(self) -> list[Line]:
-        """The background, each class, and last void: as they were, if they began as masks."""
-        classes, is_native = self.dataset.classes, self.origin == "masks"
-        stated = self.dataset.origin.attributes if is_native else {}
-        background, void = (
-            split_known(stated.get(kind, {}), _Stated, f"the source's `{kind}`")[0]
-            for kind in ("background", "void")
-        )
-        ids = [c.id if is_native else index for index, c in enumerate(classes.categories, start=1)]
-        head = [background.id or 0] * classes.background
-        values = assign_numbers([*head, *ids], _VALUES)
-        # Where nothing else needs 0 it is void, as in Cityscapes and ADE20K.
-        usual = void_for(max(values)) if is_native or 0 in values else 0
-        void_value = usual if void.id is None or void.id in values else void.id
-        void_line = Line("void", void_value, void.color)
-        return [
-            Line("background", values[0], background.color) if head else void_line,
-            *lines_for(classes.categories, values[len(head) :]),
-            void_line,
-        ]
+        return lines_of(self.dataset, self.origin == "masks", _VALUES)
 
     @cached_property
     def palette(self) -> Integers | None:
-        """Colours, if every class has one of its own. Viewers then show the masks in them."""
-        colours = {line.value or 0: line.color for line in self.lines}
-        stated = list(filter(None, colours.values()))
-        is_telling = all(line.color for line in self.lines[1:-1]) and len({*stated}) == len(stated)
-        if not (is_telling and 0 <= min(colours) <= max(colours) < _PALETTE_SIZE):
-            return None
-        greys = ((v, v, v) for v in (0, *range(255, 0, -1)))
-        spare = (grey for grey in greys if grey not in stated)  # For the background, then void.
-        palette = np.zeros((_PALETTE_SIZE, 3), np.uint8)
-        palette[list(colours)] = [color or next(spare) for color in colours.values()]
-        return palette
+        return palette_of(self.lines)
 
     def write(self, read: Annotations, stem: str) -> str:
         runs, stem = read.runs(), self._below_split(stem)
@@ -342,10 +354,8 @@ class MasksWriter(Writer):
         return f"{self.split}/{stem}" if len(self.splits) > 1 else stem
 
     def finish(self, results: Iterator[str]) -> list[str]:
-        listed = self.lines[self.lines[0] == self.lines[-1] :]
-        text = format_class_list(sorted(listed, key=lambda line: line.value or 0))
         if self.is_last_split:
-            self.output.write("classes.txt", text.encode())
+            self.output.write("classes.txt", list_of(self.lines))
         classes = self.dataset.categories
         same_ids = [each.id for each in classes] == [line.value for line in self.lines[1:-1]]
         kept = ["id"] * same_ids + ["info"] * (self.origin == "masks")

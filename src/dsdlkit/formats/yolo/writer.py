@@ -32,6 +32,7 @@ from dsdlkit.model.sample import Sample
 
 CONFIG_FILE = "data.yaml"
 _KEYS = ("train", "val", "test")
+_MINIVAL = "minival"
 _Ring = list[float]
 _STEPS_IN_A_PIXEL = 5  # COCO's rasteriser rounds every point to these.
 _SHORTEST_SIDE = 10
@@ -111,9 +112,11 @@ class YoloWriter(Writer):
             deque(results, maxlen=0)  # A split with no annotated image gets no folder.
             written = [s for s in self.splits if (self.output.folder / "labels" / s).is_dir()]
             uses = _uses(written)
+            if self.origin == "yolo" and {"val", _MINIVAL} <= uses.keys():
+                uses[_MINIVAL] = _MINIVAL
             # Ultralytics needs both keys. With no `path`, it starts from this file's folder.
             config: dict[str, Any] = {"train": None, "val": None}
-            for key in _KEYS:
+            for key in (*_KEYS, _MINIVAL):
                 if folders := [f"images/{split}" for split in written if uses[split] == key]:
                     config[key] = folders if len(folders) > 1 else folders[0]
             config["names"] = {n: self.dataset.classes[at - 1] for at, n in self.numbers.items()}
