@@ -79,6 +79,9 @@ class Origin:
         """Whether any label maps that it has were only painted from its shapes."""
         return self.first_format in ("labelme", "cvat")
 
+    def noting(self, *notes: str) -> "Origin":
+        return replace(self, notes=(*self.notes, *notes))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Sequence[Any]):
@@ -286,7 +289,7 @@ class Dataset(Sequence[Any]):
         struct, origin = self.struct and self.struct.over(classes, table), self.origin
         if self.classes.protocol and not classes.protocol:
             note = f"These classes are no longer those of the protocol `{self.classes.protocol}`."
-            origin = replace(origin, notes=(*origin.notes, note))
+            origin = origin.noting(note)
         goals = (table.labels[label] for label in range(1, len(self.classes) + 1))
         now = dict(
             zip(self.classes, (classes[n - 1] if n > 0 else None for n in goals), strict=True)
@@ -363,9 +366,10 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
     parts = [each if each.task == task else each.for_task(task) for each in parts]
     first, origins = parts[0].struct, [each.origin for each in parts]
     is_alike = all(first and each.struct and each.struct.shape == first.shape for each in parts)
+    slots = first.slots if first else []
     # Each part's files move to a folder of its own, and hidden paths could not follow them.
-    is_movable = first and not any(slot.hides_files for slot in first.slots)
-    if first and any(slot.hides_classes for slot in first.slots):
+    is_movable = not any(slot.hides_files for slot in slots)
+    if any(slot.hides_classes for slot in slots):
         is_movable = is_movable and all(e.classes == classes[: len(e.classes)] for e in parts)
     struct = first.over(classes, tables[0]) if first and is_alike and is_movable else None
     infos = [each.struct.info.value if each.struct and each.struct.info else None for each in parts]
@@ -397,7 +401,7 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
     )
     left_out = [f"{phrase} of the later datasets" for phrase, is_lost in lost.items() if is_lost]
     if left_out:
-        origin = replace(origin, notes=(*origin.notes, f"left out {listing(left_out)}"))
+        origin = origin.noting(f"left out {listing(left_out)}")
     records = [
         each.records.map(partial(_merged, table, f"{number}/"))
         for number, (each, table) in enumerate(zip(parts, tables, strict=True), start=1)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from posixpath import basename, splitext
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from dsdlkit.model.annotations import Annotations, Segmentation
 from dsdlkit.model.classes import Attributes, Classes
 from dsdlkit.model.labels import BYTE_MAX, VOID
 from dsdlkit.model.objects import Object
+from dsdlkit.model.records import stem_of
 from dsdlkit.model.tasks import Form, Task
 from dsdlkit_generated.extension_instance_entry import ExtendedInstanceEntry
 from dsdlkit_generated.extension_outline import Outline
@@ -86,7 +86,7 @@ class Standard:
         built = getattr(module, self.struct_name)(
             image=image,
             image_id=None if sample.image_id is None else str(sample.image_id),
-            name=None if sample.name == splitext(basename(image))[0] else sample.name,
+            name=None if sample.name == stem_of(image) else sample.name,
             image_size=read.size,
             outlines=outlines or None,
             attributes=details.attributes or None,

@@ -457,14 +457,14 @@ class Struct:
 
     def over(self, classes: Classes, relabel: LabelTable | None = None) -> "Struct | None":
         """The same fields in a domain of other classes. None if their values depend on it."""
-        old = self.domain
-        uses = [s for s in self.slots if old in getattr(s.type, "domains", ())]
+        old, slots = self.domain, self.slots
+        uses = [s for s in slots if old in getattr(s.type, "domains", ())]
         if old is None or any(
             s.kind not in (Role.LABEL, Role.LABEL_MAP) or not s.domain for s in uses
         ):
             return None
         labels, facts = classes.as_domain(panoptic=old.is_panoptic)
-        if tuple(labels[: len(old)]) != old.classes and any(s.hides_classes for s in self.slots):
+        if tuple(labels[: len(old)]) != old.classes and any(s.hides_classes for s in slots):
             return None
         kinds = (
             frozenset(

@@ -119,8 +119,7 @@ def read_splits(
     if not found:
         raise lacking[names[0]]
     notes = (f"left out the split `{name}`: {error.message}" for name, error in lacking.items())
-    origin = replace(found[0].origin, notes=(*found[0].origin.notes, *notes))
-    return [replace(found[0], origin=origin), *found[1:]]
+    return [replace(found[0], origin=found[0].origin.noting(*notes)), *found[1:]]
 
 
 def _by_name(sources: list[list[Dataset]]) -> list[Dataset]:
@@ -161,10 +160,7 @@ def _without_bare_tests(splits: list[Dataset]) -> list[Dataset]:
     notes = (
         f"left out the split `{e.origin.split}`: it has no labels" for e in bare if e is not first
     )
-    return [
-        replace(first, origin=replace(first.origin, notes=(*first.origin.notes, *notes))),
-        *others,
-    ]
+    return [replace(first, origin=first.origin.noting(*notes)), *others]
 
 
 def _annotations(dataset: Dataset, position: int) -> object:

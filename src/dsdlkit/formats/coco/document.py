@@ -242,9 +242,12 @@ def _files_by_split(root: Folder, prefix: str, *, looks_inside: bool = True) -> 
     return {
         split: path
         for split, path in paths.items()
-        if not split.startswith(_OTHER_KINDS)
-        and is_panoptic(root.path / path) == (prefix == "panoptic_")
+        if not split.startswith(_OTHER_KINDS) and _is_of_kind(root.path / path, prefix)
     }
+
+
+def _is_of_kind(file: Path, prefix: str) -> bool:
+    return is_panoptic(file) == (prefix == "panoptic_")
 
 
 def _is_exported(file: Path) -> bool:
@@ -298,7 +301,7 @@ def _passed_over(root: Folder, read: Collection[str], prefix: str) -> list[str]:
         if not name.startswith(_OTHER_KINDS)
     )
     kept = (path for path in paths if path not in read and shows(root.path / path, _SIGN_OF_IMAGES))
-    return [path for path in kept if is_panoptic(root.path / path) == (prefix == "panoptic_")]
+    return [path for path in kept if _is_of_kind(root.path / path, prefix)]
 
 
 def _parse(

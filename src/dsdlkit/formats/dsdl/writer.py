@@ -29,6 +29,7 @@ FORMAT_VERSION = 1
 _DOMAIN = "Classes"
 _SAMPLES = "samples.json"
 _GLOBAL_INFO = "global-info.json"
+_DOMAINS, _STRUCTS = "defs/classes", "defs/sample"
 
 
 @dataclass
@@ -78,18 +79,16 @@ class DsdlWriter(Writer):
             "classes": facts,
         }
         # A copy, so that the dataset means the same to other readers and to later releases.
-        self.output.write("defs/sample.yaml", standard.library.read_bytes().partition(b"\n")[2])
+        self.output.write(f"{_STRUCTS}.yaml", standard.library.read_bytes().partition(b"\n")[2])
         data = {"sample-type": f"{standard.struct_name}[cdom={_DOMAIN}]"}
         domains = {_DOMAIN: {"$def": "class_domain", "classes": labels}}
-        self._write_entry(
-            results, STANDARD.version, ["defs/sample"], domains, data, _present(settings)
-        )
+        self._write_entry(results, STANDARD.version, [_STRUCTS], domains, data, _present(settings))
         return []
 
     def _write_library(self, name: str, version: str, definitions: Attributes) -> None:
         struct, head = self.dataset.struct, _as_yaml({"$dsdl-version": version}, flow=False)
         text = definitions_text(definitions, struct.comments if struct else None)
-        self.output.write(f"defs/{name}.yaml", head + text.encode())
+        self.output.write(f"{name}.yaml", head + text.encode())
 
     def _write_entry(
         self,
@@ -105,9 +104,9 @@ class DsdlWriter(Writer):
             write_list(file, samples)
             file.write(b"}\n")
         head = {"$dsdl-version": version}
-        self._write_library("classes", version, domains)
+        self._write_library(_DOMAINS, version, domains)
         entry = {
-            "$import": [*libraries, "defs/classes"],
+            "$import": [*libraries, _DOMAINS],
             "data": data | {"sample-path": _SAMPLES},
         }
         meta = {
@@ -198,16 +197,16 @@ class OwnStructWriter(DsdlWriter):
             key: body for key, body in struct.definitions.items() if body["$def"] == "struct"
         }
         domains = {key: body for key, body in struct.definitions.items() if key not in structs}
-        libraries = [*struct.imports, *["defs/sample"] * bool(structs)]
+        libraries = [*struct.imports, *[_STRUCTS] * bool(structs)]
         if structs:
-            self._write_library("sample", version, structs)
+            self._write_library(_STRUCTS, version, structs)
         source = {"source": {**struct.settings.get("source", {}), "split": split}} if split else {}
         self._write_entry(results, version, libraries, domains, data, struct.settings | source)
         return []
 
 
 def _refuse_our_names(path: str, file: Media) -> None:
-    ours = ENTRY_FILE, _SAMPLES, _GLOBAL_INFO, "defs/classes.yaml", "defs/sample.yaml"
+    ours = ENTRY_FILE, _SAMPLES, _GLOBAL_INFO, f"{_DOMAINS}.yaml", f"{_STRUCTS}.yaml"
     if path.casefold() in ours:
         message = "a sample names this file, but the copy has a file of its own by that name"
         raise UsageError(message, file=file.name, hint="rename it")

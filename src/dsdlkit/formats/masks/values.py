@@ -268,7 +268,7 @@ def _instance_numbers(data: bytes) -> Integers:
         if error.code != "map-not-single-channel":
             raise
     rgb = decode_rgb(data)
-    return np.ascontiguousarray(rgb[..., 0]) if (rgb == rgb[..., :1]).all() else pack_rgb(rgb)
+    return np.ascontiguousarray(rgb[..., 0]) if is_grey(rgb) else pack_rgb(rgb)
 
 
 def _label_of_instance(void: VoidOption, values: Column) -> Column:
