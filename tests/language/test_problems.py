@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from dsdlkit.language import Slot, read_description, translate
 from dsdlkit.language.faults import Place
 from dsdlkit.language.problems import FieldProblem, Sieve
+from dsdlkit.language.roles import Roles
 from dsdlkit.language.translation import validators_of
 from tests.datasets import HEADER, SQUARE, findings, write
 
@@ -62,7 +63,7 @@ def test_the_parts_have_the_errors_of_the_whole(judges, data):
             del parent[last]
     sample, expected = holder["sample"], {}
     for problem in filter(lambda each: each.is_error, check(sample)):
-        each = FieldProblem.within(problem, root, sample)
+        each = FieldProblem.within(problem, root, sample).seen_in(sample, Roles(root))
         expected.setdefault((each.steps, each.rule, each.topic), each)
     _, found = sieve.sift(json.dumps(sample).encode())
     start = Place("samples.json", (), 0)

@@ -1,7 +1,10 @@
 """A problem and its place in the data. Lines and columns are worked out only if it is shown."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -97,12 +100,18 @@ def missing_space(text: str) -> str | None:
     return found and f"a space is missing after the colon: write `{found[1]}: {found[2]}`"
 
 
+def value_at(data: Any, steps: Iterable[Any]) -> Any:
+    """None where the steps lead nowhere, as they may in faulty data."""
+    try:
+        return reduce(getitem, steps, data)
+    except (LookupError, TypeError):
+        return None
+
+
 def blank(data: Any, steps: Steps) -> None:
     """Put None in place of a faulty value, unless something around it is gone already."""
-    for step in steps[:-1]:
-        data = data and data[step]
-    if data is not None:
-        data[steps[-1]] = None
+    if (holder := value_at(data, steps[:-1])) is not None:
+        holder[steps[-1]] = None
 
 
 def dotted(steps: Steps) -> str:

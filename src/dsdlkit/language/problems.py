@@ -1,9 +1,10 @@
 """Finds what is wrong with a sample, and puts that into DSDL's terms, with a suggestion."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -11,7 +12,8 @@ import msgspec
 from dsdlkit.errors import Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
-from dsdlkit.language.faults import Fault, Place, Steps, about
+from dsdlkit.language.faults import Fault, Place, Steps, about, value_at
+from dsdlkit.language.roles import ObjectFields, Roles
 from dsdlkit.language.spec import Role
 from dsdlkit.language.syntax.json_file import decode_untyped, keys_in_value
 from dsdlkit.language.types import FieldType, Slot
@@ -21,6 +23,7 @@ from dsdlkit_generated.support import Problem, is_list, is_number
 from dsdlkit_generator.decoder import FastDecoder
 from dsdlkit_generator.model import Node
 
+_Number = int | float
 _STRAY_KEYS_TRIED = 10
 _SPLITTERS: dict[str, msgspec.json.Decoder[Any]] = {
     "array": msgspec.json.Decoder(list[msgspec.Raw]),
@@ -39,6 +42,8 @@ class FieldProblem:
     rule: Rule
     topic: str
     """What tells this kind of mistake from others of the same rule."""
+    can_be_measured: bool = False
+    """For a box, whether its object has a mask that says what it should be."""
 
     @classmethod
     def within(cls, problem: Problem, slot: Slot, value: Any, at: Steps = ()) -> "FieldProblem":
@@ -55,6 +60,14 @@ class FieldProblem:
             rule = Rule.WRONG_TYPE
         return cls(problem, slot, steps, value, rule, topic)
 
+    def seen_in(self, sample: Any, roles: Roles) -> "FieldProblem":
+        """With what only the rest of the sample can tell."""
+        for kind in roles.drawn:
+            if kind.box is self.slot and kind.is_measurable:
+                item = value_at(sample, self.steps[: len(self.slot.scope.steps)])
+                return replace(self, can_be_measured=_has_mask(kind, item))
+        return self
+
     @property
     def is_missing_field(self) -> bool:
         """Of a struct, which stays usable, unlike a locator that lacks its path."""
@@ -64,7 +77,7 @@ class FieldProblem:
         if _is_flat_polygon(self.slot, self.value):
             message = about(self.steps, "expected points `[x, y]`, found a flat list of numbers")
             advice = "pair them up: `[[x1, y1], [x2, y2], ...]`"
-            return Fault(self.rule, message, start.below(self.steps), advice, fix="safe")
+            return Fault(self.rule, message, start.below(self.steps), advice, fix=self._polygon_fix)
         fault = Fault.of_problem(self.problem, start)
         if self.is_missing_field:
             return replace(fault, hint=self._rename_hint())
@@ -72,20 +85,18 @@ class FieldProblem:
             assert isinstance(self.slot.type, FieldType)
             message, hint = _unknown_label(self.value, self.slot.type.domains)
             is_text, domain = isinstance(self.value, str), self.slot.domain
-            is_guessed = domain and (domain.meant(self.value) if is_text else self.value == 0)
+            is_index_0 = type(self.value) is int and self.value == 0
+            is_guessed = domain and (domain.meant(self.value) if is_text else is_index_0)
             fix: Safety | None = "unsafe" if is_guessed else None
             return replace(fault, message=about(self.steps, message), hint=hint, fix=fix)
         if self.rule is Rule.TOO_FEW_POINTS:
-            return replace(fault, message=fault.message.replace(" items,", " points,"), fix="safe")
-        if (
-            self.slot.kind == Role.BOX
-            and self.slot.sibling(Role.POLYGON)
-            and self.slot.sibling(Role.BOX)
-            and self.slot.siblings(Role.LABEL)
-            and self.slot.scope.parent
-        ):
-            return replace(fault, fix="safe")
-        return fault
+            message = fault.message.replace(" items,", " points,")
+            return replace(fault, message=message, fix=self._polygon_fix)
+        return replace(fault, fix="safe") if self.can_be_measured else fault
+
+    @property
+    def _polygon_fix(self) -> Safety | None:
+        return "safe" if self.slot.kind == Role.POLYGON and rings_of(self.value) else None
 
     def _rename_hint(self) -> str | None:
         missing = str(self.problem.path[-1])
@@ -120,7 +131,8 @@ class Sieve:
             return self._decode(text), ()
         except msgspec.ValidationError:
             found: _Found = {}
-            return self._rejected(text, (), found), list(found.values())
+            sample = self._rejected(text, (), found)
+            return sample, [each.seen_in(sample, self._roles) for each in found.values()]
 
     def _value(self, text: msgspec.Raw, at: Steps, found: _Found) -> Any:
         try:
@@ -165,6 +177,10 @@ class Sieve:
             if problem.is_error:
                 each = FieldProblem.within(problem, self._slot, value, at)
                 found.setdefault((each.steps, each.rule, each.topic), each)
+
+    @cached_property
+    def _roles(self) -> Roles:
+        return Roles(self._slot)
 
     @cached_property
     def _inner(self) -> dict[str | None, "Sieve"]:
@@ -213,6 +229,34 @@ def _is_flat_polygon(slot: Slot, value: Any) -> bool:
         return False
     rings = value, *value[:1]
     return any(is_list(ring) and len(ring) > 3 and all(map(is_number, ring[:4])) for ring in rings)
+
+
+def rings_of(polygon: Any) -> list[list[float]] | None:
+    """Each as `[x, y, x, y, ...]`, also of a polygon that is written so. None if it is none."""
+    for rings in polygon, [polygon]:
+        with suppress(msgspec.ValidationError):
+            paired = msgspec.convert(rings, list[list[tuple[_Number, _Number]]])
+            return [list(chain.from_iterable(ring)) for ring in paired]
+        with suppress(msgspec.ValidationError):
+            flat = msgspec.convert(rings, list[list[_Number]])
+            if len(flat[0]) >= 6 and not any(len(ring) % 2 for ring in flat):
+                return flat
+    return None
+
+
+def _has_mask(kind: ObjectFields, item: Any) -> bool:
+    """Whether an object, whose values may be wrong, has a mask that can be read."""
+    polygon, listed, rle = (
+        slot and value_at(item, slot.steps_in_scope)
+        for slot in (kind.polygon, kind.polygons, kind.rle)
+    )
+    written = [polygon, *listed] if isinstance(listed, list | tuple) else [polygon]
+    polygons = [rings_of(each or []) for each in written]
+    if None in polygons:
+        return False
+    if rle:
+        return all(value_at(rle, [key]) for key in ("size", "counts"))
+    return any(len(ring) >= 6 for rings in polygons for ring in rings or ())
 
 
 def _unknown_label(label: Any, domains: tuple[Domain, ...]) -> tuple[str, str | None]:

@@ -238,12 +238,12 @@ class Slot:
 
     def value_in(self, holder: Any) -> Any:
         """Its one value in a value of its scope, or None."""
-        for step in self._steps_in_scope:
+        for step in self.steps_in_scope:
             holder = None if holder is None else holder.get(step)
         return holder
 
     @cached_property
-    def _steps_in_scope(self) -> tuple[str | None, ...]:
+    def steps_in_scope(self) -> tuple[str | None, ...]:
         return self.steps[len(self.scope.steps) :]
 
     def argument(self, name: str) -> object:
