@@ -70,6 +70,16 @@ def test_a_declared_rename(properties, required, expected):
     assert codes("schemas/1.0.0", "schemas/2.0.0") == expected
 
 
+def test_a_swap_that_both_versions_declare_is_from_before_them():
+    for version in "1.0.0", "2.0.0":
+        swapped = {"sky": renamed("b"), "b": renamed("sky")}
+        release(version, {**swapped, "inner": {"type": "object", "properties": swapped}})
+        document = dataset({}, "Frame") | {"$dsdl-version": version, "$import": ["frame"]}
+        write(Path(f"{version}.json"), document)
+    assert codes("schemas/1.0.0", "schemas/2.0.0") == ""
+    assert codes("1.0.0.json", "2.0.0.json", "--schemas", "schemas") == "meta-changed"
+
+
 def test_the_changes_between_two_sets_have_the_names():
     release("1.0.0", {"sky": TEXT})
     release("2.0.0", {"weather": renamed("sky")})

@@ -72,12 +72,16 @@ def quoted(names: Iterable[Any]) -> str:
     return listing([f"`{name}`" for name in names])
 
 
-def renames_in(record: Node, old_names: Container[str]) -> dict[str, str]:
+def renames_in(before: Node, record: Node, old_names: Container[str]) -> dict[str, str]:
     """The old name of each field that declares one under `x-dsdl.renamedFrom`, by its new name.
 
     A declaration that is left over from an earlier version counts for nothing.
     """
-    names = {item.name: item.notes.dsdl.get("renamedFrom", item.name) for item in record.properties}
+    earlier, declared = (
+        {item.name: item.notes.dsdl.get("renamedFrom", item.name) for item in each.properties}
+        for each in (before, record)
+    )
+    names = {name: old for name, old in declared.items() if earlier.get(name) != old}
     moved = {old for name, old in names.items() if old != name}
     return {
         name: old

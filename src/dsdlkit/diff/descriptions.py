@@ -27,7 +27,7 @@ from dsdlkit.language.translation import translate
 from dsdlkit.language.types import ANY, FieldType, ListType, Slot, StructType, Type
 from dsdlkit.model.classes import Category, Classes, stated_void
 from dsdlkit_generator.library import states_all
-from dsdlkit_generator.model import Node
+from dsdlkit_generator.model import ANYTHING, Node
 
 _VARIABLE = re.compile(r"\$(?!type\b)[^][=,$\"'\s]+")
 _DESCRIPTIVE_ARGUMENTS = {"id_type"}
@@ -42,7 +42,7 @@ class _Diff:
         self.old, self.new = old, new
         self.old_text, _ = _as_written(old)
         self.new_text, self.places = _as_written(new)
-        roots = filter(None, (new.sample_type, new.global_info_type))
+        roots = filter(None, (t for e in (old, new) for t in (e.sample_type, e.global_info_type)))
         self.inline = {slot.type: slot.schema for root in roots for slot in Slot.of(root).walk()}
         """The schemas of the structs that are written inside another's."""
         self.is_library = old.sample_type is None
@@ -122,8 +122,8 @@ class _Diff:
         needed, needs = (
             {item.name: not item.optional for item in each.fields} for each in (old, new)
         )
-        fields, schema = self.places[new.name] / "$fields", _schema_of(new) or self.inline.get(new)
-        renames = renames_in(schema, needed) if schema else {}
+        earlier, schema = (_schema_of(e) or self.inline.get(e, ANYTHING) for e in (old, new))
+        fields, renames = self.places[new.name] / "$fields", renames_in(earlier, schema, needed)
         yield from field_changes(new.name, needed, needs, renames, lambda name: (fields / name).key)
         was = {item.name: item.type for item in old.fields}
         for item in new.fields:

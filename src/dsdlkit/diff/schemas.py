@@ -193,7 +193,7 @@ class SchemaComparison:
 
     def _objects(self, old: Node, new: Node, where: str) -> Iterator[Change]:
         was, is_now = ({item.name: item for item in each.properties} for each in (old, new))
-        renames = renames_in(new, was)
+        renames = renames_in(old, new, was)
         places = {name: self.place_of(item.node) for name, item in is_now.items()}
         yield from field_changes(
             where,
