@@ -44,4 +44,4 @@ def test_the_same_value_twice_and_options_that_collect_are_fine():
     for jobs in ("1", "2"):
         words = ["-j", jobs, "--jobs", jobs, "--classes", "a", "--classes", "b"]
         args = parser.parse_args(["evaluate", "semantic", "truth", "found", *words])
-        assert (args.jobs, args.classes) == (int(jobs), ["a", "b"])
+        assert (args.jobs, args.only) == (int(jobs), ["a", "b"])

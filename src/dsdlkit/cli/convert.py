@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dsdlkit.cli.options import add_source_options, add_workers, read_options_from, workers_from
+from dsdlkit.cli.options import add_source_options, add_workers, keywords_from
 from dsdlkit.errors import UsageError
 from dsdlkit.formats.registry import WRITABLE
 from dsdlkit.model.tasks import TASKS
@@ -25,7 +25,7 @@ dsdlkit convert batch-1 batch-2 all --map-classes map.yaml --split-into train=0.
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "sources",
+        "source",
         nargs="+",
         type=Path,
         metavar="SOURCE",
@@ -38,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     output = parser.add_argument_group("output")
     output.add_argument(
         "--to",
+        dest="to_format",
         choices=WRITABLE,
         default="dsdl",
         metavar="FORMAT",
@@ -112,26 +113,10 @@ def _shares(text: str) -> dict[str, float]:
 def run(args: argparse.Namespace) -> int:
     from dsdlkit.rewriting.conversion import convert
 
-    done = convert(
-        args.sources,
-        args.target,
-        args.source_format,
-        args.to,
-        task=args.task,
-        form=args.form,
-        split=args.split,
-        options=read_options_from(args),
-        scored_only=args.scored_only,
-        train_ids=args.train_ids,
-        map_classes=args.map_classes,
-        split_into=None if args.split_into is None else _shares(args.split_into),
-        seed=args.seed,
-        skip_invalid=args.skip_invalid,
-        images=args.images,
-        follow_links=args.follow_links,
-        overwrite=args.overwrite,
-        workers=workers_from(args),
-    )
+    keywords = keywords_from(args)
+    if args.split_into is not None:
+        keywords["split_into"] = _shares(args.split_into)
+    done = convert(from_format=keywords.pop("format"), **keywords)
     print_written(done, args.target)
     return 0
 

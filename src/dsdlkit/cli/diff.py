@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from dsdlkit.cli.options import add_import_dirs
+from dsdlkit.cli.options import add_format, add_import_dirs
 from dsdlkit.cli.terminal import paint
 from dsdlkit.diff.changes import Change
 from dsdlkit.text import json_text, plural, printable
@@ -23,12 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a DSDL file, its folder, a folder of schemas, or a git revision of NEW",
     )
     parser.add_argument("new", type=Path, metavar="NEW", help="a later version of it")
-    parser.add_argument(
-        "--format",
-        choices=["text", "json", "github"],
-        default="text",
-        help="how to print (default: text)",
-    )
+    add_format(parser, ["text", "json", "github"])
     add_import_dirs(parser)
 
 
@@ -37,9 +32,9 @@ def run(args: argparse.Namespace) -> int:
 
     changes = diff(args.old, args.new, args.import_dirs, args.schemas)
     breaks = any(change.breaking for change in changes)
-    if args.format == "json":
+    if args.printed_as == "json":
         print(json_text({"breaking": breaks, "changes": [each.to_dict() for each in changes]}))
-    elif args.format == "github":
+    elif args.printed_as == "github":
         _annotate(changes)
     else:
         print_changes(changes)

@@ -6,9 +6,9 @@ import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from dsdlkit.cli.options import add_source_options, add_workers, read_options_from, workers_from
+from dsdlkit.cli.options import add_format, add_source_options, add_workers, keywords_from
 from dsdlkit.cli.terminal import paint
 from dsdlkit.errors import UsageError
 from dsdlkit.model.tasks import TASKS
@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_source_options(parser)
     add_scoring_options(parser)
     output = parser.add_argument_group("output")
-    output.add_argument("--format", choices=list(PRINTERS), default="text")
+    add_format(output, list(PRINTERS))
     output.add_argument("--per-image", action="store_true", help="score each image, worst first")
     output.add_argument(
         "--curves", action="store_true", help="add precision-recall curves to instance JSON"
@@ -55,13 +55,18 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
         "instance: coco, cityscapes or lvis; panoptic: coco or cityscapes "
         "(default: that of the truth's source, else the first)",
     )
-    for option, meaning in (
-        ("--classes", "list and average only these classes"),
-        ("--ignore", "treat the truth of these classes as void"),
-    ):
-        scoring.add_argument(option, nargs="+", action="extend", metavar="NAME", help=meaning)
+    names: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
     scoring.add_argument(
-        "--no-background", action="store_true", help="leave the background out of the means"
+        "--classes", dest="only", help="list and average only these classes", **names
+    )
+    scoring.add_argument(
+        "--ignore", default=[], help="treat the truth of these classes as void", **names
+    )
+    scoring.add_argument(
+        "--no-background",
+        dest="background",
+        action="store_false",
+        help="leave the background out of the means",
     )
     numbering = parser.add_argument_group(
         "numbering of the predictions", "Those that are evidently misnumbered get no score."
@@ -112,26 +117,9 @@ def prediction_values_from(args: argparse.Namespace) -> dict[int, str]:
 def run(args: argparse.Namespace) -> int:
     from dsdlkit.metrics import evaluate
 
-    result = evaluate(
-        args.task,
-        args.truth,
-        args.predictions,
-        format=args.source_format,
-        split=args.split,
-        protocol=args.protocol,
-        options=read_options_from(args),
-        prediction_offset=args.prediction_offset,
-        train_ids=args.train_ids,
-        prediction_ids=args.prediction_ids,
-        prediction_values=prediction_values_from(args),
-        ignore=args.ignore or (),
-        only=args.classes,
-        background=not args.no_background,
-        per_image=args.per_image,
-        curves=args.curves,
-        workers=workers_from(args),
-    )
-    print(PRINTERS[args.format](result), flush=True)
+    args.prediction_values = prediction_values_from(args)
+    result = evaluate(**keywords_from(args))
+    print(PRINTERS[args.printed_as](result), flush=True)
     for note in result["notes"]:
         print(f"note: {printable(note)}", file=sys.stderr)
     return 0

@@ -36,21 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from dsdlkit.cli.reporters import render
     from dsdlkit.rewriting.fixing import fix
 
-    done = fix(
-        args.source,
-        args.target,
-        args.source_format,
-        unsafe_fixes=args.unsafe_fixes,
-        skip_invalid=args.skip_invalid,
-        dry_run=args.dry_run,
-        split=args.split,
-        task=args.task,
-        options=options.read_options_from(args),
-        images=args.images,
-        follow_links=args.follow_links,
-        overwrite=args.overwrite,
-        workers=options.workers_from(args),
-    )
+    done = fix(**options.keywords_from(args))
     for change in done.changes:
         print(printable(f"{'fixed' if change.fix == 'safe' else 'guessed'}: {change}"))
     for line in done.left_out:

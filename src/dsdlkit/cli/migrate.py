@@ -23,8 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a version of the schemas, or a DSDL file with new class domains or structs",
     )
     parser.add_argument("--split", metavar="NAME", help="(default: all)")
-    options.add_dataset_options(parser)
-    options.add_map_options(parser)
+    options.add_dsdl_options(parser)
     add_class_map(parser)
     add_copying(parser)
     options.add_workers(parser, cluster=False)
@@ -34,18 +33,7 @@ def run(args: argparse.Namespace) -> int:
     from dsdlkit.cli.reporters import render
     from dsdlkit.rewriting.migration import migrate
 
-    done = migrate(
-        args.source,
-        args.target,
-        args.to,
-        split=args.split,
-        options=options.read_options_from(args),
-        map_classes=args.map_classes,
-        images=args.images,
-        follow_links=args.follow_links,
-        overwrite=args.overwrite,
-        workers=options.workers_from(args),
-    )
+    done = migrate(**options.keywords_from(args))
     for change in done.changes:
         print(printable(f"changed: {change}"))
     print_written(done.written, args.target)

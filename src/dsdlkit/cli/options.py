@@ -1,6 +1,10 @@
-"""Options that several commands share, and their defaults under `[tool.dsdlkit]`."""
+"""Options that several commands share, and their defaults under `[tool.dsdlkit]`.
+
+An argument is stored under the name of the library's keyword for it, and so is passed on as it is.
+"""
 
 import argparse
+from collections.abc import Collection
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -15,6 +19,23 @@ from dsdlkit.text import suggest
 
 _KEYS = ("select", "ignore", "schemas")
 _NOT_GIVEN = "\0"
+_READ_OPTIONS = {field.name for field in fields(ReadOptions)} - {"follow_links"}
+_NOT_FOR_THE_LIBRARY = {"run", "_first_values", "printed_as"}
+
+
+def keywords_from(args: argparse.Namespace, but: Collection[str] = ()) -> dict[str, Any]:
+    """The arguments as the library takes them, with `options` and `workers` put together."""
+    given = {
+        name: getattr(args, name) for name in vars(args).keys() - _NOT_FOR_THE_LIBRARY - {*but}
+    }
+    options = ReadOptions(**{name: given.pop(name) for name in _READ_OPTIONS & given.keys()})
+    workers = Workers(given.pop("jobs"), given.pop("scheduler", None), progress_bar())
+    return given | {"options": options, "workers": workers}
+
+
+def add_format(parser: "argparse._ActionsContainer", forms: Collection[str]) -> None:
+    purpose = "how to print (default: text)"
+    parser.add_argument("--format", dest="printed_as", choices=forms, default="text", help=purpose)
 
 
 def add_schemas(parser: argparse.ArgumentParser, otherwise: Path | None = None) -> None:
@@ -48,18 +69,14 @@ def add_import_dirs(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_dataset_options(parser: argparse.ArgumentParser) -> None:
-    """What it takes to read a DSDL dataset: `import_dirs`, `schemas` and `media_root`."""
+def add_dsdl_options(parser: argparse.ArgumentParser) -> None:
+    """What it takes to read a DSDL dataset, and what one may leave unsaid about its maps."""
     add_import_dirs(parser)
     parser.add_argument(
         "--media-root",
         metavar="DIR",
         help="folder or URL that media paths start from (default: the dataset file's folder)",
     )
-
-
-def add_map_options(parser: argparse.ArgumentParser) -> None:
-    """What a dataset may leave unsaid about its maps: `void`, and which field is which."""
     parser.add_argument(
         "--void",
         type=void_value,
@@ -68,11 +85,8 @@ def add_map_options(parser: argparse.ArgumentParser) -> None:
         "(default: the dataset's, else 255 below 255 classes)",
     )
     for field in ("image", "label map", "instance map"):
-        option, purpose = (
-            f"--{field.replace(' ', '-')}",
-            f"the {field} to use, if samples have several",
-        )
-        parser.add_argument(option, metavar="FIELD", help=purpose)
+        purpose = f"the {field} to use, if samples have several"
+        parser.add_argument(f"--{field.replace(' ', '-')}", metavar="FIELD", help=purpose)
     parser.add_argument(
         "--binary", action="store_true", help="255 in a label map is the only class"
     )
@@ -88,15 +102,10 @@ def add_workers(parser: argparse.ArgumentParser, *, cluster: bool = True) -> Non
     parser.add_argument(
         "-j", "--jobs", type=positive, metavar="N", help="workers to use (default: every core)"
     )
-    parser.set_defaults(scheduler=None)
     if cluster:
         parser.add_argument(
             "--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address"
         )
-
-
-def workers_from(args: argparse.Namespace) -> Workers:
-    return Workers(args.jobs, args.scheduler, progress_bar())
 
 
 def positive(text: str) -> int:
@@ -106,10 +115,10 @@ def positive(text: str) -> int:
 
 
 def add_source_options(parser: argparse.ArgumentParser, *, every_split: bool = False) -> None:
-    """Adds `source_format` and `split`, and what `read_options_from` takes."""
+    """Adds `format`, `split`, and the fields of `ReadOptions`."""
     parser.add_argument(
         "--from",
-        dest="source_format",
+        dest="format",
         choices=FORMATS,
         metavar="FORMAT",
         help="%(choices)s (default: the one that fits)",
@@ -119,8 +128,7 @@ def add_source_options(parser: argparse.ArgumentParser, *, every_split: bool = F
         metavar="NAME",
         help="(default: all)" if every_split else "needed where there are several",
     )
-    add_dataset_options(parser)
-    add_map_options(parser)
+    add_dsdl_options(parser)
     parser.add_argument(
         "--things",
         nargs="+",
@@ -153,11 +161,6 @@ def add_source_options(parser: argparse.ArgumentParser, *, every_split: bool = F
         action="store_true",
         help="palette masks hold their indices, whatever their colours suggest",
     )
-
-
-def read_options_from(args: argparse.Namespace) -> ReadOptions:
-    names = {field.name for field in fields(ReadOptions)} - {"follow_links"}
-    return ReadOptions(**{name: value for name, value in vars(args).items() if name in names})
 
 
 def selected_codes(

@@ -2,16 +2,11 @@
 
 import argparse
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 from dsdlkit.cli.evaluate import add_scoring_options, prediction_values_from
-from dsdlkit.cli.options import (
-    add_source_options,
-    add_workers,
-    positive,
-    read_options_from,
-    workers_from,
-)
+from dsdlkit.cli.options import add_source_options, add_workers, keywords_from, positive
 from dsdlkit.model.tasks import TASKS
 from dsdlkit.report import GALLERY_SIZE
 from dsdlkit.text import plural, printable
@@ -51,7 +46,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"the most samples to draw (default: {GALLERY_SIZE})",
     )
     parser.add_argument(
-        "--no-media", action="store_true", help="do not open images or maps: list only the findings"
+        "--no-media",
+        dest="media",
+        action="store_false",
+        help="do not open images or maps: list only the findings",
     )
     parser.add_argument(
         "--follow-links", action="store_true", help="show media that links outside the media root"
@@ -65,34 +63,16 @@ def run(args: argparse.Namespace) -> int:
     from dsdlkit.metrics.predictions.reading import is_dsdl
     from dsdlkit.report import Predictions, write_report
 
+    args.prediction_values = prediction_values_from(args)
+    keywords = keywords_from(args)
+    names = {field.name for field in fields(Predictions)} - {"task", "format"}
+    scoring = {name: keywords.pop(name) for name in names & keywords.keys()}
+    if path := args.predictions:
+        keywords["predictions"] = Predictions(path, args.task, args.format or "dsdl", **scoring)
     # As in `evaluate`, --from describes whatever is not DSDL.
-    is_for_predictions = args.source_format and is_dsdl(args.dataset, args.source_format)
-    predictions = args.predictions and Predictions(
-        args.predictions,
-        args.task,
-        args.source_format or "dsdl",
-        args.protocol,
-        args.prediction_offset,
-        args.train_ids,
-        ignore=args.ignore or (),
-        only=args.classes,
-        background=not args.no_background,
-        prediction_ids=args.prediction_ids,
-        prediction_values=prediction_values_from(args),
-    )
-    written = write_report(
-        args.dataset,
-        args.output,
-        format="dsdl" if is_for_predictions else args.source_format,
-        split=args.split,
-        task=args.task,
-        predictions=predictions,
-        options=read_options_from(args),
-        gallery=args.gallery,
-        follow_links=args.follow_links,
-        media=not args.no_media,
-        workers=workers_from(args),
-    )
+    if args.format and is_dsdl(args.dataset, args.format):
+        keywords["format"] = "dsdl"
+    written = write_report(**keywords)
     for omission in written.omissions:
         print(f"note: {printable(omission)}", file=sys.stderr)
     checked = written.validation

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dsdlkit.cli.options import add_source_options, add_workers, read_options_from, workers_from
+from dsdlkit.cli.options import add_format, add_source_options, add_workers, keywords_from
 from dsdlkit.model.tasks import TASKS
 from dsdlkit.text import json_text, listing, plural, printable, table
 
@@ -21,13 +21,11 @@ _LONGEST_NAME = 40
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("dataset", type=Path, metavar="DATASET", help="a DSDL file, or see --from")
+    parser.add_argument("path", type=Path, metavar="DATASET", help="a DSDL file, or see --from")
     parser.add_argument(
         "--task", choices=TASKS, help="the annotations to count (default: the richest there are)"
     )
-    parser.add_argument(
-        "--format", choices=["text", "json"], default="text", help="(default: text)"
-    )
+    add_format(parser, ["text", "json"])
     add_source_options(parser)
     add_workers(parser)
 
@@ -35,15 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from dsdlkit.stats import count
 
-    statistics = count(
-        args.dataset,
-        args.source_format,
-        task=args.task,
-        split=args.split,
-        options=read_options_from(args),
-        workers=workers_from(args),
-    )
-    if args.format == "json":
+    statistics = count(**keywords_from(args))
+    if args.printed_as == "json":
         print(json_text(statistics.to_dict()))
     else:
         print(table(list(_rows(statistics))), "", *map(printable, _remarks(statistics)), sep="\n")

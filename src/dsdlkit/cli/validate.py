@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from dsdlkit.cli import options
-from dsdlkit.cli.options import selected_codes
 from dsdlkit.cli.reporters import FORMATS, render
 from dsdlkit.findings import ACROSS_SPLITS
 from dsdlkit.model.tasks import TASKS
@@ -29,7 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--task", choices=TASKS, help="what to read another format as (default: all that it holds)"
     )
     parser.add_argument("--template", metavar="NAME", help="require this template of the samples")
-    parser.add_argument("--no-media", action="store_true", help="do not open images or maps")
+    parser.add_argument(
+        "--no-media", dest="media", action="store_false", help="do not open images or maps"
+    )
     parser.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
     for name, purpose in ("select", "report only these codes"), ("ignore", "leave out these codes"):
         parser.add_argument(
@@ -44,8 +45,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the paths are any changed files, as from a commit hook: check what they affect",
     )
-    parser.add_argument("--all", action="store_true", help="list every repeat of a finding")
-    parser.add_argument("--format", choices=FORMATS, default="text", help="(default: text)")
+    parser.add_argument(
+        "--all", dest="fold", action="store_false", help="list every repeat of a finding"
+    )
+    options.add_format(parser, FORMATS)
     options.add_workers(parser)
 
 
@@ -53,29 +56,16 @@ def run(args: argparse.Namespace) -> int:
     from dsdlkit.language.survey import affected_files
     from dsdlkit.validation import Report, validate
 
-    paths = (
-        affected_files(args.paths, args.import_dirs, args.schemas) if args.changed else args.paths
-    )
-    if not paths:
-        if args.format in ("json", "sarif"):  # A program is waiting for these.
-            print(render(Report([], [], {}), args.format))
+    if args.changed:
+        args.paths, args.format = affected_files(args.paths, args.import_dirs, args.schemas), "dsdl"
+    if not args.paths:
+        if args.printed_as in ("json", "sarif"):  # A program is waiting for these.
+            print(render(Report([], [], {}), args.printed_as))
         return 0
-    select, ignore = selected_codes(args.select, args.ignore)
+    args.select, args.ignore = options.selected_codes(args.select, args.ignore)
     if args.changed:
         # Datasets that happen to change together need not be splits of one another.
-        ignore = [*ignore, *(rule.code for rule in ACROSS_SPLITS if rule.code not in select)]
-    report = validate(
-        paths,
-        format="dsdl" if args.changed else args.source_format,
-        split=args.split,
-        task=args.task,
-        options=options.read_options_from(args),
-        media=not args.no_media,
-        template=args.template,
-        select=select,
-        ignore=ignore,
-        fold=not args.all,
-        workers=options.workers_from(args),
-    )
-    print(render(report, args.format))
+        args.ignore += (rule.code for rule in ACROSS_SPLITS if rule.code not in args.select)
+    report = validate(**options.keywords_from(args, but=("changed", "strict")))
+    print(render(report, args.printed_as))
     return 0 if report.valid and not (args.strict and report.counts) else 1
