@@ -30,6 +30,25 @@ def test_a_sample_is_a_dataclass_whose_media_read_as_pillow_reads_them():
         assert np.array_equal(pixels, Image.open(folder / reference.path))
 
 
+@pytest.mark.parametrize("top", [3, 300])
+def test_a_map_is_read_into_an_array_of_its_own_with_no_gaps(tmp_path, top):
+    values = np.array([[1, 2, 0], [top, 0, 1]])
+    files = {"a.png": dsdlkit.maps.encode_map(values)[0]}
+    (sample,) = dsdlkit.load(dataset(tmp_path, MAPS, [{"labels": "a.png"}], files=files))
+    for read in sample.labels.read, sample.labels.read_stored:
+        pixels = read()
+        assert pixels.flags.c_contiguous and np.array_equal(pixels, values)
+        pixels[:] = 0
+        assert np.array_equal(read(), values)
+
+
+def test_a_samples_class_refuses_bad_data_with_an_error_that_pickles(tmp_path):
+    (sample,) = dsdlkit.load(dataset(tmp_path, {"n": "Int"}, [{"n": 1}]))
+    with pytest.raises(ValueError, match="/n: expected an integer") as caught:
+        type(sample).from_dict({"n": "one"})
+    assert pickle.loads(pickle.dumps(caught.value)).problems == caught.value.problems
+
+
 def test_indices_and_slices_behave_as_in_a_list(tmp_path):
     loaded = dsdlkit.load(dataset(tmp_path, {"n": "Int"}, [{"n": n} for n in range(7)]))
     for part in (np.s_[2:5], np.s_[::-2], np.s_[-3:], np.s_[5:2], np.s_[:99]):

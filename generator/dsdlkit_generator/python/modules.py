@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import count, pairwise
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from dsdlkit_generator.model import Flaw, Model, Node, SchemaError, reachable
@@ -85,15 +85,18 @@ class Module:
         """Its own classes and validators, without their tables."""
         return self._code.text(tables=False)
 
-    def run(self) -> ModuleType:
-        """A fresh module. Foreign text is in its source only as literals and safe identifiers."""
+    def run(self, support: ModuleType | None = None) -> ModuleType:
+        """A fresh module. Foreign text is in its source only as literals and safe identifiers.
+
+        Given the generated package's `support`, it shares that module's types.
+        """
         module = ModuleType(f"dsdlkit_dataset_{next(_serial_numbers)}")
-        vars(module).update(self._code.tables())
+        vars(module).update(vars(support or _run_support()) | vars(module) | self._code.tables())
+        code = f"{every_import()}\n{self.outline}"
         flags = __future__.annotations.compiler_flag * self._code.is_recursive
         sys.modules[module.__name__] = module  # The dataclass decorator looks its module up there.
         try:
-            exec(_compiled_support(), vars(module))
-            exec(compile(self.outline, f"<{module.__name__}>", "exec", flags), vars(module))
+            exec(compile(code, f"<{module.__name__}>", "exec", flags), vars(module))
         finally:
             del sys.modules[module.__name__]
         return module
@@ -105,8 +108,10 @@ def _support() -> str:
 
 
 @cache
-def _compiled_support() -> CodeType:
-    return compile(f"{every_import()}\n{_support()}", "<dsdlkit support>", "exec")
+def _run_support() -> ModuleType:
+    module = ModuleType("dsdlkit_support")
+    exec(f"{every_import()}\n{_support()}", vars(module))
+    return module
 
 
 @cache

@@ -10,6 +10,7 @@ from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.spec import Role, Spec
 from dsdlkit.language.types import ANY, FieldType, ListType, Slot, StructType, Type
+from dsdlkit_generated import support
 from dsdlkit_generated.support import Problem
 from dsdlkit_generator.bundling import Bundle
 from dsdlkit_generator.keywords import DIALECT, WORDING
@@ -225,7 +226,7 @@ def compile_model(model: Model, *, classes: bool) -> Compiled:
     from dsdlkit_generator.python import standalone_module
 
     names = standalone_module(model, classes=classes)
-    return Compiled(names.run(), names)
+    return Compiled(names.run(support), names)
 
 
 @lru_cache(maxsize=16)

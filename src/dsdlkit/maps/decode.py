@@ -21,6 +21,11 @@ def decode_map(data: bytes) -> Integers:
 
     A palette file gives its indices. Every value fits int32.
     """
+    return np.ascontiguousarray(decode_strided(data))
+
+
+def decode_strided(data: bytes) -> Integers:
+    """`decode_map` for a caller that makes a copy anyway. There may be gaps between the rows."""
     if data.startswith(png.SIGNATURE) and (header := png.read_header(data)).channels == 1:
         return png.read_samples(data, header)[..., 0]
     return np.asarray(decode_plane(data))

@@ -120,7 +120,7 @@ class _Rows:
         if len(self._whole) != self._size or (self.header.channels, self.header.depth) != (1, 8):
             return None
         rows = np.frombuffer(self._whole, np.uint8).reshape(self.header.height, -1, 1)
-        return None if rows[:, 0].any() else rows[:, 1:].copy()
+        return None if rows[:, 0].any() else rows[:, 1:]
 
     def samples(self) -> Integers:
         width, height, depth, _, _ = self.header

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -85,8 +85,11 @@ class Media:
 
     def decode(self, decoder: Callable[[bytes], Decoded]) -> Decoded:
         """Read it through `decoder`, whose complaints then name this file."""
-        with self._blamed():
+        try:
             return decoder(self.read())
+        except DataError as error:
+            error.file = error.file or self.name
+            raise
 
     def plane(self, decoder: Callable[[bytes], Plane] | None = None) -> Integers:
         """A map's values, as they are stored."""
@@ -96,16 +99,11 @@ class Media:
         """The same for counting, which has no need of pixels."""
         if not self.is_array:
             return self.decode(decoder or decode_plane)
-        with self._blamed():
-            rows = self.content
-            if isinstance(rows, list) and (not rows or len(set(map(np.size, rows))) > 1):
-                raise DataError("the rows of this map differ in length", code=Rule.MAP_RAGGED.code)
-            # DSDL takes 7.0 for an integer.
-            is_whole = isinstance(rows, list) and not np.mod(rows, 1).any()
-            plane = as_map(np.array(rows, np.int64) if is_whole else rows)
-            if not plane.size:
-                raise DataError("this map has no pixels", code=Rule.MAP_RAGGED.code)
-            return plane
+        try:
+            return _plane_of(self.content)
+        except DataError as error:
+            error.file = self.name
+            raise
 
     def photo(self, annotated: Size | None = None) -> NDArray[Any]:
         """RGB pixels. `annotated` is the size that its annotations have, which EXIF must fit."""
@@ -139,13 +137,16 @@ class Media:
         rgb = pixels.repeat(3, axis=2) if pixels.shape[2] == 1 else pixels[..., :3]
         return rgb.astype(np.uint8)
 
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except DataError as error:
-            error.file = error.file or self.name
-            raise
+
+def _plane_of(rows: Any) -> Integers:
+    if isinstance(rows, list) and (not rows or len(set(map(np.size, rows))) > 1):
+        raise DataError("the rows of this map differ in length", code=Rule.MAP_RAGGED.code)
+    # DSDL takes 7.0 for an integer.
+    is_whole = isinstance(rows, list) and not np.mod(rows, 1).any()
+    plane = as_map(np.array(rows, np.int64) if is_whole else rows)
+    if not plane.size:
+        raise DataError("this map has no pixels", code=Rule.MAP_RAGGED.code)
+    return plane
 
 
 def reading_ahead(

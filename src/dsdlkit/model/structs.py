@@ -19,6 +19,7 @@ from dsdlkit.language.syntax.json_file import carried
 from dsdlkit.language.types import ListType, StructType, Type, with_domain
 from dsdlkit.maps import encode_rles
 from dsdlkit.maps.arrays import Integers, Size
+from dsdlkit.maps.decode import decode_strided
 from dsdlkit.model.classes import Attributes, Classes
 from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, LabelTable
 from dsdlkit.model.maps import Maps
@@ -83,13 +84,15 @@ class StructReader:
         """What names a sample: its `name`, its image, or else its label map."""
         if name := _at(self.roles.name, value):
             return f"{name}.png"
-        file = self.file_at(self.roles.image or self.roles.label_map, value)
-        return file.path if file and file.root else ""
+        file = _file_in(_at(self.roles.image or self.roles.label_map, value))
+        if isinstance(file, Media):
+            return file.path if file.root else ""
+        return file if isinstance(file, str) else ""
 
     def media(self, locator: Any) -> Media:
         if isinstance(locator, list | tuple):
             return Media(None, self.file, content=list(locator))
-        path = locator["$loc"] if isinstance(locator, dict) else locator
+        path = _file_in(locator)
         return path if isinstance(path, Media) else Media(self.root, path, self.follow_links)
 
     def file_at(self, slot: Slot | None, value: Any) -> Media | None:
@@ -161,7 +164,11 @@ class StructReader:
 
 def is_locator(value: Any) -> bool:
     """Whether an unchecked value names a file, or is one."""
-    return isinstance(value.get("$loc") if isinstance(value, dict) else value, str | Media)
+    return isinstance(_file_in(value), str | Media)
+
+
+def _file_in(locator: Any) -> Any:
+    return locator.get("$loc") if isinstance(locator, dict) else locator
 
 
 def _at(slot: Slot | None, holder: Any) -> Any:
@@ -320,10 +327,7 @@ class Stored:
     ) -> Any:
         """The value in `struct`'s classes, with what `place` makes of each file or map in it."""
         roles = self.reader.roles
-        old_names, new_names = (each and each.classes for each in (roles.domain, struct.domain))
-        domain = roles.domain if self.relabel or old_names != new_names else None
-        segments = roles.listed("segments") if roles.label_map else None
-        objects = {each.label for each in (*roles.objects, segments) if each and roles.label_map}
+        domain = roles.domain if self.relabel or _is_renamed(roles.domain, struct.domain) else None
 
         def change(slot: Slot, value: Any) -> Any:
             if slot.names_file:
@@ -331,8 +335,9 @@ class Stored:
             assert domain and struct.domain
             old = domain.index_of(value) or 0
             new = self.relabel.of_object(old) if self.relabel else old
-            is_stuff_now = self.relabel and slot in objects and old in self.relabel.unnumbered
-            return GONE if new <= 0 or is_stuff_now else struct.domain.classes[new - 1]
+            if self.relabel and old in self.relabel.unnumbered and _is_in_label_map(slot, roles):
+                return GONE
+            return struct.domain.classes[new - 1] if new > 0 else GONE
 
         return self.changed(root or roles.root, (domain,) if domain else (), change)
 
@@ -363,13 +368,10 @@ class Stored:
     def plane(self, slot: Slot, locator: Any, classes: Classes) -> Integers:
         """One of its maps, with the values that it has under `classes`."""
         reader, media = self.reader, self.reader.media(locator)
-        labels = (
-            reader.file_at(reader.roles.label_map, self.value)
-            if slot.kind == Role.INSTANCE_MAP
-            else media
-        )
+        is_ids = slot.kind == Role.INSTANCE_MAP
+        labels = reader.file_at(reader.roles.label_map, self.value) if is_ids else media
         if not (self.relabel and self.changes(slot) and labels):
-            return media.plane()
+            return media.plane(decode_strided)
         return recoded(labels, media, reader.encoding.then(self.relabel), classes.void)
 
 
@@ -382,6 +384,16 @@ def recoded(labels: Media, wanted: Media, encoding: Encoding, void: int | None) 
     values = runs.table.ids if ids else runs.table.labels
     stored_void = void if not ids or void == BYTE_MAX else None  # Only 255 is read as a border.
     return runs.paint(np.where(values == VOID, stored_void or 0, values))
+
+
+def _is_renamed(old: Domain | None, new: Domain | None) -> bool:
+    return old is not new and (old and old.classes) != (new and new.classes)
+
+
+def _is_in_label_map(label: Slot, roles: Roles) -> bool:
+    """Whether it is the class of an object whose pixels a label map holds too."""
+    kinds = *roles.objects, roles.listed("segments")
+    return roles.label_map is not None and any(each and each.label is label for each in kinds)
 
 
 @lru_cache(maxsize=64)

@@ -35,6 +35,8 @@ from dsdlkit_generated import support
 if TYPE_CHECKING:
     from dsdlkit.model.standard import Standard
 
+_MAPS = Role.LABEL_MAP, Role.INSTANCE_MAP
+
 
 def _unbound() -> Never:
     raise UsageError("only a dataset knows where its files are, and this did not come from one")
@@ -73,32 +75,34 @@ class MapRef(support.MapRef):
 
     def read(self) -> NDArray[np.int32]:
         """The values, of shape (height, width)."""
-        return self.read_stored().astype(np.int32, copy=False)
+        return np.ascontiguousarray(self.reader(), np.int32)
 
     def read_stored(self) -> Integers:
         """The values in the file's own integer type."""
-        values: Integers = self.reader()
-        return values
+        return np.ascontiguousarray(self.reader())
 
 
 def reference(
     classes: Classes, sample: Sample | None, stored: Stored, slot: Slot, locator: Any
 ) -> FileRef | MapRef:
     """A file or map of a DSDL dataset, made able to read itself."""
-    if slot.kind in (Role.LABEL_MAP, Role.INSTANCE_MAP):
-        written, reader = (
-            support.MapRef.parse(locator),
-            partial(stored.plane, slot, locator, classes),
+    made: FileRef | MapRef
+    reader: Callable[[], Any]
+    if slot.kind in _MAPS:
+        reader = partial(stored.plane, slot, locator, classes)
+        made = MapRef.parse(locator)
+        if made.rows and stored.changes(slot):
+            made = MapRef.parse(reader().tolist())
+    elif slot.kind == Role.IMAGE:
+        is_annotated = slot is stored.reader.roles.image
+        reader = (
+            sample.read_image if sample and is_annotated else stored.reader.media(locator).photo
         )
-        rows = reader().tolist() if written.rows and stored.changes(slot) else written.rows
-        return MapRef(written.path, written.description, rows, reader)
-    file, media = support.FileRef.parse(locator), stored.reader.media(locator)
-    if slot.kind != Role.IMAGE:
-        return FileRef(file.path, file.description, media.read)
-    is_annotated = sample is not None and slot is stored.reader.roles.image
-    return ImageRef(
-        file.path, file.description, sample.read_image if sample and is_annotated else media.photo
-    )
+        made = ImageRef.parse(locator)
+    else:
+        made, reader = FileRef.parse(locator), stored.reader.media(locator).read
+    object.__setattr__(made, "reader", reader)
+    return made
 
 
 class Typed:
@@ -260,7 +264,6 @@ class _Generated:
             self.sample_class = self.by_name[name] = type(name, (self.by_name[name], Typed), body)
         self._make_picklable()
         self.by_name |= {each.__name__: each for each in (FileRef, ImageRef, MapRef)}
-        self.by_name["plain"] = partial(_plain, self.by_name["plain"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _classes_for, (self._pickled,)
@@ -283,14 +286,8 @@ class _Generated:
             return _rebuilt, (self, kind, state)
 
         for kind in self.by_name.values():
-            if isinstance(kind, type) and (
-                is_dataclass(kind) or issubclass(kind, self.by_name["ClassDomain"])
-            ):
+            if isinstance(kind, type) and kind.__module__ == self._holder.__module__:
                 kind.__reduce_ex__ = reduce  # type: ignore[method-assign, assignment]
-
-
-def _plain(generated: Callable[[Any], Any], value: Any) -> Any:
-    return support.plain(value) if isinstance(value, FileRef | MapRef) else generated(value)
 
 
 _alive: "WeakValueDictionary[bytes, _Generated]" = WeakValueDictionary()

@@ -53,7 +53,9 @@ def noting_missing() -> Iterator[list[str]]:
 
 
 @contextmanager
-def open_file(path: str | os.PathLike[str], start: str = "") -> Iterator[BinaryIO]:
+def open_file(
+    path: str | os.PathLike[str], start: str = "", buffering: int = -1
+) -> Iterator[BinaryIO]:
     """Open a regular file. Anything else, such as a FIFO, could block for ever.
 
     A relative path leads from `start`, and errors show it as it is given.
@@ -67,7 +69,7 @@ def open_file(path: str | os.PathLike[str], start: str = "") -> Iterator[BinaryI
         if not stat.S_ISREG(mode):
             found = "a folder" if stat.S_ISDIR(mode) else "a pipe, socket or device"
             raise UnreadableFileError(f"this is {found}, not a regular file", file=path)
-        with open(actual, "rb") as file:  # noqa: PTH123
+        with open(actual, "rb", buffering) as file:  # noqa: PTH123
             yield file
     except OSError as error:
         if error.errno in _NO_SUCH_FILE:
@@ -78,7 +80,7 @@ def open_file(path: str | os.PathLike[str], start: str = "") -> Iterator[BinaryI
 
 
 def read_file(path: str | os.PathLike[str], start: str = "") -> bytes:
-    with open_file(path, start) as file:
+    with open_file(path, start, buffering=0) as file:
         return file.read()
 
 
