@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dsdlkit.errors import LimitError, UsageError
 
@@ -26,8 +26,7 @@ def under_limits(settings: Mapping[str, str]) -> Iterator[None]:
         _SETTINGS.reset(token)
 
 
-@dataclass(frozen=True, slots=True)
-class Limit:
+class Limit(NamedTuple):
     """A bound that an environment variable raises, in worker processes too."""
 
     variable: str

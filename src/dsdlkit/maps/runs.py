@@ -4,10 +4,10 @@ Real maps change value at one pixel in a hundred, so work is done once for each 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
 from dsdlkit.maps.arrays import (
@@ -32,8 +32,7 @@ _PLAIN_TYPES = frozenset(map(np.dtype, ("u1", "u2", "i2", "u4", "i4", "u8", "i8"
 """Those in which the kernel cannot take another value for one of 0 to 255."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class RunMap:
+class RunMap(Struct, frozen=True, eq=False):
     """A map that is held as runs, none of which leaves its row. `np.asarray` gives its pixels."""
 
     shape: tuple[int, int]
@@ -63,8 +62,7 @@ class RunMap:
 Plane: TypeAlias = Integers | RunMap
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class PairTable:
+class PairTable(Struct, frozen=True, eq=False):
     """One row for each combination that occurs. `pair_table` sorts them by each map in turn."""
 
     values: tuple[Column, ...]

@@ -272,8 +272,7 @@ class Annotations:
         return painted
 
 
-@dataclass(frozen=True, slots=True)
-class Segmentation:
+class Segmentation(NamedTuple):
     """Maps as segments that can be painted again with other values."""
 
     runs: Runs

@@ -169,8 +169,7 @@ def _stacked(
     )
 
 
-@dataclass(frozen=True, slots=True)
-class Runs:
+class Runs(NamedTuple):
     """A table, and where its pixels lie: in runs, none of which leaves its row of the image."""
 
     size: Size
