@@ -6,18 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from typing import ClassVar, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.maps.arrays import Column
 from dsdlkit.metrics import lvis_ap
 from dsdlkit.metrics.arrays import TRUTH
 from dsdlkit.metrics.cityscapes_iou import UNSCORED_NAMES
-from dsdlkit.metrics.confusion import Cells, Confusion, Scope
+from dsdlkit.metrics.confusion import Cells, Confusion
 from dsdlkit.metrics.numbering import Numbering, Spelling, as_keyword
 from dsdlkit.metrics.predictions.convention import Convention, PredictionIds
-from dsdlkit.metrics.result import Result, Scores
+from dsdlkit.metrics.result import Result, Scores, Tally
 from dsdlkit.model.annotations import Annotations, Instances
 from dsdlkit.model.classes import Category, Classes, VoidOption
 from dsdlkit.model.dataset import Dataset, Origin
@@ -28,6 +25,7 @@ from dsdlkit.model.labels import (
     BYTE_MAX,
     VOID,
     Encoding,
+    Flags,
     Held,
     LabelTable,
 )
@@ -45,8 +43,8 @@ class Metric(ABC):
     """The first is the default."""
     headline: ClassVar[str]
     """The score that ranks images."""
-    is_scored: NDArray[np.bool_]
-    """By label, whether truth of that class counts."""
+    is_scored: Flags
+    """By label, with `VOID` last, whether truth of that class counts."""
 
     def __init__(
         self,
@@ -95,7 +93,8 @@ class Metric(ABC):
                 f"{self.task} segmentation has no protocol `{protocol}`",
                 hint=f"its protocols are {listing(self.protocols)}",
             )
-        self.classes, self.scope = chosen, self._choose(chosen, ignore, only, background)
+        self.classes = chosen
+        self._choose(ignore, only, background)
         # Where there is no background, 0 is read all the same: as a label that is not scored.
         self._encoding = chosen.but(background=True).encoding()
         self._targets, self._images_in_all = None, len(source) if isinstance(source, Dataset) else 0
@@ -125,14 +124,14 @@ class Metric(ABC):
         self.images = 0
         self._image_scores: list[Scores] = []
         self._ignored: Counter[str] = Counter()
-        self._confusion = Confusion(self.scope.size)
+        self._tally: Tally = Counter()
+        self._confusion = Confusion(len(self.is_scored))
         self._true_maps = self._predicted_maps = Held.NOTHING
         self._has_classless_objects = False
         self._doubts_void = self.classes.assumes_void and not self._targets
         self._is_numbered_rightly = False
         self._shares: Counter[int] = Counter()
         """How many of the merged metrics had seen each number of images."""
-        self._start()
 
     def empty(self) -> Self:
         """A metric with the same options that has seen no image."""
@@ -151,6 +150,10 @@ class Metric(ABC):
         if type(other) is not type(self) or other._settings() != self._settings():
             raise UsageError("only metrics with the same task, classes and options can be merged")
         self._absorb(other)
+        return self
+
+    def _absorb(self, other: Self) -> None:
+        self._tally.update(other._tally)
         self._confusion.add(other._confusion.cells())
         self._true_maps |= other._true_maps
         self._predicted_maps |= other._predicted_maps
@@ -160,7 +163,6 @@ class Metric(ABC):
         self.images += other.images
         self._ignored.update(other._ignored)
         self._image_scores += other._image_scores
-        return self
 
     def compute(self) -> Result:
         """The scores so far. More images may be added afterwards.
@@ -232,16 +234,8 @@ class Metric(ABC):
     def _compute(self) -> Result:
         """The scores of predictions that have passed for rightly numbered."""
 
-    @abstractmethod
-    def _start(self) -> None:
-        """Set up empty tallies."""
-
-    @abstractmethod
-    def _absorb(self, other: Self) -> None:
-        """Add the tallies of `other`."""
-
     def _by_name(self, cells: Cells) -> dict[str, dict[str, int]]:
-        names = [*self.scope.names, "(void)"]
+        names = [*self.classes.with_background, "(void)"]
         matrix: dict[str, dict[str, int]] = {}
         for truth, predicted, pixels in zip(*(column.tolist() for column in cells), strict=True):
             matrix.setdefault(names[truth], {})[names[predicted]] = pixels
@@ -278,62 +272,52 @@ class Metric(ABC):
             error.hint = numbering.hint_for(dict.fromkeys(values[0].tolist(), False))
             raise
 
-    def _candidates(self, count: int, stuff: frozenset[int]) -> set[int]:
-        """The labels that the task can report."""
-        return set(range(1, count + 1))
-
     def _choose(
-        self,
-        classes: Classes,
-        ignore: Collection[str],
-        only: Collection[str] | None,
-        background: bool,
-    ) -> Scope:
-        names, categories = classes.with_background, classes.categories
-        numbered = list(enumerate(categories, start=1))
-        countable = frozenset(classes.is_thing.nonzero()[0].tolist())
-        stuff = frozenset(range(1, len(names))) - countable
-        unscored = {label for label, c in numbered if not c.scored} | classes.labels_named(ignore)
-        if not classes.background:
-            unscored.add(BACKGROUND)
-        if self.protocol == "cityscapes":
-            unscored |= {label for label, c in numbered if c.name in UNSCORED_NAMES}
-        scored = frozenset(range(len(names))) - unscored - {classes.void}
-        reported = self._candidates(len(categories), stuff) & scored
+        self, ignore: Collection[str], only: Collection[str] | None, background: bool
+    ) -> None:
+        """Settle which classes are scored, and which of those are listed and averaged."""
+        classes = self.classes
+        numbered = list(enumerate(classes.categories, start=1))
+        barred = UNSCORED_NAMES if self.protocol == "cityscapes" else ()
+        unscored = {n for n, c in numbered if not c.scored or c.name in barred or n == classes.void}
+        unscored |= classes.labels_named(ignore)
+        self._unscored = sorted(unscored - {BACKGROUND})
+        """The classes whose truth is ignored, like void."""
+        self.is_scored = classes.is_thing | (self.task != "instance")
+        has_background = classes.but(protocol=self.protocol).scores_background
+        self.is_scored[BACKGROUND] = has_background and self.task == "semantic"
+        self.is_scored[[*unscored, VOID]] = False
+        reported = set(self.is_scored.nonzero()[0].tolist())
         if only is not None:
             chosen = classes.labels_named(only)
-            if excluded := [names[label] for label in sorted(chosen - reported)]:
+            if excluded := [classes.with_background[n] for n in sorted(chosen - reported)]:
                 raise UsageError(f"this task and protocol do not score {listing(excluded)}")
             reported = chosen
         if not background:
             reported -= {BACKGROUND} | {label for label, c in numbered if c.name == "background"}
-        gaps = frozenset(c.name for c in categories if c.placeholder)
-        return Scope(names, scored, tuple(sorted(reported)), countable, stuff, gaps)
+        self._reported = {label: classes.with_background[label] for label in sorted(reported)}
 
     def _settings(self) -> tuple[object, ...]:
-        return self.protocol, self.scope, self.classes.void, self._per_image
+        classes = self.classes
+        flags = classes.is_thing.tobytes(), self.is_scored.tobytes()
+        chosen = classes, classes.void, self._unscored, self._reported
+        return self.protocol, self._per_image, *chosen, *flags
 
     def _result(
         self, metrics: Scores, classes: dict[str, Scores], in_mean: dict[str, int], notes: list[str]
     ) -> Result:
-        names, scored = self.scope.names, self.scope.scored
+        # A name that only fills a gap in a numbering is listed only if it occurs.
+        gaps = {c.name for c in self.classes.categories if c.placeholder}
+        unscored = (self.classes[label - 1] for label in self._unscored)
         result = Result(
             task=self.task,
             protocol=self.protocol,
             images=self.images,
             metrics=metrics,
-            classes={
-                name: row
-                for name, row in classes.items()
-                if name not in self.scope.placeholders or any(row.values())
-            },
+            classes={n: row for n, row in classes.items() if n not in gaps or any(row.values())},
             classes_in_mean=in_mean,
             ignored=dict(sorted(self._ignored.items())),
-            unscored_classes=[
-                n
-                for label, n in enumerate(names)
-                if label and label not in scored and n not in self.scope.placeholders
-            ],
+            unscored_classes=[name for name in unscored if name not in gaps],
             notes=notes,
         )
         if self._per_image:

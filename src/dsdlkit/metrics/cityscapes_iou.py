@@ -1,15 +1,16 @@
 """What Cityscapes reports beside mIoU: IoU by category, and iIoU, where all objects weigh alike."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from math import fsum
 
 import numpy as np
 
 from dsdlkit.formats.cityscapes import CLASSES
 from dsdlkit.maps.arrays import Column
-from dsdlkit.metrics.confusion import Cells, Scope
-from dsdlkit.metrics.result import Result, Scores, column_mean, ratio
+from dsdlkit.metrics.confusion import Cells
+from dsdlkit.metrics.result import Result, Scores, Tally, column_mean, ratio
+from dsdlkit.model.classes import Classes
+from dsdlkit.model.labels import Flags
 from dsdlkit.model.maps import Maps, Table, totals
 from dsdlkit.text import listing
 
@@ -30,57 +31,48 @@ _MEAN_AREAS = {
 
 # Shares are summed in fixed point, where the order of the images cannot change a bit.
 _WHOLE = 1 << 80
+_WITHOUT_INSTANCES = 0, "images without instance maps"
 
 
 class CityscapesScores:
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+    """For each class, a metric's tally gets its objects, and the shares of them that are right."""
+
+    def __init__(self, classes: Classes, is_scored: Flags, reported: Mapping[int, str]) -> None:
+        self._is_scored, self._reported = is_scored, reported
         self._categories: dict[str, list[int]] = {}
-        self._category_number = np.full(scope.size, -1)
-        for label, name in enumerate(scope.names):
+        self._category_number = np.full(len(is_scored), -1)
+        for label, name in enumerate(classes, start=1):
             if category := _CATEGORY_OF.get(name):
                 self._categories.setdefault(category, []).append(label)
                 self._category_number[label] = self._categories[category][0]
-        self._weights = {c: _MEAN_AREAS[n] for c, n in enumerate(scope.names) if n in _MEAN_AREAS}
-        self._is_weighted = scope.flags(self._weights.keys() & scope.scored)
-        self._objects: Counter[int] = Counter()
-        self._right_class: Counter[int] = Counter()
-        self._right_category: Counter[int] = Counter()
-        self._lacks_instances = False
+        self._weights = {c: _MEAN_AREAS[n] for c, n in enumerate(classes, 1) if n in _MEAN_AREAS}
+        self._is_weighted = is_scored & np.isin(range(len(is_scored)), list(self._weights))
 
-    def add(self, truth: Maps, table: Table, predicted: Column) -> None:
-        self._lacks_instances |= not truth.has_ids
+    def add(self, tally: Tally, truth: Maps, table: Table, predicted: Column) -> None:
+        tally[_WITHOUT_INSTANCES] += not truth.has_ids
+        size = len(self._is_scored)
         rows = self._is_weighted[table.labels] & (table.ids > 0) & ~np.isin(table.ids, truth.crowds)
         labels, predicted, pixels = table.labels[rows], predicted[rows], table.counts[rows]
-        objects, owner = np.unique(table.ids[rows] * self._scope.size + labels, return_inverse=True)
+        objects, owner = np.unique(table.ids[rows] * size + labels, return_inverse=True)
         in_category = self._category_number[labels] == self._category_number[predicted]
         sums = (
             totals(owner, pixels * counted, len(objects)).tolist()
             for counted in (True, labels == predicted, in_category)
         )
-        for label, area, right, near in zip(
-            (objects % self._scope.size).tolist(), *sums, strict=True
-        ):
-            self._objects[label] += _WHOLE
-            self._right_class[label] += right * _WHOLE // area
-            self._right_category[label] += near * _WHOLE // area
+        for label, area, right, near in zip((objects % size).tolist(), *sums, strict=True):
+            tally[label, "objects"] += _WHOLE
+            tally[label, "class"] += right * _WHOLE // area
+            tally[label, "category"] += near * _WHOLE // area
 
-    def absorb(self, other: "CityscapesScores") -> None:
-        self._objects.update(other._objects)
-        self._right_class.update(other._right_class)
-        self._right_category.update(other._right_category)
-        self._lacks_instances |= other._lacks_instances
-
-    def extend(self, result: Result, cells: Cells) -> None:
+    def extend(self, result: Result, cells: Cells, tally: Tally) -> None:
         """Add these scores to the `result` that was read from the scored `cells`."""
         classes = result["classes"]
-        for label in self._scope.reported:
-            row = classes[self._scope.names[label]]
-            row["iIoU"] = self._weighted_iou([label], self._right_class, row["FP"])
+        for label, name in self._reported.items():
+            classes[name]["iIoU"] = self._weighted_iou(tally, [label], "class", classes[name]["FP"])
         result["categories"] = {
-            category: self._of_category(labels, cells)
+            category: self._of_category(labels, cells, tally)
             for category, labels in self._categories.items()
-            if not set(labels).isdisjoint(self._scope.reported)
+            if not set(labels).isdisjoint(self._reported)
         }
         result["metrics"] |= {
             "iIoU": column_mean(classes.values(), "iIoU"),
@@ -90,32 +82,29 @@ class CityscapesScores:
         if others := [name for name in classes if name not in _CATEGORY_OF]:
             left_out = f"leave out {listing(others)}, since they go by Cityscapes' own names"
             result["notes"].append(f"iIoU and the categories {left_out}.")
-        if self._lacks_instances:
+        if tally[_WITHOUT_INSTANCES]:
             result["notes"].append(
                 "iIoU is undefined, because the truth has no instance maps. "
                 "A conversion for the task panoptic keeps them."
             )
 
-    def _of_category(self, labels: list[int], cells: Cells) -> Scores:
-        scored = [label for label in labels if label in self._scope.scored]
+    def _of_category(self, labels: list[int], cells: Cells, tally: Tally) -> Scores:
+        scored = [label for label in labels if self._is_scored[label]]
         true, predicted = np.isin(cells.truth, scored), np.isin(cells.predicted, scored)
         iou = ratio(
             int(cells.pixels[true & predicted].sum()), int(cells.pixels[true | predicted].sum())
         )
         # Officially a predicted caravan is a vehicle for iIoU, though not for IoU.
         false_positives = int(cells.pixels[~true & np.isin(cells.predicted, labels)].sum())
-        return {
-            "IoU": iou,
-            "iIoU": self._weighted_iou(scored, self._right_category, false_positives),
-        }
+        return {"IoU": iou, "iIoU": self._weighted_iou(tally, scored, "category", false_positives)}
 
     def _weighted_iou(
-        self, labels: Collection[int], right: Counter[int], false_positives: int
+        self, tally: Tally, labels: Collection[int], right: str, false_positives: int
     ) -> float | None:
-        if self._lacks_instances or not self._weights.keys() >= set(labels):
+        if tally[_WITHOUT_INSTANCES] or not self._weights.keys() >= set(labels):
             return None
 
-        def weighted(shares: Counter[int]) -> float:
-            return fsum(self._weights[label] * (shares[label] / _WHOLE) for label in labels)
+        def weighted(what: str) -> float:
+            return fsum(self._weights[label] * (tally[label, what] / _WHOLE) for label in labels)
 
-        return ratio(weighted(right), weighted(self._objects) + false_positives)
+        return ratio(weighted(right), weighted("objects") + false_positives)

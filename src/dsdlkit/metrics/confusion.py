@@ -1,7 +1,5 @@
 """A confusion matrix that stores only the cells in use, so 3,000 classes cost no more than 20."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +26,7 @@ class Cells(NamedTuple):
 
 class Confusion:
     def __init__(self, size: int) -> None:
+        """`size` counts the labels, with the background and void."""
         self._size = size
         self._parts = [Cells(*np.zeros((3, 0), np.int64))]
         self._unsummed = 0
@@ -71,28 +70,3 @@ class Confusion:
     def __getstate__(self) -> dict[str, Any]:
         self.cells()  # A worker sends its sums, not every image's cells.
         return vars(self)
-
-
-@dataclass(frozen=True, slots=True)
-class Scope:
-    """Classes by DSDL index, with the background at 0."""
-
-    names: tuple[str, ...]
-    scored: frozenset[int]
-    """Truth of any other class is ignored, like void."""
-    reported: tuple[int, ...]
-    """The scored classes that the table lists and the means cover."""
-    things: frozenset[int]
-    stuff: frozenset[int]
-    placeholders: frozenset[str]
-    """Names that only fill gaps in a numbering, and are listed only if they occur."""
-
-    @property
-    def size(self) -> int:
-        """The length of an array indexed by label. `VOID`, being -1, takes its last place."""
-        return len(self.names) + 1
-
-    def flags(self, labels: Iterable[int]) -> NDArray[np.bool_]:
-        flags = np.zeros(self.size, np.bool_)
-        flags[list(labels)] = True
-        return flags

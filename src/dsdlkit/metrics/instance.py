@@ -1,7 +1,7 @@
 """Mask AP: match each image as it comes, and rank all detections at the end."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 from zlib import crc32
 
@@ -55,7 +55,7 @@ from dsdlkit.metrics.overlaps import (
 from dsdlkit.metrics.predictions.convention import labels_of_objects
 from dsdlkit.metrics.result import Result, Scores, column_mean
 from dsdlkit.model.annotations import Annotations, ClassLists, Instances
-from dsdlkit.model.labels import VOID
+from dsdlkit.model.labels import VOID, Flags
 from dsdlkit.model.maps import Maps, Table
 from dsdlkit.model.objects import Object
 
@@ -177,33 +177,33 @@ class InstanceMetric(Metric):
         if taken:
             self._witness(taken)
         self._detections.append((_rank_of_image(image_id, packed), packed))
-        self._truth.update(matching.truth)
+        self._tally.update(matching.truth)
         if self._per_image:
             self._image_scores.append({"image": name, **self._of_image(matching)})
         self.images += 1
 
     def true_objects(self, maps: Maps, table: Table) -> Segmented:
-        return objects(maps, table, self._is_object, self._is_void)
+        return objects(maps, table, self.is_scored, self._is_void)
 
     def predicted_objects(self, maps: Maps, table: Table) -> Segmented:
-        return predicted_objects(maps, table, self._is_object)
+        return predicted_objects(maps, table, self.is_scored)
 
     def _compute(self) -> Result:
-        protocol, names = _PROTOCOLS[self.protocol], self.scope.names
+        protocol, names = _PROTOCOLS[self.protocol], self.classes.with_background
         detections = unpack(b"".join(packed for _, packed in sorted(self._detections)))
-        wanted = self._wanted(self._truth.items())
+        wanted = self._wanted()
         by_class = np.argsort(
             detections["label"].astype(np.min_scalar_type(len(names))), kind="stable"
         )
         edges = np.searchsorted(detections["label"][by_class], range(len(names) + 1))
         nothing = protocol.summarise(detections[:0], wanted[VOID])
         summaries, classes = {}, {}
-        for label in self.scope.reported:
+        for label, name in self._reported.items():
             own = detections.take(by_class[edges[label] : edges[label + 1]])
             count = int(wanted[label, 0])
             summary = protocol.summarise(best_first(own), wanted[label]) if count else nothing
-            summaries[names[label]] = summary
-            classes[names[label]] = {**summary.scores, "objects": count, "predictions": len(own)}
+            summaries[name] = summary
+            classes[name] = {**summary.scores, "objects": count, "predictions": len(own)}
         metrics = {name: column_mean(classes.values(), name) for name in nothing.scores}
         if self.protocol == "lvis":
             facts = {c.name: c.attributes for c in self.classes.categories}
@@ -217,16 +217,17 @@ class InstanceMetric(Metric):
             result["curves"] = _curves(summaries)
         return result
 
-    def _start(self) -> None:
-        unscored = set(range(1, len(self.scope.names))) - self.scope.scored
-        self._is_object = self.scope.flags(self.scope.scored - self.scope.stuff - {0})
-        self.is_scored = self._is_object
-        self._detectable = self.scope.scored - self.scope.stuff | {0}
-        self._is_void = self.scope.flags([VOID, *unscored] if self.protocol == "cityscapes" else [])
-        self._reported = frozenset(self.scope.reported)
+    def reset(self) -> None:
+        super().reset()
         self._detections: list[tuple[tuple[int, int | str], bytes]] = []
-        self._truth: Counter[tuple[int, int]] = Counter()
         self._image_with_scores: dict[bool, str] = {}
+
+    @cached_property
+    def _is_void(self) -> Flags:
+        """By label, whether its pixels excuse a detection."""
+        is_void = np.zeros_like(self.is_scored)
+        is_void[[VOID, *self._unscored]] = self.protocol == "cityscapes"
+        return is_void
 
     def _require_alike(self, images: dict[bool, str]) -> None:
         """Predictions with and without scores have no ranking. `images` holds one of each kind."""
@@ -238,10 +239,7 @@ class InstanceMetric(Metric):
     def _absorb(self, other: Self) -> None:
         self._require_alike(other._image_with_scores)
         self._detections += other._detections
-        self._truth.update(other._truth)
-
-    def _candidates(self, count: int, stuff: frozenset[int]) -> set[int]:
-        return set(range(1, count + 1)) - stuff
+        super()._absorb(other)
 
     def _side(self, side: str, read: Annotations) -> Maps | Masks:
         find = self.true_objects if side == TRUTH else self.predicted_objects
@@ -315,25 +313,27 @@ class InstanceMetric(Metric):
         """A predicted crowd, or a thing's pixels with no id, is no one object. Nor is stuff."""
         candidates = overlaps.predicted
         kept = [p for p, found in enumerate(candidates) if not found.crowd]
-        if from_maps and (others := {found.label for found in candidates} - self._detectable):
+        labels = {found.label for found in candidates} if from_maps else ()
+        if others := {label for label in labels if label and not self.is_scored[label]}:
             kept = [p for p in kept if candidates[p].label not in others]
             candidates = [found for found in candidates if found.label not in others]
         self._ignored["predicted_crowds"] += len(candidates) - len(kept)
         return overlaps if len(kept) == len(overlaps.predicted) else overlaps.with_predicted(kept)
 
-    def _wanted(self, counts: Iterable[tuple[tuple[int, int], int]]) -> Column:
+    def _wanted(self) -> Column:
         """For each class and lane, the number of objects to find."""
-        rows = np.array([(*key, count) for key, count in counts], np.int64).reshape(-1, 3)
+        counts = [(*key, count) for key, count in self._tally.items()]
+        rows = np.array(counts, np.int64).reshape(-1, 3)
         lanes = lanes_of(rows[:, 1].astype(np.uint64), _PROTOCOLS[self.protocol].lanes)
-        wanted = np.zeros((self.scope.size, lanes.shape[1]), np.int64)
+        wanted = np.zeros((len(self.is_scored), lanes.shape[1]), np.int64)
         np.add.at(wanted, rows[:, 0], lanes * rows[:, 2:])
         return wanted
 
     def _left_out(self, detections: Detections) -> dict[str, int]:
         what = _PROTOCOLS[self.protocol].left_out
         return {
-            what: sum(count for (_, lanes), count in self._truth.items() if not lanes),
-            "predictions_of_unscored_classes": int((~self._is_object[detections["label"]]).sum()),
+            what: sum(count for (_, lanes), count in self._tally.items() if not lanes),
+            "predictions_of_unscored_classes": int((~self.is_scored[detections["label"]]).sum()),
         }
 
     def _of_image(self, matching: Matching) -> Scores:

@@ -118,8 +118,8 @@ def paired_tables(truth: Maps, prediction: Maps) -> tuple[Table, Table]:
 
 
 def panoptic_segments(maps: Maps, table: Table, is_scored: Flags, is_thing: Flags) -> Segmented:
-    """Every pixel of a scored class is in a segment. All others are void."""
-    kept = is_scored[table.labels] & (table.ids != VOID)
+    """Every row that `is_scored` is in a segment. All others are void."""
+    kept = is_scored & (table.ids != VOID)
     found = maps.segments(table, is_thing, kept)
     return Segmented(*_in_order(maps, found, found.areas > 0), ~kept)
 

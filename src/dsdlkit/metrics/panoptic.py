@@ -2,20 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 from dsdlkit.metrics.arrays import PREDICTION, TRUTH, maps_of_pair, paired
 from dsdlkit.metrics.base import Metric
 from dsdlkit.metrics.confusion import Cells
 from dsdlkit.metrics.overlaps import Overlaps, overlaps_of, paired_tables, panoptic_segments
-from dsdlkit.metrics.result import Result, Scores, column_mean, ratio
+from dsdlkit.metrics.result import Result, Scores, Tally, column_mean, ratio
 from dsdlkit.model.maps import Maps
 
 # A float above one half is a whole multiple of 2**-53, so matched IoUs add up without rounding.
 _IOU_UNITS = 1 << 53
-
-Tally = Counter[tuple[int, str]]
-"""By class: TP, FP, FN, and the summed IoU of the matches."""
 
 
 class PanopticMetric(Metric):
@@ -59,8 +56,9 @@ class PanopticMetric(Metric):
     def add(self, truth: Maps, prediction: Maps, image: str | int | None = None) -> None:
         """Add one image as a reader of `dsdlkit.formats` gives it."""
         true_rows, predicted_rows = paired_tables(truth, prediction)
-        true = panoptic_segments(truth, true_rows, self.is_scored, self._is_thing)
-        predicted = panoptic_segments(prediction, predicted_rows, self._is_class, self._is_thing)
+        is_thing, has_class = self.classes.is_thing, predicted_rows.labels > 0
+        true = panoptic_segments(truth, true_rows, self.is_scored[true_rows.labels], is_thing)
+        predicted = panoptic_segments(prediction, predicted_rows, has_class, is_thing)
         overlaps = overlaps_of(true, predicted, true_rows.counts)
         tally = self._tally_of(overlaps)
         self._tally.update(tally)
@@ -74,14 +72,13 @@ class PanopticMetric(Metric):
         self.images += 1
 
     def _compute(self) -> Result:
-        scope = self.scope
-        rows = {label: _scores(self._tally, label) for label in scope.reported}
+        rows = {label: _scores(self._tally, label) for label in self._reported}
+        things = [row for label, row in rows.items() if self.classes.is_thing[label]]
+        stuff = [row for label, row in rows.items() if not self.classes.is_thing[label]]
         metrics: Scores = {}
         in_mean = {}
-        for suffix, group in (("", rows), ("_things", scope.things), ("_stuff", scope.stuff)):
-            present = [
-                row for label, row in rows.items() if label in group and row["PQ"] is not None
-            ]
+        for suffix, group in ("", things + stuff), ("_things", things), ("_stuff", stuff):
+            present = [row for row in group if row["PQ"] is not None]
             metrics |= {key + suffix: column_mean(present, key) for key in ("PQ", "SQ", "RQ")}
             in_mean[f"PQ{suffix}"] = len(present)
         notes = []
@@ -90,21 +87,13 @@ class PanopticMetric(Metric):
                 "Nothing says which classes are stuff, so pixels without an instance are crowds. "
                 f"To name the things, pass {self.spell('things', ['NAME'])}."
             )
-        classes = {scope.names[label]: row for label, row in rows.items()}
+        classes = {self._reported[label]: row for label, row in rows.items()}
         result = self._result(metrics, classes, in_mean, notes)
         result["confusion"] = self._by_name(self.scored_cells())
         return result
 
-    def _start(self) -> None:
-        self._is_class = self.scope.flags(range(1, len(self.scope.names)))
-        self.is_scored = self.scope.flags(self.scope.scored) & self._is_class
-        self._is_thing = self.scope.flags(self.scope.things)
-        self._tally: Tally = Counter()
-
-    def _absorb(self, other: Self) -> None:
-        self._tally.update(other._tally)
-
     def _tally_of(self, overlaps: Overlaps) -> Tally:
+        """By class: TP, FP, FN, and the summed IoU of the matches."""
         truth, predicted = overlaps.truth, overlaps.predicted
         tally: Tally = Counter()
         missed, unmatched = dict(enumerate(truth)), dict(enumerate(predicted))
@@ -122,7 +111,7 @@ class PanopticMetric(Metric):
             if truth[t].crowd and (predicted[p].crowd or last_crowds[truth[t].label] == t):
                 on_crowd[p] += pixels
         for p, found in unmatched.items():
-            if found.label not in self.scope.scored:
+            if not self.is_scored[found.label]:
                 self._ignored["predictions_of_unscored_classes"] += 1
             elif 2 * (found.on_void + on_crowd[p]) > found.area:
                 self._ignored["predictions_on_void_or_crowds"] += 1
@@ -131,7 +120,7 @@ class PanopticMetric(Metric):
         return tally
 
     def _of_image(self, tally: Tally) -> Scores:
-        labels = {label for label, _ in tally}.intersection(self.scope.reported)
+        labels = {label for label, _ in tally} & self._reported.keys()
         rows = [_scores(tally, label) for label in labels]
         counts = {key: sum(row[key] for row in rows) for key in ("TP", "FP", "FN")}
         return {"PQ": column_mean(rows, "PQ"), **counts}

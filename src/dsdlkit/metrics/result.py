@@ -1,5 +1,6 @@
 """The outcome of an evaluation: a plain dict that also knows how to lay itself out."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from math import fsum
@@ -9,6 +10,9 @@ from dsdlkit.text import listing, plural
 
 Scores = dict[str, Any]
 """Named figures: fractions as floats, counts as integers, and `None` for what is undefined."""
+
+Tally = Counter[tuple[int, Any]]
+"""What scores are made of: whole numbers that add up over images, by label and what they count."""
 
 TextTable = list[list[str]]
 

@@ -1,8 +1,9 @@
 """mIoU, mPA and their relatives, all read from one confusion matrix."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from math import fsum
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,6 @@ from dsdlkit.metrics.cityscapes_iou import CityscapesScores
 from dsdlkit.metrics.confusion import Cells
 from dsdlkit.metrics.overlaps import paired_tables
 from dsdlkit.metrics.result import Result, Scores, column_mean, ratio
-from dsdlkit.model.classes import PROTOCOLS_WITHOUT_BACKGROUND
 from dsdlkit.model.labels import BACKGROUND, VOID
 from dsdlkit.model.maps import Maps, totals
 from dsdlkit.text import plural
@@ -130,14 +130,14 @@ class SemanticMetric(Metric):
             )
         self._witness(cells)
         if self._cityscapes:
-            self._cityscapes.add(truth, true, predicted.labels)
+            self._cityscapes.add(self._tally, truth, true, predicted.labels)
         if self._per_image:
             self._image_scores.append({"image": self._image_name(image), **self._of_image(cells)})
         self.images += 1
 
     def _compute(self) -> Result:
         everything, cells = self._confusion.cells(), self.scored_cells()
-        classes = self._class_scores(cells, self.scope.reported)
+        classes = self._class_scores(cells, self._reported)
         rows = classes.values()
         metrics = _means(list(rows))
         if self.protocol == "ade150":  # Its official mean takes an absent class as 0.
@@ -160,37 +160,28 @@ class SemanticMetric(Metric):
         result = self._result(metrics, classes, in_mean, notes)
         result["ignored"] = {"void_pixels": void, "pixels_of_unscored_classes": unscored}
         if self._cityscapes:
-            self._cityscapes.extend(result, cells)
+            self._cityscapes.extend(result, cells, self._tally)
         result["confusion"] = self._by_name(cells)
         return result
 
-    def _start(self) -> None:
-        self.is_scored = self.scope.flags(self.scope.scored)
-        self.is_scored[BACKGROUND] &= self.protocol not in PROTOCOLS_WITHOUT_BACKGROUND
-        self._is_reported = self.scope.flags(self.scope.reported)
-        self._cityscapes = CityscapesScores(self.scope) if self.protocol == "cityscapes" else None
+    @cached_property
+    def _cityscapes(self) -> CityscapesScores | None:
+        if self.protocol != "cityscapes":
+            return None
+        return CityscapesScores(self.classes, self.is_scored, self._reported)
 
-    def _absorb(self, other: Self) -> None:
-        if self._cityscapes and other._cityscapes:
-            self._cityscapes.absorb(other._cityscapes)
-
-    def _candidates(self, count: int, stuff: frozenset[int]) -> set[int]:
-        return set(range(self.protocol in PROTOCOLS_WITHOUT_BACKGROUND, count + 1))
-
-    def _class_scores(self, cells: Cells, labels: Iterable[int]) -> dict[str, Scores]:
-        right = cells.where(cells.truth == cells.predicted)
-        hits = totals(right.truth, right.pixels, self.scope.size)
-        true = totals(cells.truth, cells.pixels, self.scope.size)
-        predicted = totals(cells.predicted, cells.pixels, self.scope.size)
-        return {
-            self.scope.names[c]: _scores(int(hits[c]), int(true[c]), int(predicted[c]))
-            for c in labels
-        }
+    def _class_scores(self, cells: Cells, names: Mapping[int, str]) -> dict[str, Scores]:
+        right, size = cells.where(cells.truth == cells.predicted), len(self.is_scored)
+        hits = totals(right.truth, right.pixels, size)
+        true = totals(cells.truth, cells.pixels, size)
+        predicted = totals(cells.predicted, cells.pixels, size)
+        return {names[c]: _scores(int(hits[c]), int(true[c]), int(predicted[c])) for c in names}
 
     def _of_image(self, cells: Cells) -> Scores:
         cells = cells.where(self.is_scored[cells.truth])
-        present = np.union1d(cells.truth, cells.predicted)
-        rows = list(self._class_scores(cells, present[self._is_reported[present]]).values())
+        present = np.union1d(cells.truth, cells.predicted).tolist()
+        names = {label: self._reported[label] for label in present if label in self._reported}
+        rows = list(self._class_scores(cells, names).values())
         means = _means(rows)
         wrong = sum(row["FN"] for row in rows)
         return {"mIoU": means["mIoU"], "pixel_accuracy": means["pixel_accuracy"], "wrong": wrong}
