@@ -165,9 +165,8 @@ class Comparison:
         values = sorted({*_USUAL_VALUES, *ids, *self.convention.labels(truth)})
         first = len(truth.classes) + 1
         table = {value: label for label, value in enumerate(values, start=first)}
-        found, _ = open_predictions(
-            self.given, truth, replace(self.convention, table=table), self.options
-        )
+        convention = replace(self.convention, table=table)
+        found = open_predictions(self.given, truth, convention, self.options)
         pairs = replace(self.pairs, predictions=found.records)
         rows, held = [np.zeros((3, 0), np.int64)], dict[int, bool]()
         for pair in pairs.part(slice(None, None, len(pairs) // _IMAGES_SURVEYED + 1)):
@@ -252,16 +251,16 @@ def compare(
     theirs = replace(options, things=None, media_root=None if is_native else options.media_root)
     given = predictions if isinstance(predictions, Dataset) else Path(predictions)
     names = [head.name for head in source.heads]
-    found, read_by = open_predictions(given, source, convention, theirs)
+    found = open_predictions(given, source, convention, theirs)
     if len(set(names)) < len(names):
         raise DataError(
             "an image is listed twice", file=source.origin.location, hint="list it once"
         )
-    numbers = found.image_ids or [None] * len(names)
+    numbers = found.by_id.image_ids if found.by_id else [None] * len(names)
     pairs = Pairs(names, source.records, found.records, source.classes, task, numbers)
     notes = tuple(dict.fromkeys([*source.origin.notes, *found.notes]))
-    comparison = Comparison(source, pairs, given, protocol, read_by, notes, theirs)
-    if any(_fit_better(pairs, other) for other in found.other_pairings):
+    comparison = Comparison(source, pairs, given, protocol, found.convention, notes, theirs)
+    if found.by_id and any(_fit_better(pairs, other) for other in found.by_id.other_pairings):
         message = "the results' image ids seem to count the images, and are not those of the truth"
         raise DataError(message, file=comparison.location, hint=ID_HINT)
     return comparison

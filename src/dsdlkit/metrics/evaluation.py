@@ -1,6 +1,6 @@
 """Score a whole dataset: each chunk of images fills a metric of its own, and these are merged."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import TypeVar
 
@@ -16,10 +16,12 @@ from dsdlkit.metrics.predictions.convention import PredictionIds
 from dsdlkit.metrics.result import Result
 from dsdlkit.metrics.semantic import SemanticMetric
 from dsdlkit.model.dataset import Dataset
+from dsdlkit.model.maps import Maps
 from dsdlkit.model.media import reading_ahead
 from dsdlkit.parallel import Workers, collector_paused
 
 AnyMetric = TypeVar("AnyMetric", bound=Metric)
+_MapsOf = Callable[[Pair], tuple[Maps, Maps]]
 
 METRICS: dict[str, type[Metric]] = {
     metric.task: metric for metric in (SemanticMetric, InstanceMetric, PanopticMetric)
@@ -90,8 +92,7 @@ def score(
 ) -> Result:
     """Score every pair. The options are those of the metrics."""
     truth = comparison.truth
-    kind = METRICS[truth.task]
-    metric = kind(
+    metric = METRICS[truth.task](
         truth,
         protocol=comparison.protocol,
         void="none" if truth.void is None else truth.void,
@@ -106,7 +107,7 @@ def score(
     void_is_stated = comparison.options.void is not None
     metric.numbering = Numbering(truth, comparison.convention, as_flag, void_is_stated)
     try:
-        _fill(metric, comparison, Workers.of(workers))
+        _fill_or_explain(metric, comparison, Workers.of(workers))
         result = metric.compute()
     except DataError as error:
         error.file = error.file or comparison.location
@@ -115,14 +116,9 @@ def score(
     return result
 
 
-def _fill(metric: Metric, comparison: Comparison, workers: Workers) -> None:
-    pairs = comparison.pairs
-    if isinstance(metric, InstanceMetric):
-        metric.witnesses = len(pairs) // _WITNESSES + 1
-    chunks = pairs.chunks(min(len(pairs) // _CHUNKS + 1, _LARGEST_CHUNK))
+def _fill_or_explain(metric: Metric, comparison: Comparison, workers: Workers) -> None:
     try:
-        for part in workers.map(partial(_score_chunk, metric.for_workers()), chunks):
-            metric.merge(part)
+        fill(metric, comparison.pairs, workers)
     except DataError as error:
         try:
             stored, held = comparison.survey()
@@ -132,13 +128,20 @@ def _fill(metric: Metric, comparison: Comparison, workers: Workers) -> None:
         raise metric.numbering.explain(error, scored, held) from None
 
 
-@collector_paused()
-def _score_chunk(blank: AnyMetric, chunk: Pairs) -> AnyMetric:
-    metric, pairs = blank.empty(), reading_ahead(chunk, Pair.files)
+def fill(metric: Metric, pairs: Pairs, workers: Workers, maps_of: _MapsOf = Pair.maps) -> None:
     if isinstance(metric, InstanceMetric):
-        for pair in pairs:
+        metric.witnesses = len(pairs) // _WITNESSES + 1
+    chunks = pairs.chunks(min(len(pairs) // _CHUNKS + 1, _LARGEST_CHUNK))
+    for part in workers.map(partial(_score_chunk, metric.for_workers(), maps_of), chunks):
+        metric.merge(part)
+
+
+@collector_paused()
+def _score_chunk(blank: AnyMetric, maps_of: _MapsOf, chunk: Pairs) -> AnyMetric:
+    metric = blank.empty()
+    for pair in reading_ahead(chunk, Pair.files):
+        if isinstance(metric, InstanceMetric):
             metric.add_read(*pair.read(), pair.name, pair.rank)
-    elif isinstance(metric, SemanticMetric | PanopticMetric):
-        for pair in pairs:
-            metric.add(*pair.maps(), pair.name)
+        elif isinstance(metric, SemanticMetric | PanopticMetric):
+            metric.add(*maps_of(pair), pair.name)
     return metric

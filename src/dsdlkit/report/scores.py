@@ -16,7 +16,7 @@ from dsdlkit.language.description import StrPath
 from dsdlkit.maps.arrays import Column
 from dsdlkit.metrics import Result, SemanticMetric, compare, score
 from dsdlkit.metrics.comparison import Comparison, Pair, Pairs
-from dsdlkit.metrics.evaluation import METRICS
+from dsdlkit.metrics.evaluation import METRICS, fill
 from dsdlkit.metrics.predictions.convention import PredictionIds
 from dsdlkit.metrics.predictions.reading import has_both_maps, is_dsdl, own_root
 from dsdlkit.model.labels import Flags
@@ -27,7 +27,6 @@ from dsdlkit.report.salvage import Source
 
 LOWEST_SCORE_DRAWN = 0.5
 WORST_ON_PAGE = 6
-_CHUNK = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,18 +150,9 @@ def _pixel_confusion(comparison: Comparison, workers: Workers) -> dict[str, dict
     truth = comparison.truth
     stuff = [c.name for c in truth.categories if c.thing is False]
     metric = SemanticMetric(truth.categories, void="none", ignore=stuff, prediction_offset=0)
-    chunks = comparison.pairs.chunks(_CHUNK)
-    for part in workers.map(partial(_confusion_of, metric.for_workers()), chunks):
-        metric.merge(part)
+    fill(metric, comparison.pairs, workers, _confident_maps)
     confusion: dict[str, dict[str, int]] = metric.compute()["confusion"]
     return confusion
-
-
-def _confusion_of(blank: SemanticMetric, pairs: Pairs) -> SemanticMetric:
-    metric = blank.empty()
-    for pair in pairs:
-        metric.add(*_confident_maps(pair))
-    return metric
 
 
 def _task_for(own_task: Task, predictions: Path, format: str, options: ReadOptions) -> Task:

@@ -94,12 +94,11 @@ class Convention:
             for offset in (None, 1, -1)
         ]
         train_ids = replace(self, offset=None, train_ids=True, ids=None)
-        is_cityscapes = "cityscapes" in (
-            self.format,
-            truth.origin.converted_from,
-            truth.classes.protocol,
-        )
+        is_cityscapes = self.is_for_cityscapes(truth) or truth.classes.protocol == "cityscapes"
         return [train_ids, *others] if is_cityscapes else [*others, train_ids]
+
+    def is_for_cityscapes(self, truth: Dataset) -> bool:
+        return "cityscapes" in (self.format, truth.origin.converted_from)
 
     @property
     def _kind(self) -> str:

@@ -10,9 +10,7 @@ from typing import NamedTuple
 from dsdlkit.errors import DataError
 from dsdlkit.formats.coco.document import Id
 from dsdlkit.formats.coco.writer import image_ids, number_in
-from dsdlkit.model.classes import Category
 from dsdlkit.model.dataset import Dataset
-from dsdlkit.model.records import Records
 from dsdlkit.model.sample import Sample
 from dsdlkit.text import listing, plural
 
@@ -24,18 +22,6 @@ ID_HINT = (
     "score against the COCO file that the results were made from, with --from coco or "
     "--from coco-panoptic, or give each image's name as its `image_id`"
 )
-
-
-class FoundPredictions(NamedTuple):
-    records: Records
-    """One for each sample of the truth, in its order and with its labels."""
-    notes: Sequence[str] = ()
-    listed: Mapping[int, Category] | None = None
-    """Their own class list, if they have one."""
-    image_ids: Sequence[Id | None] = ()
-    """For results that go by numbers, each image's, which settles ties between equal scores."""
-    other_pairings: Sequence[Mapping[int, int]] = ()
-    """Other ways to read those numbers: the image that each of `records` would be for instead."""
 
 
 class Candidate(NamedTuple):
@@ -100,16 +86,11 @@ def pair_by_name(
         chosen.append(found[0])
     unused = [c.shown for position, c in enumerate(candidates) if position not in owners]
     if missing and not (may_lack and (owners or not unused)):
-        raise DataError(
-            f"there is no prediction for {_counted(missing, 'image')}",
-            file=location,
-            hint=f"predictions are paired by name, and {unused[0]} fits no image"
-            if unused
-            else None,
-        )
-    return chosen, [f"Not in the truth, so not scored: {_counted(unused, 'prediction')}."] * bool(
-        unused
-    )
+        message = f"there is no prediction for {_counted(missing, 'image')}"
+        hint = f"predictions are paired by name, and {unused[0]} fits no image" if unused else None
+        raise DataError(message, file=location, hint=hint)
+    note = f"Not in the truth, so not scored: {_counted(unused, 'prediction')}."
+    return chosen, [note] if unused else []
 
 
 def _counted(names: Sequence[str], noun: str) -> str:
@@ -122,7 +103,9 @@ class Paired(NamedTuple):
     positions: dict[Id, int]
     """Each id's image. One that fits no image is left out."""
     image_ids: list[Id | None]
+    """For results that go by numbers, each image's, which settles ties between equal scores."""
     other_pairings: list[dict[int, int]]
+    """Other ways to read those numbers: the image that each prediction would be for instead."""
 
 
 def pair_by_id(ids: Collection[Id], truth: Dataset, location: str | None) -> Paired:

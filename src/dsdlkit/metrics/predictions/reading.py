@@ -11,7 +11,7 @@ from functools import partial
 from math import isfinite
 from pathlib import Path
 from posixpath import basename, dirname, isabs, join
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -33,7 +33,7 @@ from dsdlkit.metrics.predictions.pairing import (
     ID_HINT,
     NO_PREDICTION,
     Candidate,
-    FoundPredictions,
+    Paired,
     names_of_path,
     names_of_sample,
     pair_by_id,
@@ -51,6 +51,16 @@ from dsdlkit.model.tasks import Task
 from dsdlkit.storage import decode_text, local_only, relative_path
 
 _BESIDE_THEIR_PHOTOS = ("labelme", "cvat")
+
+
+class FoundPredictions(NamedTuple):
+    records: Records
+    """One for each sample of the truth, in its order and with its labels."""
+    convention: Convention
+    """What they are read by, which their kind and their own class list have a say in."""
+    notes: Sequence[str] = ()
+    by_id: Paired | None = None
+    """For a file of results, what its image ids stand for."""
 
 
 def is_dsdl(path: Path, format: str = "dsdl") -> bool:
@@ -75,28 +85,18 @@ def own_root(path: Path, format: str) -> Path | None:
 
 
 def open_predictions(
-    given: Path | Dataset, truth: Dataset, convention: Convention, options: ReadOptions
-) -> tuple[FoundPredictions, Convention]:
-    """Also gives the convention that they are read by, which their kind has a say in."""
-    if isinstance(given, Dataset):
-        found = _paired(given.for_task(truth.task), truth, convention)
-    else:
-        found, convention = _open(given, truth, convention, options)
-    return found, replace(convention, listed=found.listed)
-
-
-def _open(
-    path: Path, truth: Dataset, convention: Convention, options: ReadOptions
-) -> tuple[FoundPredictions, Convention]:
+    path: Path | Dataset, truth: Dataset, convention: Convention, options: ReadOptions
+) -> FoundPredictions:
+    if isinstance(path, Dataset):
+        return _paired(path.for_task(truth.task), truth, convention)
     if not os.path.exists(local_only(path)):  # noqa: PTH110 (Path.exists may raise)
         raise UsageError("no such file or folder", file=path)
     if is_dsdl(path, convention.format):
-        return _read_dataset(path, "dsdl", truth, convention, options), convention
+        return _read_dataset(path, "dsdl", truth, convention, options)
     if convention.format in _BESIDE_THEIR_PHOTOS and own_root(path, convention.format):
-        return _read_dataset(path, convention.format, truth, convention, options), convention
+        return _read_dataset(path, convention.format, truth, convention, options)
     if rows := _row_files(path, truth, convention):
-        convention = replace(convention, format="yolo")
-        return read_rows(*rows, truth, convention, options), convention
+        return read_rows(*rows, truth, replace(convention, format="yolo"), options)
     if convention.format == "yolo":  # Its count from 0 is for rows alone.
         convention = replace(convention, format="dsdl")
     if not path.is_dir():
@@ -106,19 +106,15 @@ def _open(
         return _read_file(results, truth, convention, options)
     # A dataset in its own layout, as when a truth is scored against itself.
     if own_root(path, convention.format) and not root.files("", MAP_SUFFIXES):
-        return _read_dataset(path, convention.format, truth, convention, options), convention
-    if truth.task == "instance" and "cityscapes" in (
-        convention.format,
-        truth.origin.converted_from,
-    ):
+        return _read_dataset(path, convention.format, truth, convention, options)
+    if truth.task == "instance" and convention.is_for_cityscapes(truth):
         lists = Folder(path / INSTANCE_FOLDER) if INSTANCE_FOLDER in root.folders() else root
         # Where there are no maps either, it is the lists that are missing.
         if lists.holds("", _LIST_SUFFIXES) or not has_both_maps(root):
-            convention = replace(convention, format="cityscapes")
-            return read_lists(lists, truth, convention.encoding(truth)), convention
+            return read_lists(lists, truth, replace(convention, format="cityscapes"))
     if options.binary:
         convention = replace(convention, values={BYTE_MAX: _only_class(truth), **convention.values})
-    return read_map_folder(root, truth, convention), convention
+    return read_map_folder(root, truth, convention)
 
 
 def _only_class(truth: Dataset) -> str:
@@ -143,7 +139,7 @@ def _panoptic_file(root: Folder) -> Path | None:
 
 def _read_file(
     path: Path, truth: Dataset, convention: Convention, options: ReadOptions
-) -> tuple[FoundPredictions, Convention]:
+) -> FoundPredictions:
     if path.suffix.lower() != ".json":
         raise UsageError(
             "predictions are a folder, a DSDL dataset or a JSON file of COCO results", file=path
@@ -151,10 +147,10 @@ def _read_file(
     # Whatever the truth's format, a `category_id` is the class's id in the source.
     ids = replace(convention, format="coco") if convention.format == "dsdl" else convention
     if not ends_of(path).rstrip().endswith(b"}"):
-        return read_detections(path, truth, ids.encoding(truth)), ids
+        return read_detections(path, truth, ids)
     if truth.task == "panoptic" or is_panoptic(path):
-        return read_segments(path, truth, ids), ids
-    return _read_dataset(path, "coco", truth, convention, options), convention
+        return read_segments(path, truth, ids)
+    return _read_dataset(path, "coco", truth, convention, options)
 
 
 def _read_dataset(
@@ -192,7 +188,7 @@ def read_map_folder(root: Folder, truth: Dataset, convention: Convention) -> Fou
         encoding = _like_masks(labels, truth, encoding)
     columns = zip(truth.heads, labels, *(files for files, _ in instances), strict=True)
     samples = [Sample(head.name, None, *maps, encoding=encoding) for head, *maps in columns]  # type: ignore[misc]
-    return FoundPredictions(Listed(samples), notes)
+    return FoundPredictions(Listed(samples), convention, notes)
 
 
 def has_both_maps(root: Folder) -> bool:
@@ -276,12 +272,11 @@ def _mask(data: bytes) -> Integers:
     return brightest
 
 
-def read_lists(root: Folder, truth: Dataset, encoding: Encoding) -> FoundPredictions:
+def read_lists(root: Folder, truth: Dataset, convention: Convention) -> FoundPredictions:
     files, notes = files_for(truth, root, "", _LIST_SUFFIXES)
     images = [Sample(head.name) for head in truth.heads]
-    return FoundPredictions(
-        Listed(images, files, partial(_with_listed_masks, encoding.table)), notes
-    )
+    read = partial(_with_listed_masks, convention.encoding(truth).table)
+    return FoundPredictions(Listed(images, files, read), convention, notes)
 
 
 _STARTS_A_ROW = re.compile(rb"[-+.\d]+[\s,;]")
@@ -308,8 +303,7 @@ def _row_files(
     if not (paths or (folder.path.is_dir() and not folder.holds("", ("",)))):
         return None
     has_maps = root.holds("", MAP_SUFFIXES) if truth.task == "semantic" else has_both_maps(root)
-    is_cityscapes = "cityscapes" in (convention.format, truth.origin.converted_from)
-    return None if has_maps or (paths and is_cityscapes) else (root, paths)
+    return None if has_maps or (paths and convention.is_for_cityscapes(truth)) else (root, paths)
 
 
 def read_rows(
@@ -318,18 +312,17 @@ def read_rows(
     """An image with no file has no detections. Beside a data.yaml, classes pair by name."""
     from dsdlkit.formats.yolo.reader import config_in, parse_config
 
-    listed = None
-    if config := config_in(root.path):
-        listed = dict(enumerate(_parsed(config, parse_config).categories)) or None
+    if (config := config_in(root.path)) and (own := _parsed(config, parse_config).categories):
+        convention = replace(convention, listed=dict(enumerate(own)))
     wanted = list(map(names_of_sample, truth.heads))
     candidates = [Candidate(each, names_of_path(each)) for each in paths]
     chosen, notes = pair_by_name(wanted, candidates, str(root.path), may_lack=True)
     files = [None if at == NO_PREDICTION else root.media(paths[at]) for at in chosen]
-    table = replace(convention, listed=listed).encoding(truth).table
+    table = convention.encoding(truth).table
     records: Records = _BesideTruth(truth.records, files, partial(_with_rows, table, truth.classes))
     if options.box_only:
         records = records.map(partial(Sample.with_masks, box_only=options.box_only))
-    return FoundPredictions(records, notes, listed)
+    return FoundPredictions(records, convention, notes)
 
 
 class _BesideTruth(Listed):
@@ -394,7 +387,7 @@ def _with_detections(table: LabelTable, file: str, head: Sample, found: list[_De
     return image
 
 
-def read_detections(path: Path, truth: Dataset, encoding: Encoding) -> FoundPredictions:
+def read_detections(path: Path, truth: Dataset, convention: Convention) -> FoundPredictions:
     """An image that the list does not mention has no detections."""
     by_id = _parsed(path, _by_image)
     file = str(path)
@@ -407,8 +400,8 @@ def read_detections(path: Path, truth: Dataset, encoding: Encoding) -> FoundPred
                 message, file=file, hint=ID_HINT if truth.origin.format != "coco" else None
             )
         groups[paired.positions[image_id]] += detections
-    records = Listed(truth.heads, groups, partial(_with_detections, encoding.table, file))
-    return FoundPredictions(records, (), None, paired.image_ids, paired.other_pairings)
+    read = partial(_with_detections, convention.encoding(truth).table, file)
+    return FoundPredictions(Listed(truth.heads, groups, read), convention, by_id=paired)
 
 
 def _by_image(data: bytes) -> dict[Id, list[_Detection]]:
@@ -441,15 +434,15 @@ def read_segments(path: Path, truth: Dataset, convention: Convention) -> FoundPr
     chosen, notes = pair_by_name([[key] for key in keys], candidates, str(path))
     listed = distinct([Category(category.name, category.id) for category in results.categories])
     own = {category.id: category for category in listed if category.id is not None} or None
-    known = replace(convention, listed=own).labels(truth)
-    labels, root = {n: label for n, label in known.items() if label > 0}, Folder(path.parent)
+    convention = replace(convention, listed=own)
+    labels = {n: label for n, label in convention.labels(truth).items() if label > 0}
     images = [
         Sample(name, image_id=owners[n], file=str(path))
         for name, n in zip(keys, chosen, strict=True)
     ]
-    reader = SegmentReader(labels, root, path.stem, needs_pixels=True)
+    reader = SegmentReader(labels, Folder(path.parent), path.stem, needs_pixels=True)
     records = Listed(images, [(n, results.annotations[n]) for n in chosen], reader)
-    return FoundPredictions(records, notes, own, paired.image_ids, paired.other_pairings)
+    return FoundPredictions(records, convention, notes, paired)
 
 
 def _parsed(path: Path, parse: Callable[[bytes], Parsed]) -> Parsed:
@@ -458,9 +451,8 @@ def _parsed(path: Path, parse: Callable[[bytes], Parsed]) -> Parsed:
 
 def _paired(predicted: Dataset, truth: Dataset, convention: Convention) -> FoundPredictions:
     """Classes pair by name. One that the truth lacks is an error where it is predicted."""
-    listed = dict(enumerate(predicted.categories, start=1))
-    known = replace(convention, listed=listed).labels(truth)
-    names = dict(enumerate(predicted.classes.with_background))
+    convention = replace(convention, listed=dict(enumerate(predicted.categories, start=1)))
+    known, names = convention.labels(truth), dict(enumerate(predicted.classes.with_background))
     table = LabelTable(
         {own: known[own] for own in names if own in known} | {VOID: VOID},
         refusals={
@@ -473,4 +465,4 @@ def _paired(predicted: Dataset, truth: Dataset, convention: Convention) -> Found
         predicted.origin.location,
     )
     records = predicted.records.take(chosen).map(partial(Sample.relabelled, table=table))
-    return FoundPredictions(records, [*predicted.origin.notes, *notes], listed)
+    return FoundPredictions(records, convention, [*predicted.origin.notes, *notes])
