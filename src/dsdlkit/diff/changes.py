@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,16 +38,7 @@ class Change:
         return facts | {"file": self.place and str(self.place.file), "line": self.line}
 
 
-def breaking(
-    code: str, where: str, message: str, reason: str, place: Place | None = None
-) -> Change:
-    return Change(True, code, where, message, reason, place)
-
-
-def compatible(
-    code: str, where: str, message: str, reason: str, place: Place | None = None
-) -> Change:
-    return Change(False, code, where, message, reason, place)
+breaking, compatible = partial(Change, True), partial(Change, False)
 
 
 def at(place: Place | None, changes: Iterable[Change]) -> Iterator[Change]:

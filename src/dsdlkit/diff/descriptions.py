@@ -19,8 +19,9 @@ from dsdlkit.diff.changes import (
 )
 from dsdlkit.diff.schemas import SchemaComparison, type_replaced
 from dsdlkit.language.description import Description
+from dsdlkit.language.documents import Definition
 from dsdlkit.language.domains import Domain
-from dsdlkit.language.faults import Place
+from dsdlkit.language.faults import Place, Steps, dotted
 from dsdlkit.language.roles import Roles
 from dsdlkit.language.spec import Role
 from dsdlkit.language.translation import translate
@@ -40,8 +41,12 @@ def description_changes(old: Description, new: Description) -> list[Change]:
 class _Diff:
     def __init__(self, old: Description, new: Description) -> None:
         self.old, self.new = old, new
-        self.old_text, _ = _as_written(old)
-        self.new_text, self.places = _as_written(new)
+        # What the user changed about a bundled struct is which one they import.
+        imports = Place(new.path, ("$import",))
+        self.places = {
+            name: imports if new.spec.library_at(each.place.file) else each.place.key
+            for name, each in new.written.items()
+        }
         roots = filter(None, (t for e in (old, new) for t in (e.sample_type, e.global_info_type)))
         self.inline = {slot.type: slot.schema for root in roots for slot in Slot.of(root).walk()}
         """The schemas of the structs that are written inside another's."""
@@ -88,7 +93,7 @@ class _Diff:
                     *[Role.KEYPOINTS] * bool(was.skeleton),
                 }
             elif isinstance(was, StructType) and isinstance(is_now, StructType):
-                changes = _parameter_changes(name, self.old_text[name], self.new_text[name])
+                changes = _parameter_changes(name, self.old.written[name], self.new.written[name])
                 yield from at(self.places[name], changes)
                 yield from self.types(was, is_now, name)
             else:
@@ -214,34 +219,15 @@ def _may_be_stuff(struct: Slot) -> bool:
     return any(not slot.domain or slot.domain.stuff for slot in labels)
 
 
-def _as_written(description: Description) -> tuple[dict[str, Any], dict[str, Place]]:
-    """Each definition's text and place, by name. The last file that defines one wins."""
-    document = description.spec.model.files["document.json"]
-    written: dict[str, Any] = {}
-    places: dict[str, Place] = {}
-    imports = Place(description.path, ("$import",))
-    for path, source in description.sources.items():
-        outline = source.without_samples(document)
-        for steps, section in ((), outline), (("defs",), outline.get("defs") or {}):
-            written |= section
-            # What the user changed about a bundled struct is which one they import.
-            is_bundled = description.spec.library_at(path) is not None
-            for name in section:
-                places[name] = imports if is_bundled else Place(path, (*steps, name)).key
-    return written, places
-
-
-def _parameter_changes(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:
+def _parameter_changes(name: str, old: Definition, new: Definition) -> Iterator[Change]:
     """A struct that no sample uses has no arguments, so its text is all there is to compare."""
-    was, is_now = old.get("$params", []), new.get("$params", [])
+    was, is_now = old.parameters, new.parameters
     if set(was) != set(is_now) or was[:1] != is_now[:1]:
         message = f"`$params` changed from {quoted(was) or 'none'} to {quoted(is_now) or 'none'}"
         yield breaking("parameters-changed", name, message, "every use must give other arguments")
         return
-    for key, written in old["$fields"].items():
-        before, after = (
-            _VARIABLE.findall(str(each)) for each in (written, new["$fields"].get(key))
-        )
+    for key, written in old.fields.items():
+        before, after = (_VARIABLE.findall(str(each)) for each in (written, new.fields.get(key)))
         if before and after and before != after:
             message = f"it takes {quoted(after)} instead of {quoted(before)}"
             yield breaking(
@@ -345,8 +331,6 @@ def _lost_spellings(old: Domain, new: Domain) -> list[str]:
     return [label for label, index in old.spellings.items() if new.index_of(label) != index]
 
 
-_Steps = tuple[str, ...]
-
 # Every other setting decides how classes are paired, scored or exported.
 _DESCRIPTIVE = {"format_version", "source", "color", "supercategory", "attributes"}
 _DATA_PATHS = ("sample-path", "global-info-path")
@@ -404,7 +388,7 @@ def _setting_changes(old: Description, new: Description, settings: Place) -> Ite
         before, after = was.get(steps), is_now.get(steps)
         if steps == ("void",) or _shown(before) == _shown(after):
             continue
-        where, message = ".".join(["meta.dsdlkit", *steps]), _from_to(before, after)
+        where, message = dotted(("meta", "dsdlkit", *steps)), _from_to(before, after)
         if steps[0] == "classes" and steps[1] not in old_classes:
             breaks, reason = False, "no earlier class is concerned"
         elif steps[-1] in _DESCRIPTIVE:
@@ -414,8 +398,8 @@ def _setting_changes(old: Description, new: Description, settings: Place) -> Ite
         yield Change(breaks, "setting-changed", where, message, reason, settings.below(steps))
 
 
-def _flat(settings: Mapping[str, Any]) -> dict[_Steps, Any]:
-    flat: dict[_Steps, Any] = {(key,): settings[key] for key in settings if key != "classes"}
+def _flat(settings: Mapping[str, Any]) -> dict[Steps, Any]:
+    flat: dict[Steps, Any] = {(key,): settings[key] for key in settings if key != "classes"}
     for name, facts in settings.get("classes", {}).items():
         flat |= {("classes", name, key): value for key, value in facts.items()}
     return flat

@@ -110,7 +110,7 @@ class SchemaComparison:
         return changes
 
     def values(self, old: Node, new: Node, where: str) -> Iterator[Change]:
-        was, is_now = _field_type(old), _field_type(new)
+        was, is_now = old.without_null.field_type, new.without_null.field_type
         names = [field and field.title for field in (was, is_now)]
         changes = self.contents(old, new, where)
         if names[0] != names[1]:
@@ -262,10 +262,6 @@ def _forms(node: Node, other: Node) -> Sequence[Node]:
         _same_target(node, each) for each in other.resolved.options
     )
     return node.resolved.options if node.form == "union" and not is_option else [node]
-
-
-def _field_type(node: Node) -> Node | None:
-    return node.without_null.field_type
 
 
 def _is_scalar(field: Node | None) -> bool:

@@ -8,22 +8,12 @@ if TYPE_CHECKING:
     from dsdlkit.language.description import Description, read_description
     from dsdlkit.language.domains import Domain
     from dsdlkit.language.samples import Samples
-    from dsdlkit.language.spec import Spec
-    from dsdlkit.language.translation import Translation, translate
+    from dsdlkit.language.translation import translate
     from dsdlkit.language.types import Slot
 
-__all__ = [
-    "Description",
-    "Domain",
-    "Samples",
-    "Slot",
-    "Spec",
-    "Translation",
-    "read_description",
-    "translate",
-]
+__all__ = ["Description", "Domain", "Samples", "Slot", "read_description", "translate"]
 
-# `dsdlkit generate` reads schemas with `files`, and has to start without the generated package.
+# `dsdlkit generate` reads schemas with `syntax`, and has to start without the generated package.
 __getattr__ = lazy_attributes(
     __name__,
     {
@@ -31,8 +21,6 @@ __getattr__ = lazy_attributes(
         "Domain": "domains",
         "Samples": "samples",
         "Slot": "types",
-        "Spec": "spec",
-        "Translation": "translation",
         "read_description": "description",
         "translate": "translation",
     },

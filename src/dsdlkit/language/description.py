@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ from dsdlkit.language.documents import (
     Definition,
     Document,
     ForeignFileError,
-    Imports,
     read_document,
     read_imports,
 )
@@ -83,17 +81,15 @@ class Description:
         for name, each in self.written.items():
             here, steps = places[each.place.file], each.place.steps
             here[name,] = steps
-            for key in (each.body or {}).get("$fields", ()) if each.is_struct else ():
+            for key in each.fields:
                 here[name, key] = (*steps, "$fields", key)
-            for index, label in enumerate(
-                self.domains[name].classes if name in self.domains else ()
-            ):
+            classes = self.domains[name].classes if name in self.domains else ()
+            for index, label in enumerate(classes):
                 here[name, label] = (*steps, "classes", index)
-        pairs = (
-            zip(wanted, self.sources[file].comments(wanted.values()), strict=True)
-            for file, wanted in places.items()
-        )
-        return {names: text for names, text in chain.from_iterable(pairs) if text}
+        comments: dict[tuple[str, ...], str] = {}
+        for file, wanted in places.items():
+            comments |= zip(wanted, self.sources[file].comments(wanted.values()), strict=True)
+        return {names: text for names, text in comments.items() if text}
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -142,14 +138,6 @@ def _completed(
     description.spec, description.content = entry.spec, entry.content
     description.sources = {each.source.path: each.source for each in imports.documents}
     description.libraries = [path for path in description.sources if path != description.path]
-    _resolve(description, imports)
-    # A struct is checked once unbound and again for each use, which repeats its faults.
-    description.faults = list(dict.fromkeys(faults))
-    return description
-
-
-def _resolve(description: Description, imports: Imports) -> None:
-    faults = description.faults
     definitions = [each for document in imports.documents for each in document.definitions]
     names = _names(definitions, description.spec, faults)
     description.domains = {name: each for name, each in names.items() if isinstance(each, Domain)}
@@ -162,6 +150,9 @@ def _resolve(description: Description, imports: Imports) -> None:
                 description.structs[definition.key] = struct
     if "data" in description.content:
         _resolve_data(description, resolver)
+    # A struct is checked once unbound and again for each use, which repeats its faults.
+    description.faults = list(dict.fromkeys(faults))
+    return description
 
 
 def _names(

@@ -58,6 +58,15 @@ class Definition(NamedTuple):
     def name(self) -> str:
         return self.key if self.is_struct else domain_name(self.key)
 
+    @property
+    def parameters(self) -> list[str]:
+        return list(dict.fromkeys((self.body or {}).get("$params", ())))
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """Each one's type as it is written. Only a struct has any."""
+        return self.body["$fields"] if self.body and self.is_struct else {}
+
 
 class Document(NamedTuple):
     source: SourceFile
@@ -65,10 +74,6 @@ class Document(NamedTuple):
     """All but the samples, with None in place of each value that breaks the schema."""
     definitions: list[Definition]
     spec: Spec
-
-    @property
-    def place(self) -> Place:
-        return Place(self.source.path)
 
 
 def read_document(
@@ -342,7 +347,7 @@ def read_imports(
     def visit(document: Document, chain: list[str]) -> None:
         folders = _search_path(document.source.path.parent, import_dirs)
         for position, name in enumerate(document.content.get("$import") or ()):
-            place = document.place / "$import" / position
+            place = Place(document.source.path, ("$import", position))
             path = name and _find(name, folders, place, spec, sets, faults)
             if not path:
                 imports.are_complete = False

@@ -114,7 +114,9 @@ def blank(data: Any, steps: Steps) -> None:
         holder[steps[-1]] = None
 
 
-def dotted(steps: Steps) -> str:
-    """`instances[0].label`."""
-    parts = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
-    return "".join(parts).removeprefix(".")
+def dotted(steps: Iterable[str | int | None]) -> str:
+    """`instances[0].label` or, with None for every index, `instances[].label`."""
+    text = ""
+    for step in steps:
+        text += f".{step}" if isinstance(step, str) else f"[{'' if step is None else step}]"
+    return text.removeprefix(".")

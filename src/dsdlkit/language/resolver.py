@@ -15,12 +15,12 @@ from dsdlkit.language.spec import Role, Spec
 from dsdlkit.language.types import ANY, Field, FieldType, ListType, StructType, Type
 from dsdlkit.limits import TYPE_DEPTH, TYPE_SIZE
 from dsdlkit.text import Speller, listing, suggest
+from dsdlkit_generator.library import needed_arguments
 
 _OLDER_ARGUMENTS = {
     "optional": "list the field under `$optional` instead",
     "is_attr": "it has no effect; remove it",
 }
-_NAMES_A_DEFINITION = ("type", "domain", "domains")
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Resolver:
 
     def generic_struct(self, definition: Definition) -> Type:
         """A struct with its parameters left unbound."""
-        unbound = {name: _Argument(ANY, definition.place) for name in _parameters(definition)}
+        unbound = {name: _Argument(ANY, definition.place) for name in definition.parameters}
         try:
             return self._struct(definition, unbound, definition.place.key)
         except LimitError as error:
@@ -113,7 +113,7 @@ class Resolver:
     def _type(self, expression: Expression, place: Place, bindings: _Arguments) -> Type:
         name, named_at = expression.name, _place_of(expression, "$type", place)
         if name in self._spec.field_types:
-            return self._built_in(expression, place, bindings)
+            return self._built_in(expression, place, named_at, bindings)
         definition = self._names.get(name)
         if definition is None:
             hint = self._speller.suggest(name) or self._import_hint(name)
@@ -125,7 +125,7 @@ class Resolver:
             return self._fail(Rule.UNKNOWN_TYPE, message, named_at, hint)
         if definition.body is None:
             return ANY
-        needed = _parameters(definition)
+        needed = definition.parameters
         given = self._arguments(expression, {key: key for key in needed}, needed, place, bindings)
         return self._struct(definition, {key: given[key] for key in needed}, named_at)
 
@@ -146,11 +146,8 @@ class Resolver:
             TYPE_SIZE.check(self._fields_bound, f"`{self._open[0].key}`")
             fields = tuple(self._fields(body, place, bindings))
             self._open.pop()
-            self._instances[key] = _limited(
-                StructType(
-                    definition.key, fields, self._spec, schema_file_of(definition, self._spec)
-                )
-            )
+            file = schema_file_of(definition, self._spec)
+            self._instances[key] = _limited(StructType(definition.key, fields, self._spec, file))
         return self._instances[key]
 
     def _fields(self, body: dict[str, Any], place: Place, bindings: _Arguments) -> Iterable[Field]:
@@ -166,29 +163,27 @@ class Resolver:
             field = self._field(name, type_written, place / "$fields" / name, bindings)
             yield Field(name, field.type, field.optional or name in listed)
 
-    def _built_in(self, expression: Expression, place: Place, bindings: _Arguments) -> Type:
+    def _built_in(
+        self, expression: Expression, place: Place, named_at: Place, bindings: _Arguments
+    ) -> Type:
         spec = self._spec
         schema = spec.field_types[expression.name]
         name = str(schema.title)
         if name != expression.name or schema.deprecated:
             hint = f"write `{name}`" if name != expression.name else "its values are not checked"
-            message, where = (
-                f"`{expression.name}` is an older type",
-                _place_of(expression, "$type", place),
-            )
+            message = f"`{expression.name}` is an older type"
             fix: Safety | None = "safe" if name != expression.name else None
-            self._fail(Rule.OLDER_SPELLING, message, where, hint, fix)
+            self._fail(Rule.OLDER_SPELLING, message, named_at, hint, fix)
         parameters = spec.parameters_of(name)
         spellings = {
             spelling: key
             for key, parameter in parameters.items()
             for spelling in (key, *parameter.get("otherNames", ()))
         }
-        needed = [key for key in parameters if parameters[key]["takes"] in _NAMES_A_DEFINITION]
+        needed = list(needed_arguments(schema))
         values = {key: each["default"] for key, each in parameters.items() if "default" in each}
-        for key, argument in self._arguments(
-            expression, spellings, needed, place, bindings
-        ).items():
+        given = self._arguments(expression, spellings, needed, place, bindings)
+        for key, argument in given.items():
             if argument.value is ANY:
                 continue
             if expected := _misfit(parameters[key], argument.value):
@@ -309,10 +304,6 @@ def _no_such_parameter(name: str, written: str | None, spellings: Mapping[str, s
         return f"`{name}` takes no arguments"
     known = listing([f"`{each}`" for each in dict.fromkeys(spellings.values())])
     return f"`{name}` has no parameter `{written}`; it takes {known or 'none'}"
-
-
-def _parameters(definition: Definition) -> list[str]:
-    return list(dict.fromkeys((definition.body or {}).get("$params", ())))
 
 
 def _limited(composite: _Composite) -> _Composite:

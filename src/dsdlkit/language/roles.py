@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from dsdlkit.errors import LacksTaskError, UsageError
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.spec import Role
-from dsdlkit.language.types import Slot
+from dsdlkit.language.types import Slot, only
 from dsdlkit.text import listing
 
 Item = TypeVar("Item")
@@ -143,7 +143,7 @@ class Roles:
         self.domain: Domain | None = first_mask.domain if first_mask else None
         """That of the masks, if there are any."""
         self.image = self._choose("image", Role.IMAGE, first_mask) or _first(root.own(Role.IMAGE))
-        self.size = self.image and _only(self.image.siblings(Role.SHAPE))
+        self.size = self.image and self.image.sibling(Role.SHAPE)
         self.image_id = _named(root, ["image_id"], [Role.TEXT, Role.INTEGER, Role.ID])
         self.attributes = _named(root, ["attributes"], [Role.MAPPING])
         # Only in our own structs is `name` known to be the image's.
@@ -200,16 +200,15 @@ class Roles:
             scope = scope.parent.scope
         if scope is self.root and self.domain and self.uses(slot):
             return self.image
-        return _only(scope.own(Role.IMAGE)) or slot.sibling(Role.IMAGE)
+        return only(scope.own(Role.IMAGE)) or slot.sibling(Role.IMAGE)
 
     def label_map_of(self, instance_map: Slot) -> Slot | None:
         """The label map that gives an instance map's ids their classes."""
         if instance_map is self.instance_map:
             return self.label_map
-        beside = _only(instance_map.scope.own(Role.LABEL_MAP)) or instance_map.sibling(
-            Role.LABEL_MAP
-        )
-        return beside or (self.label_map if instance_map.scope is self.root else None)
+        scope = instance_map.scope
+        beside = only(scope.own(Role.LABEL_MAP)) or instance_map.sibling(Role.LABEL_MAP)
+        return beside or (self.label_map if scope is self.root else None)
 
     @property
     def other_files(self) -> list[Slot]:
@@ -227,7 +226,7 @@ class Roles:
                 )
         if len(candidates) < 2:
             return _first(candidates)
-        beside = partner and _only(slot for slot in candidates if slot.parent is partner.parent)
+        beside = partner and only([slot for slot in candidates if slot.parent is partner.parent])
         if not beside and (partner or role is Role.LABEL_MAP):
             self.ambiguities.append(Ambiguity(choice, candidates))
         return beside
@@ -265,11 +264,6 @@ def _named(scope: Slot, names: Sequence[str], roles: Sequence[Role]) -> Slot | N
 
 def _first(items: Iterable[Item]) -> Item | None:
     return next(iter(items), None)
-
-
-def _only(slots: Iterable[Slot]) -> Slot | None:
-    first, *others = *slots, None
-    return first if len(others) == 1 else None
 
 
 def _names(slots: list[Slot]) -> str:

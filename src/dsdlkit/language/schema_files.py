@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -106,24 +106,20 @@ def read_json_schema(path: Path) -> tuple[Model, Node]:
         found = beside if is_own else schema_paths(bundled("schemas")).get(schema_name(name))
         return found and _read_schema(paths.setdefault(name, found))
 
-    with _located(path, lambda: paths):
+    with located_in(path, paths):
         model = sound_schema(path.name, fetch)
     return replace(model, paths=paths), model.files[path.name]
 
 
-def located_in(folder: Path) -> AbstractContextManager[None]:
-    """Give each flaw of a `SchemaError` its line and column."""
-    return _located(folder, lambda: schema_paths(folder))
-
-
 @contextmanager
-def _located(source: Path, find_paths: Callable[[], Mapping[str, Path]]) -> Iterator[None]:
+def located_in(source: Path, paths: Mapping[str, Path] | None = None) -> Iterator[None]:
+    """Give each flaw of a `SchemaError` its line and column, in `paths` or else in that folder."""
     try:
         yield
     except RecursionError:
         raise DataError("the schemas nest or refer to each other too deeply", file=source) from None
     except SchemaError as error:
-        paths, errors = find_paths(), []
+        paths, errors = paths or schema_paths(source), []
         standard = {
             name: path.read_bytes() for name, path in schema_paths(bundled("schemas")).items()
         }

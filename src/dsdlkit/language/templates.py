@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dsdlkit.errors import UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.language.description import Description
-from dsdlkit.language.faults import Fault, Place
+from dsdlkit.language.faults import Fault, Place, dotted
 from dsdlkit.language.spec import STANDARD, Spec
 from dsdlkit.language.types import ANY, Slot
 from dsdlkit.text import listing, suggest
@@ -117,7 +117,7 @@ def _shortfall(sample: Slot, template: Node, *, any_domain: bool = False) -> str
     for leaf in _leaves(spec, template):
         spare[_by_type(leaf)] -= 1
         if spare[_by_type(leaf)] < 0:
-            missing.append("`" + "".join(f".{key}" if key else "[]" for key in leaf[0])[1:] + "`")
+            missing.append(f"`{dotted(leaf[0])}`")
     if missing:
         return f"they have no field like its {listing(missing)}"
     has_kinds = any_domain or any(slot.domain.is_panoptic for slot in slots if slot.domain)

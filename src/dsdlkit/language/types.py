@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from dsdlkit.language.domains import Domain
+from dsdlkit.language.faults import dotted
 from dsdlkit.language.spec import STANDARD, Role, Spec
 from dsdlkit_generator.model import ANYTHING, Node, Property, reachable
 
@@ -170,8 +171,7 @@ class Slot:
     @cached_property
     def name(self) -> str:
         """`media.image`, `instances[].label`."""
-        parts = ("[]" if step is None else f".{step}" for step in self.steps)
-        return "".join(parts).removeprefix(".")
+        return dotted(self.steps)
 
     @property
     def domain(self) -> Domain | None:
@@ -278,7 +278,7 @@ class Slot:
 
     def sibling(self, kind: str) -> "Slot | None":
         """The one field of a kind in the same struct."""
-        return _only(self.siblings(kind))
+        return only(self.siblings(kind))
 
     @cached_property
     def _all_by_kind(self) -> dict[str, list["Slot"]]:
@@ -300,5 +300,5 @@ def _by_kind(slots: Iterable[Slot]) -> dict[str, list[Slot]]:
     return groups
 
 
-def _only(slots: list[Slot]) -> Slot | None:
+def only(slots: list[Slot]) -> Slot | None:
     return slots[0] if len(slots) == 1 else None

@@ -45,8 +45,8 @@ def in_processes(function: Function, waiting: deque[Any], jobs: int, method: str
     pickled: Pickler = portable
     start: Start = _spawned
     if method == "fork":  # Such a worker inherits the tasks, so it is only sent their numbers.
-        pickled, start = pickle.dumps, partial(_forked, partial(_numbered, function, list(waiting)))
-        waiting = deque(range(len(waiting)))
+        tasks, waiting = list(waiting), deque(range(len(waiting)))
+        pickled, start = pickle.dumps, partial(_forked, lambda number: function(tasks[number]))
     with ExitStack() as stack:
         with _signals_held():
             idle = [stack.enter_context(_started(start)) for _ in range(jobs)]
@@ -79,10 +79,6 @@ def result_of(reply: bytes) -> Any:
     if error is not None:
         raise error
     return result
-
-
-def _numbered(function: Function, tasks: list[Any], number: int) -> Any:
-    return function(tasks[number])
 
 
 def _in_order(idle: list["_Worker"], waiting: deque[Any], pickled: Pickler) -> Iterator[Any]:

@@ -22,7 +22,7 @@ from yaml.events import (
 )
 
 from dsdlkit.errors import LimitError
-from dsdlkit.language.faults import Place, Steps, UnparsableError, missing_space
+from dsdlkit.language.faults import Place, Steps, UnparsableError, missing_space, value_at
 from dsdlkit.language.syntax.source import (
     SourceFile,
     Span,
@@ -305,8 +305,7 @@ class DraftBuilder:
     def _set_aside_aliased_samples(self, draft: Any) -> None:
         """A list that has an anchor, or came by an alias, was read like the rest of the outline."""
         steps = tuple(self._samples_at or ())
-        for step in steps:
-            draft = draft.get(step) if isinstance(draft, dict) else None
+        draft = value_at(draft, steps)
         if steps and isinstance(draft, list) and draft:
             self._forget_samples()
             self.packed = [msgspec.msgpack.encode(sample) for sample in draft]
