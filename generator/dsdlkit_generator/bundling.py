@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
-from dsdlkit_generator.keywords import DIALECT, KEYWORDS
+from dsdlkit_generator.keywords import DIALECT, with_schemas
 from dsdlkit_generator.model import ANYTHING, Model, Node, Schema
 from dsdlkit_generator.naming import NameScope
 from dsdlkit_generator.rendering import json_lines
@@ -37,24 +37,19 @@ class Bundle:
         """A node as JSON. `refer` gives what stands for a definition, by default a `copy`."""
         reference = refer or self.copy
 
-        def inner(child: Node) -> Any:
+        def inner(child: Node, *_: object) -> Any:
             if child.name is not None:
                 return reference(child)
             return child.keywords != {"not": ANYTHING} and self.written(child, refer)
 
         schema: dict[str, Any] = {}
         for key, value in node.keywords.items():
-            holds = KEYWORDS[key].holds if key in KEYWORDS else None
             if key == "$ref":
                 schema |= reference(value)
-            elif holds == "schema":
-                schema[key] = inner(value)
-            elif holds == "list":
-                schema[key] = list(map(inner, value))
-            elif holds == "mapping":
-                schema[key] = {name: inner(each) for name, each in value.items()}
+            elif isinstance(value, tuple):
+                schema[key] = list(value)
             else:
-                schema[key] = list(value) if isinstance(value, tuple) else value
+                schema[key] = with_schemas(key, value, inner)
         return schema
 
     def around(self, schema: Schema) -> dict[str, Any]:
@@ -85,14 +80,11 @@ def stock_text(schema: Schema) -> str:
     return json_lines(_stock(schema), width=80) + "\n"
 
 
-def _stock(schema: Any) -> Any:
+def _stock(schema: Any, *_: object) -> Any:
     if not isinstance(schema, dict):
         return schema
-    stock = {key: value for key, value in schema.items() if not key.startswith("x-")}
-    for key, value in stock.items():
-        holds = KEYWORDS[key].holds if key in KEYWORDS else None
-        if holds == "mapping" or key == "$defs":
-            stock[key] = {name: _stock(each) for name, each in value.items()}
-        elif holds:
-            stock[key] = list(map(_stock, value)) if holds == "list" else _stock(value)
+    kept = (key for key in schema if not key.startswith("x-"))
+    stock = {key: with_schemas(key, schema[key], _stock) for key in kept}
+    if "$defs" in stock:
+        stock["$defs"] = {name: _stock(each) for name, each in stock["$defs"].items()}
     return stock

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dsdlkit_generator.bundling import Bundle, stock_text
-from dsdlkit_generator.library import TypeExpressions, needed_arguments
+from dsdlkit_generator.library import TypeExpressions, field_expression, needed_arguments
 from dsdlkit_generator.model import DOCUMENT, Model, Node
 
 EDITOR_SCHEMA = "dsdl.schema.json"
@@ -25,12 +25,13 @@ def editor_schema(model: Model, values: Mapping[str, Node]) -> str:
     data = by_place.get((DOCUMENT, ("$defs", "data")), {}).get("properties", {})
     structs = [root for root in model.files.values() if root.kind == "struct"]
     fields = [field for field in model.of_kind("field") if not field.deprecated]
+    types = (field_expression(f, [f"{name}=" for name in needed_arguments(f)]) for f in fields)
     templates = (TypeExpressions(model).of(root).replace("$cdom", "") for root in structs)
     # Editors offer a string's `examples` as completions, so the known names go there.
     for schema, names in [
         (sections.get("$dsdl-version", {}), model.files[DOCUMENT].dsdl["versions"][::-1]),
         (sections.get("$import", {}).get("items", {}), [root.library_name for root in structs]),
-        (by_place.get(("type-expression.json", ()), {}), sorted(map(_expression, fields))),
+        (by_place.get(("type-expression.json", ()), {}), sorted(types)),
         (data.get("sample-type", {}), sorted(set(templates))),
     ]:
         schema["examples"] = names
@@ -46,8 +47,3 @@ def editor_schema(model: Model, values: Mapping[str, Node]) -> str:
         needs = [document.pop("required", []), *([key] for key in held)]
         document["anyOf"] = [{"required": keys} for keys in needs]
     return stock_text(bundle.around(document))
-
-
-def _expression(field: Node) -> str:
-    arguments = ", ".join(f"{name}=" for name in needed_arguments(field))
-    return f"{field.title}[{arguments}]" if arguments else f"{field.title}"

@@ -1,6 +1,7 @@
 """The keywords of JSON Schema 2020-12, as tables. `python/checks.py` says how each is checked."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
@@ -93,3 +94,15 @@ REFUSED = {
     "nullable": 'it is of OpenAPI; use a list of types that includes "null"',
 }
 """To pass over one of these would let through what its author meant to refuse."""
+
+
+def with_schemas(keyword: str, value: Any, change: Callable[..., Any]) -> Any:
+    """A keyword's value, with `change(schema, *steps)` in place of each schema that it holds."""
+    match KEYWORDS[keyword].holds if keyword in KEYWORDS else None:
+        case "schema":
+            return change(value, keyword)
+        case "list":
+            return [change(each, keyword, index) for index, each in enumerate(value)]
+        case "mapping":
+            return {name: change(each, keyword, name) for name, each in value.items()}
+    return value

@@ -5,6 +5,7 @@ nearest type that DSDL can write, and only its schema says the rest.
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dsdlkit_generator.model import DOCUMENT, NOT_NULL, Model, Node, Property
@@ -115,7 +116,7 @@ class TypeExpressions:
         if (node is not root and not arguments) or "type" in needed.values():
             return None
         arguments += [f"{name}=${DOMAIN_PARAMETER}" for name in needed]
-        return f"{root.title}[{', '.join(arguments)}]" if arguments else f"{root.title}"
+        return field_expression(root, arguments)
 
     def _struct(self, node: Node, name: str) -> StructText:
         if node not in self.structs:
@@ -142,6 +143,10 @@ class TypeExpressions:
                 [item.name for item in node.properties if not item.required or item in nullable],
             )
         return self.structs[node]
+
+
+def field_expression(field: Node, arguments: Sequence[str]) -> str:
+    return f"{field.title}[{', '.join(arguments)}]" if arguments else f"{field.title}"
 
 
 def needed_arguments(field: Node) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dsdlkit_generator.editor import editor_files
 from dsdlkit_generator.library import library_files
 from dsdlkit_generator.model import Model
 from dsdlkit_generator.python.modules import PACKAGE, package_files
-from dsdlkit_generator.reference import reference_files
+from dsdlkit_generator.reference.canonical import reference_files
 from dsdlkit_generator.rendering import json_literal
 from dsdlkit_generator.typescript import typescript_files
 

@@ -15,6 +15,7 @@ from dsdlkit_generator.keywords import (
     DIALECT,
     KEYWORDS,
     REFUSED,
+    with_schemas,
 )
 from dsdlkit_generator.model import (
     ANYTHING,
@@ -129,22 +130,15 @@ class SchemaReader:
             return self._node(value, file, (*path, *steps), base, resource, name)
 
         for key, value in usable.items():
-            holds = KEYWORDS[key].holds if key in KEYWORDS else None
             if key in DEFINITIONS:
                 for entry, each in value.items():
                     child(each, key, entry, name=entry)
             elif key == "$ref":
                 node.keywords[key] = ANYTHING
                 self._references.append((node, value, base, resource))
-            elif holds == "schema":
-                node.keywords[key] = child(value, key)
-            elif holds == "list":
-                node.keywords[key] = [child(each, key, index) for index, each in enumerate(value)]
-            elif holds == "mapping":
-                node.keywords[key] = {entry: child(value[entry], key, entry) for entry in value}
             elif key in KEYWORDS or key in ANNOTATIONS:
                 is_count = key.startswith(("min", "max")) and KEYWORDS[key].applies_to != "number"
-                node.keywords[key] = int(value) if is_count else value
+                node.keywords[key] = int(value) if is_count else with_schemas(key, value, child)
         return node
 
     def _is_usable(self, node: Node, key: str, value: Any) -> bool:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from dsdlkit_generator.library import (
     DOMAIN_PARAMETER,
     TypeExpressions,
+    field_expression,
     library_text,
     needed_arguments,
 )
@@ -176,12 +177,12 @@ class CanonicalPages:
             return library_text(self.model, root).partition("\n")[2]
         if root.kind != "field":
             return ""
-        arguments = ", ".join(
+        arguments = [
             f"{name}=Int" if takes == "type" else f"{name}=${DOMAIN_PARAMETER}"
             for name, takes in needed_arguments(root).items()
-        )
-        parameters = f"  $params: [{DOMAIN_PARAMETER}]\n" if "$" in arguments else ""
-        expression = f"{root.title}[{arguments}]" if arguments else root.title
+        ]
+        expression = field_expression(root, arguments)
+        parameters = f"  $params: [{DOMAIN_PARAMETER}]\n" if "$" in expression else ""
         return f"Example:\n  $def: struct\n{parameters}  $fields:\n    value: {expression}"
 
     def _python(self, root: Node) -> tuple[str, str]:

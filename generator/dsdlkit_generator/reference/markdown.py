@@ -16,11 +16,7 @@ _LONGEST_SLUG = 50
 
 
 def text(value: str) -> str:
-    return _escaped(_line(value))
-
-
-def _line(value: str) -> str:
-    return " ".join(one_line(value).split())
+    return _escaped(one_line(value))
 
 
 def _escaped(value: str) -> str:
@@ -34,13 +30,13 @@ def code(value: str) -> str:
 
 def prose(value: str) -> str:
     """A description, in which backticks enclose code and nothing else is markup."""
-    parts = _CODE.split(_line(value))
+    parts = _CODE.split(one_line(value))
     return "".join(code(part) if index % 2 else _escaped(part) for index, part in enumerate(parts))
 
 
 def linked_code(expression: str, links: Mapping[str, str]) -> str:
     """A type expression in which each name that has a page leads to it."""
-    parts = re.split(r"(\$?\w[\w.-]*=?)", _line(expression))
+    parts = re.split(r"(\$?\w[\w.-]*=?)", one_line(expression))
     if not links.keys() & parts:
         return code(expression)
     pieces = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dsdlkit_generator.model import Flaw, Model, SchemaError
+from dsdlkit_generator.model import Flaw, Model, Node, SchemaError, Steps, reachable
 
 Words = Mapping[str, str]
 
@@ -79,38 +79,26 @@ _WORDS = {
     "takes domains": ("a class domain, or a list of them", "类别域或类别域的列表"),
 }
 
-_HOLDS_DATA = {"examples", "default", "const", "enum", "x-zh"}
-_HOLDS_NAMED_SCHEMAS = {"properties", "$defs", "parameters"}
 
-
-def words_in(language: str) -> Words:
-    return choose(_WORDS, language)
-
-
-def choose(pairs: Mapping[str, tuple[str, str]], language: str) -> Words:
+def words_in(language: str, more: Mapping[str, tuple[str, str]] | None = None) -> Words:
+    pairs = {**_WORDS, **(more or {})}
     return {key: pair[LANGUAGES.index(language)] for key, pair in pairs.items()}
 
 
 def require_translations(model: Model) -> None:
     """Refuse schemas in which a description has no Chinese."""
-    missing = [
-        (file, path) for file, schema in model.schemas.items() for path in _untranslated(schema, ())
+    message = "this description has no Chinese translation in `x-zh.description`"
+    flaws = [
+        Flaw(message, node.file, (*path, "description"))
+        for node in reachable(*model.definitions)
+        for path, own in _describable(node)
+        if own.get("description") and not own.get("x-zh", {}).get("description", "").strip()
     ]
-    if missing:
-        message = "this description has no Chinese translation in `x-zh.description`"
-        raise SchemaError(*(Flaw(message, *place) for place in missing))
+    if flaws:
+        raise SchemaError(*flaws)
 
 
-def _untranslated(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[str | int, ...]]:
-    if isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _untranslated(item, (*path, index))
-    elif isinstance(value, dict):
-        if value.get("description") and not value.get("x-zh", {}).get("description", "").strip():
-            yield (*path, "description")
-        for key, item in value.items():
-            if key in _HOLDS_NAMED_SCHEMAS:
-                for name, schema in item.items():
-                    yield from _untranslated(schema, (*path, key, name))
-            elif key not in _HOLDS_DATA:
-                yield from _untranslated(item, (*path, key))
+def _describable(node: Node) -> Iterator[tuple[Steps, Mapping[str, Any]]]:
+    yield node.path, node.keywords
+    for name, parameter in node.dsdl.get("parameters", {}).items():
+        yield (*node.path, "x-dsdl", "parameters", name), parameter

@@ -19,9 +19,10 @@ import yaml
 
 from dsdlkit.errors import DsdlkitError, UsageError
 from dsdlkit.outputs import own_folder, write_file
-from dsdlkit.site.wording import words_in
+from dsdlkit.site.wording import WORDS
 from dsdlkit.storage import read_file
 from dsdlkit_generator.reference.pages import Section
+from dsdlkit_generator.reference.words import words_in
 from dsdlkit_generator.rendering import json_literal, one_line
 
 _THEME = Path(__file__).with_name("theme")
@@ -63,7 +64,7 @@ class Edition:
     """By page, the HTML that takes the place of its `TABLE_GOES_HERE`."""
 
     def __post_init__(self) -> None:
-        self.words = words_in(self.language)
+        self.words = words_in(self.language, WORDS)
         self.folder = "" if self.language == "en" else f"{self.language}/"
         self.up = "../" * bool(self.folder)
         """Leads from this edition's own top to that of the site."""

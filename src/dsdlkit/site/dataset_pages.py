@@ -78,11 +78,8 @@ class _Dataset:
 
 class _Pages:
     def __init__(self, dataset: _Dataset, language: str) -> None:
-        self.dataset, self.description, spec = (
-            dataset,
-            dataset.description,
-            dataset.description.spec,
-        )
+        self.dataset, self.description = dataset, dataset.description
+        spec = self.description.spec
         self._edition = edition = Edition(language, dataset.title)
         self.words = edition.words
         self.schema = f"[{markdown.code(_SCHEMA)}](../{edition.up}{_SCHEMA})"
@@ -163,7 +160,7 @@ class _Pages:
             yield words["protocol"].format(markdown.code(protocol))
 
     def _struct(self, name: str, struct: StructType) -> Page:
-        written = (self.description.written[name].body or {})["$fields"]
+        written = self.description.written[name].fields
         rows = [
             [
                 f"<code>{_verbatim(item.name)}</code>",

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +24,7 @@ from dsdlkit.findings import Rule
 from dsdlkit.language.schema_files import located_in, visible_files
 from dsdlkit.language.spec import STANDARD, Spec, set_for, version_order
 from dsdlkit.language.templates import templates_of
+from dsdlkit.maps import encode_rgb
 from dsdlkit.resources import bundled
 from dsdlkit.site.builder import Edition, Site
 from dsdlkit.storage import read_file, read_text
@@ -293,9 +293,9 @@ def _task_pictures() -> dict[str, bytes]:
         classes, ids = np.asarray(label_map.convert("RGB")), np.asarray(instance_map)
     return {
         "assets/tasks/image.jpg": photo.read_bytes(),
-        "assets/tasks/semantic.png": _png(classes),
-        "assets/tasks/instance.png": _png(_with_objects(faded, ids)),
-        "assets/tasks/panoptic.png": _png(_with_objects(classes, ids)),
+        "assets/tasks/semantic.png": encode_rgb(classes),
+        "assets/tasks/instance.png": encode_rgb(_with_objects(faded, ids)),
+        "assets/tasks/panoptic.png": encode_rgb(_with_objects(classes, ids)),
     }
 
 
@@ -308,9 +308,3 @@ def _with_objects(backdrop: NDArray[np.uint8], ids: NDArray[np.uint8]) -> NDArra
         for step in (-1, 1):
             picture[ids != np.roll(ids, step, axis)] = 255
     return picture
-
-
-def _png(pixels: NDArray[np.uint8]) -> bytes:
-    buffer = BytesIO()
-    Image.fromarray(pixels).save(buffer, "PNG")
-    return buffer.getvalue()

@@ -1,8 +1,6 @@
 """The fixed wording of the pages that do not come from a schema."""
 
-from dsdlkit_generator.reference import words as reference
-
-_WORDS = {
+WORDS = {
     "specification": ("Specification", "规范"),
     "overview": ("Overview", "概览"),
     "ours": ("ours", "本项目"),
@@ -118,7 +116,3 @@ _WORDS = {
         "`dsdlkit bindings` 会生成包含各个方法的完整的类。",
     ),
 }
-
-
-def words_in(language: str) -> reference.Words:
-    return {**reference.words_in(language), **reference.choose(_WORDS, language)}
