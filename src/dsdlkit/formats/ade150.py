@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, choose_task, find_root
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, find_root
 from dsdlkit.formats.masks.class_list import read_class_list
 from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.model.classes import Classes
@@ -27,7 +27,7 @@ def splits(path: Path, options: ReadOptions) -> list[str]:
 
 def read(request: Request) -> Dataset:
     root = Folder(request.path, request.options.follow_links)
-    task = choose_task(["semantic"], request.tasks, root.path)
+    task = request.choose_task(["semantic"])
     split = choose_split(root.folders("annotations"), request.split, root.path)
     maps = root.by_stem(f"annotations/{split}", (".png",), request.faults)
     if not maps:
@@ -52,9 +52,8 @@ def read(request: Request) -> Dataset:
             name, photo, root.media(maps[name]), image_id=name, attributes=facts, encoding=encoding
         )
 
-    origin = Origin(
-        "ade150", str(root.path), split, inputs=(root.path / "annotations",), files=tuple(files)
-    )
+    inputs = (root.path / "annotations",)
+    origin = Origin(location=str(root.path), split=split, inputs=inputs, files=tuple(files))
     return Dataset(classes, Listed(list(map(sample, maps))), task, "map", origin)
 
 

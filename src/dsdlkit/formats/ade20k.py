@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from posixpath import dirname
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
-from dsdlkit.formats.folders import Folder, choose_split, choose_task, find_root, left_out
-from dsdlkit.formats.parsing import parse_json, split_known
+from dsdlkit.formats.folders import Folder, choose_split, find_root, left_out
+from dsdlkit.formats.parsing import as_list, parse_json, split_known
 from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.language.syntax.json_file import carried
@@ -40,7 +40,6 @@ from dsdlkit.model.records import Listed, names_of
 from dsdlkit.model.sample import Details, Sample
 from dsdlkit.storage import MissingFileError, relative_path
 
-Item = TypeVar("Item")
 _Coordinates = list[int | float] | int | float
 _Nothing = Annotated[list[Any], msgspec.Meta(max_length=0)] | None
 """MATLAB writes `[]` for an empty value of any type."""
@@ -77,7 +76,7 @@ class _Object(msgspec.Struct):
     polygon: Attributes = {}
 
 
-class AdeObject(msgspec.Struct):
+class _Item(msgspec.Struct):
     """An object or a part, not yet tied to pixels."""
 
     facts: Object
@@ -86,37 +85,29 @@ class AdeObject(msgspec.Struct):
     mask_path: str | None
 
 
-def read_names(data: bytes) -> dict[int, str]:
+def _names_in(data: bytes) -> dict[int, str]:
     """The name of each `name_ndx` in a file."""
-    named = _several(parse_json(_as_utf8(data), _NamesFile, strict=False).annotation.object)
+    named = as_list(parse_json(_as_utf8(data), _NamesFile, strict=False).annotation.object)
     pairs = ((item.name_ndx, item.name) for item in named if item.name_ndx)
     return {n: name for n, name in pairs if isinstance(n, int) and isinstance(name, str)}
 
 
-def read_annotation(data: bytes) -> Attributes:
-    return parse_json(_as_utf8(data), _File).annotation
-
-
-def _object(value: object) -> AdeObject:
+def _object(value: object) -> _Item:
     if not isinstance(value, dict):
         raise DataError("an object is not a mapping", code=Rule.WRONG_TYPE.code)
     own = _Object.__struct_fields__
     stated = {key: item for key, item in value.items() if key not in own or item not in ([], None)}
     known, facts = split_known(stated, _Object, "an object")
     points, drawing = split_known(known.polygon, _Polygon, f"object {known.id}")
-    polygon = [[x, y] for x, y in zip(_several(points.x), _several(points.y), strict=False)]
+    polygon = [[x, y] for x, y in zip(as_list(points.x), as_list(points.y), strict=False)]
     occluded = facts.pop("occluded") == "yes" if facts.get("occluded") in ("yes", "no") else None
     family = facts["parts"] if isinstance(facts.get("parts"), dict) else {}
-    whole = next((each for each in _several(family.get("ispartof")) if type(each) is int), None)
+    whole = next((each for each in as_list(family.get("ispartof")) if type(each) is int), None)
     found = Object(
         known.name_ndx, source_id=known.id, occluded=occluded, part_of=whole, attributes=facts
     )
     outline = Outline(known.name, polygon, known.id, drawing)
-    return AdeObject(found, outline, bool(family.get("part_level")), known.instance_mask)
-
-
-def _several(value: list[Item] | Item) -> list[Item]:
-    return value if isinstance(value, list) else [value]
+    return _Item(found, outline, bool(family.get("part_level")), known.instance_mask)
 
 
 def _as_utf8(data: bytes) -> bytes:
@@ -153,14 +144,15 @@ def _ids(packed: Column) -> Column:
 
 def _details(goes_on: bool, file: Media, maps: Maps | None) -> Details:
     faults = ReadFaults(goes_on)
-    details = Details(file.decode(read_annotation), faults=faults.found)
+    document = file.decode(lambda data: parse_json(_as_utf8(data), _File))
+    details = Details(document.annotation, faults=faults.found)
     if not (maps and maps.has_ids):
         return details
-    areas: Counter[int] = Counter()
-    for _, segment, count in zip(*(c.tolist() for c in maps.table()), strict=True):
+    table, areas = maps.table(), Counter[int]()
+    for segment, count in zip(table.ids.tolist(), table.counts.tolist(), strict=True):
         areas[segment] += count
     listed = details.attributes.pop("object", [])
-    for number, value in enumerate(_several(listed)):
+    for number, value in enumerate(as_list(listed)):
         with faults.at(file.name, ("annotation", "object", number)[: 2 + isinstance(listed, list)]):
             details.outlines.append((item := _object(value)).outline)
             if item.facts.label:
@@ -186,9 +178,7 @@ class _Drawn(NamedTuple):
         return cls(plane, *ade20k_instance_areas(plane))
 
 
-def _add(
-    item: AdeObject, drawn: _Drawn, maps: Maps, unclaimed: Counter[int], details: Details
-) -> None:
+def _add(item: _Item, drawn: _Drawn, maps: Maps, unclaimed: Counter[int], details: Details) -> None:
     facts, rles = item.facts, encode_rles(drawn.plane) if item.is_part or drawn.hidden_area else {}
     if drawn.hidden_area:
         facts = facts.but(hidden_rle=rles[ADE20K_HIDDEN])
@@ -206,7 +196,7 @@ def _add(
     details.segments.append(facts.but(id=number))
 
 
-def _drawn(item: AdeObject, beside: Media, maps: Maps) -> _Drawn:
+def _drawn(item: _Item, beside: Media, maps: Maps) -> _Drawn:
     """In a copy without instance files, all of an outline is taken to be visible."""
     if item.mask_path:
         file = replace(beside, path=f"{dirname(beside.path)}/{relative_path(item.mask_path)}")
@@ -245,18 +235,15 @@ def splits(path: Path, options: ReadOptions) -> list[str]:
 
 def read(request: Request) -> Dataset:
     root = Folder(request.path, request.options.follow_links)
-    task = choose_task(["semantic", "instance"], request.tasks, root.path)
+    task = request.choose_task(["semantic", "instance"])
     split = choose_split(root.folders(_IMAGES), request.split, root.path)
     every = [f"{_IMAGES}/{path}" for path in root.walk(_IMAGES, (_MAP, ".json"))]
-    stems = [
-        path[: -len(_MAP)]
-        for path in every
-        if path.startswith(f"{_IMAGES}/{split}/") and path.endswith(_MAP)
-    ]
+    own = [path for path in every if path.startswith(f"{_IMAGES}/{split}/")]
+    stems = [path.removesuffix(_MAP) for path in own if path.endswith(_MAP)]
     if not stems:
         raise DataError(f"no *{_MAP} is in here", file=root.path / _IMAGES / split)
-    own, mapped = f"{_IMAGES}/{split}/", set(stems)
-    bare = [p for p in every if p.startswith(own) and p.endswith(".json") and p[:-5] not in mapped]
+    paired = {f"{stem}.json" for stem in stems}
+    bare = [path for path in own if path.endswith(".json") and path not in paired]
     root.report_unpaired(bare, f"*{_MAP}", request.faults)
     categories = _classes(root, [path for path in every if path.endswith(".json")], request.faults)
     classes = Classes.converted(categories, background=False)
@@ -281,9 +268,8 @@ def read(request: Request) -> Dataset:
 
     samples = list(map(sample, names_of([f"{stem}.jpg" for stem in stems]), stems))
     origin = Origin(
-        "ade20k",
-        str(root.path),
-        split,
+        location=str(root.path),
+        split=split,
         notes=left_out(names_of(bare), "image", f"with no *{_MAP}"),
         has_instances=True,
         inputs=(root.path / _IMAGES,),
@@ -296,7 +282,7 @@ def _classes(root: Folder, files: list[str], faults: ReadFaults) -> tuple[Catego
     names: dict[int, str] = {}
     for path in reversed(files):
         try:
-            names |= root.media(path).decode(read_names)
+            names |= root.media(path).decode(_names_in)
         except DataError:
             if not faults.goes_on:  # Else reading its sample reports it.
                 raise

@@ -17,8 +17,8 @@ import numpy as np
 
 from dsdlkit.errors import DataError, Safety, UsageError
 from dsdlkit.findings import Rule
-from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, choose_task, find_root
-from dsdlkit.formats.masks.class_list import ClassList, find_class_list
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, find_root
+from dsdlkit.formats.masks.class_list import ClassList, given_class_list
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
@@ -206,7 +206,7 @@ def read(request: Request) -> Dataset:
     # Some exporters fill `instanceIds` with bare labels.
     has_instances = any(not listed or _has_numbers(file) for file in numbered)
     offered = TASKS[: 1 + has_instances] if listed or not has_instances else TASKS
-    task = choose_task(offered, request.tasks, root.path)
+    task = request.choose_task(offered)
     classes, table = Classes.converted(CLASSES, False, "cityscapes"), _STANDARD_TABLE
     if listed:
         table = LabelTable({0: 0} | listed.labels_by_value(), "the class list has no labelId {}")
@@ -237,9 +237,8 @@ def read(request: Request) -> Dataset:
     unpaired = (photos.get(stem + PHOTO) or photos[stem] for stem in bare)
     photo_root.report_unpaired(unpaired, "map", faults)
     origin = Origin(
-        "cityscapes",
-        str(root.path),
-        split,
+        location=str(root.path),
+        split=split,
         has_instances=has_instances,
         uncarried=(f"{plural(len(bare), 'image')} with no mask ({listing(bare)})",) * bool(bare),
         inputs=(root.path / "gtFine",),
@@ -256,14 +255,12 @@ def _has_numbers(instance_ids: Media) -> bool:
 
 def _own_class_list(root: Folder, options: ReadOptions) -> ClassList | None:
     """CVAT exports any labels in this layout, and lists them, from the labelId 0 on."""
-    if options.class_list is None and _OWN_LABELS not in root.files("", (".txt",)):
+    if options.class_list is not None:
+        listed = given_class_list(options.class_list).numbered()
+    elif _OWN_LABELS in root.files("", (".txt",)):
+        listed = given_class_list(root.path / _OWN_LABELS).numbered_from(0)
+    else:
         return None
-    given = replace(options, class_list=options.class_list or root.path / _OWN_LABELS)
-    listed = find_class_list(root, None, given)
-    assert listed is not None
-    listed = listed.numbered_from(
-        0 if options.class_list is None or listed.starts_with_no_class else 1
-    )
     theirs, ours = (
         [(c.id, re.sub(r"[ _]", "", c.name.casefold())) for c in classes[:LAST_ID]]
         for classes in (listed.classes(), CLASSES)
@@ -275,13 +272,10 @@ def _photo_root(root: Folder, request: Request) -> Folder:
     """The photos are a download of their own, which unpacks into a folder of its own."""
     if request.options.media_root is not None:
         given = local_only(request.options.media_root)
-        return Folder(find_root(given, _PHOTOS) or given, root.follow_links)
+        return root.unless_given(find_root(given, _PHOTOS) or given)
     if _PHOTOS in root.folders():
         return root
-    return Folder(
-        find_root(request.given, _PHOTOS) or find_root(root.path, _PHOTOS) or root.path,
-        root.follow_links,
-    )
+    return root.unless_given(find_root(request.given, _PHOTOS) or find_root(root.path, _PHOTOS))
 
 
 _LABEL_IDS = {"unlabeled": 0} | {c.name: index for index, c in enumerate(CLASSES, start=1)}

@@ -13,10 +13,10 @@ from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.formats import drawings
 from dsdlkit.formats.folders import Folder, Photos, choose_split, find_folder
-from dsdlkit.formats.parsing import shows
+from dsdlkit.formats.parsing import as_list, shows
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
-from dsdlkit.formats.xml import Element, as_list, parse_elements
+from dsdlkit.formats.xml import Element, parse_elements
 from dsdlkit.language.syntax.json_file import carried
 from dsdlkit.limits import MAP_PIXELS
 from dsdlkit.maps import Rle
@@ -99,9 +99,8 @@ def read(request: Request) -> Dataset:
         for name, (file, image) in zip(names_of(paths), images, strict=True)
     ]
     origin = Origin(
-        "cvat",
-        str(request.path),
-        split,
+        location=str(request.path),
+        split=split,
         has_instances=True,
         uncarried=("CVAT's record of its tasks and their people",) * bool(export.labels),
         inputs=tuple(export.root.path / file.path for file in export.files),

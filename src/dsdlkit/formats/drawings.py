@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike
 
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
-from dsdlkit.formats.folders import choose_task
 from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import Request
 from dsdlkit.limits import COORDINATE
@@ -121,7 +120,7 @@ def dataset_of(
     """
     needs_map = any(name not in classes and meaning_of(name) is not None for name in labels)
     offered = TASKS if needs_map else TASKS[:2]
-    task = choose_task(offered, request.tasks, request.path, own=offered[-1])
+    task = request.choose_task(offered, own=offered[-1])
     # A caller who would also take the semantic task has a use for the map, as VOC's writer has.
     has_map = task != "instance" or (needs_map and "semantic" in request.tasks)
     mode = request.faults.anew(), task != "semantic", has_map, request.options.box_only

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from posixpath import basename, dirname, splitext
 
-from dsdlkit.errors import LacksTaskError, UsageError
+from dsdlkit.errors import UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions
 from dsdlkit.model.media import Media
-from dsdlkit.model.tasks import Task
 from dsdlkit.storage import MediaRoot, OutsideRootError, contents_of, local_only, relative_path
 from dsdlkit.text import listing, plural, suggest
 
@@ -32,6 +31,10 @@ class Folder:
 
     def media(self, relative: str) -> Media:
         return Media(MediaRoot(os.fspath(self.path)), relative, self.follow_links)
+
+    def unless_given(self, path: str | os.PathLike[str] | None) -> "Folder":
+        """This one, or the folder that an option names in its place."""
+        return self if path is None else Folder(local_only(path), self.follow_links)
 
     def folders(self, relative: str = "") -> list[str]:
         return contents_of(self.path / relative).folders
@@ -76,8 +79,7 @@ class Photos:
 
     def __init__(self, root: Folder, options: ReadOptions, wanted: Iterable[Sequence[str]]) -> None:
         """`wanted` has the paths that each image of every split may have."""
-        given = options.media_root
-        self.root = root if given is None else Folder(local_only(given), root.follow_links)
+        self.root = root.unless_given(options.media_root)
         self._paths = self.root.walk("", IMAGE_SUFFIXES)
         self._used: set[str] = set()
         self._known = {splitext(path)[0]: path for path in self._paths}
@@ -170,16 +172,3 @@ def choose_split(splits: Collection[str], wanted: str | None, path: Path) -> str
             hint=suggest(wanted, splits),
         )
     return wanted or next(iter(splits))
-
-
-def choose_task(
-    offered: Sequence[Task], wanted: Sequence[Task], path: Path, own: Task | None = None
-) -> Task:
-    """`own` is the task that a dataset was made for, even if it can serve simpler ones."""
-    has = f"this has annotations for {listing(offered)} segmentation"
-    if not wanted and not own and len(offered) > 1:
-        raise UsageError(has, file=path, hint="pick one with --task")
-    for task in wanted or [own or offered[0]]:
-        if task in offered:
-            return task
-    raise LacksTaskError(f"{has}, not {' or '.join(wanted)}", file=path)

@@ -106,7 +106,7 @@ def read(request: Request) -> Dataset:
     stated = {each: _survey(root.media(each), labels) for each in surveyed}
     paths = [each for each in own if stated[each] is not None]
     if listed:
-        categories = listed.numbered_from(0 if listed.starts_with_no_class else 1).classes()
+        categories = listed.numbered().classes()
     else:
         categories = tuple(
             Category(n) for n in sorted(labels.keys() - {""}) if meaning_of(n) is None
@@ -128,9 +128,8 @@ def read(request: Request) -> Dataset:
     bare = photos.passed_over() if path.is_dir() else []
     photos.root.report_unpaired(bare, "annotation file", request.faults)
     origin = Origin(
-        "labelme",
-        str(path),
-        split,
+        location=str(path),
+        split=split,
         notes=left_out(bare, "image", "with no annotation file")
         + left_out(others, "JSON file", "with no shapes"),
         has_instances=True,

@@ -78,6 +78,11 @@ def parse_json(
         ) from None
 
 
+def as_list(value: Any) -> list[Any]:
+    """In XML, and in JSON from MATLAB, a list of one item is written as that item."""
+    return value if isinstance(value, list) else [value]
+
+
 def unexpected(error: Exception, where: str = "") -> DataError:
     rule = Rule.MISSING_FIELD if "missing required field" in str(error) else Rule.WRONG_TYPE
     return DataError(f"unexpected JSON{where}: {error}", code=rule.code)

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal
 
-from dsdlkit.errors import DataError, UsageError
+from dsdlkit.errors import DataError, LacksTaskError, UsageError
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.model.tasks import TASKS, Task
 from dsdlkit.storage import listing_once, local_only
@@ -92,13 +92,25 @@ class Request:
     def faults(self) -> ReadFaults:
         return self.options.faults or STRICT
 
+    def choose_task(
+        self, offered: Sequence[Task], own: Task | None = None, file: Path | None = None
+    ) -> Task:
+        """`own` is the task that a dataset was made for, even if it can serve simpler ones."""
+        has, file = f"this has annotations for {listing(offered)} segmentation", file or self.path
+        if not self.tasks and not own and len(offered) > 1:
+            raise UsageError(has, file=file, hint="pick one with --task")
+        for task in self.tasks or [own or offered[0]]:
+            if task in offered:
+                return task
+        raise LacksTaskError(f"{has}, not {' or '.join(self.tasks)}", file=file)
+
 
 Wanted = Task | tuple[Task, ...] | Literal["richest"] | None
 """A task; several, best first; the most that a source has; or its only one."""
 
-RICHEST_FIRST = TASKS[::-1]
 _ENTRY_POINTS = "dsdlkit.formats"
 _INNER_LEVELS = 3  # As in images/ADE/training.
+_OF_ALL = ("follow_links", "things", "box_only", "schemas", "faults")
 _OF_FIELDS = ("image", "label_map", "instance_map")
 _OF_MASKS = ("void", "binary", "class_list", "first_index", "palette_indices")
 
@@ -209,15 +221,9 @@ def open_source(
     task: Wanted = None,
     split: str | None = None,
     options: ReadOptions | None = None,
-    *,
-    strict: bool = False,
 ) -> "Dataset":
-    """One split of a dataset, for one task. Each need be named only where there is a choice.
-
-    With `strict`, an option that the format does not heed is refused.
-    """
-    dataset = read_dataset(path, format, task, split, options, strict=strict)
-    return dataset.for_task(dataset.task)
+    """One split of a dataset, for one task. Each need be named only where there is a choice."""
+    return read_dataset(path, format, task, split, options).for_task(None)
 
 
 def read_dataset(
@@ -229,49 +235,45 @@ def read_dataset(
     *,
     strict: bool = False,
 ) -> "Dataset":
-    """Like `open_source`, but it may have no masks at all, or more than its task needs."""
-    from dsdlkit.language.spec import STANDARD, Spec
+    """Like `open_source`, but it may have no masks at all, or more than its task needs.
+
+    With `strict`, an option that the format does not heed is refused.
+    """
     from dsdlkit.model.dataset import Dataset
 
     options = options or ReadOptions()
+    tasks = TASKS[::-1] if task == "richest" else (task,) if isinstance(task, str) else task or ()
     if isinstance(path, Dataset):
         if split or options != ReadOptions(things=options.things, box_only=options.box_only):
             raise UsageError("a dataset has been read already", hint="give such options to `load`")
-        dataset = _narrowed(path, _tasks(task, has_own=True))
+        dataset = path
     else:
         given = local_only(path)
         name = format or format_of(given, options)
         if strict:
             refuse_idle_options(name, options)
-        tasks = _tasks(task, has_own=name == "dsdl")
         request = Request(_located(given, name, options), given, tasks, split, options)
-        dataset = _narrowed(_reader(name).read(request), _tasks(task, has_own=True))
-        told = (f"Read as `{name}`, the one format that fits.",) * (name != (format or "dsdl"))
-        origin = replace(dataset.origin, format=name, notes=told + dataset.origin.notes)
-        dataset = replace(dataset, origin=origin)
-        if options.schemas is not None and name != "dsdl":
-            # As DSDL it would have the standard version. Its maps have been read with their void.
-            spec, void = Spec.of(options.schemas, STANDARD.version), dataset.classes.void
-            classes = dataset.classes.but(spec=spec, void="none" if void is None else void)
-            dataset = replace(dataset, classes=classes)
-    return (
-        dataset
-        if dataset.refusal
-        else dataset.with_things(options.things).with_masks(options.box_only)
-    )
+        dataset = _read(name, request, is_guess=name != (format or "dsdl"))
+    if tasks and task != "richest":
+        fitting = (each for each in tasks if each == "semantic" or dataset.task != "semantic")
+        dataset = dataset.as_task(next(fitting, tasks[0]))
+    if dataset.refusal:
+        return dataset
+    return dataset.with_things(options.things).with_masks(options.box_only)
 
 
-def _tasks(wanted: Wanted, *, has_own: bool) -> tuple[Task, ...]:
-    """A DSDL dataset has a task of its own, while a benchmark's folder offers several."""
-    if wanted == "richest":
-        return () if has_own else RICHEST_FIRST
-    return (wanted,) if isinstance(wanted, str) else wanted or ()
+def _read(format: str, request: Request, *, is_guess: bool) -> "Dataset":
+    from dsdlkit.language.spec import STANDARD, Spec
 
-
-def _narrowed(dataset: "Dataset", tasks: tuple[Task, ...]) -> "Dataset":
-    fitting = (task for task in tasks if task == "semantic" or dataset.task != "semantic")
-    task = next(fitting, tasks[0]) if tasks else dataset.task
-    return dataset.as_task(task)
+    dataset: Dataset = _reader(format).read(request)
+    classes, origin, schemas = dataset.classes, dataset.origin, request.options.schemas
+    if schemas is not None and format != "dsdl":
+        # As DSDL it would have the standard version. Its maps have been read with their void.
+        void = "none" if classes.void is None else classes.void
+        classes = classes.but(spec=Spec.of(schemas, STANDARD.version), void=void)
+    told = (f"Read as `{format}`, the one format that fits.",) * is_guess
+    origin = replace(origin, format=format, notes=told + origin.notes)
+    return replace(dataset, classes=classes, origin=origin)
 
 
 def splits_of(
@@ -345,14 +347,7 @@ def _located(path: Path, format: str, options: ReadOptions) -> Path:
 
 
 def refuse_idle_options(format: str, options: ReadOptions) -> None:
-    heeded = (
-        *format_named(format).options,
-        "follow_links",
-        "things",
-        "box_only",
-        "schemas",
-        "faults",
-    )
+    heeded = *format_named(format).options, *_OF_ALL
     for field in fields(options):
         value = getattr(options, field.name)
         if field.name not in heeded and value is not field.default and value != []:

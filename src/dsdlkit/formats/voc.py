@@ -12,14 +12,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.findings import Rule
-from dsdlkit.formats.folders import (
-    IMAGE_SUFFIXES,
-    Folder,
-    choose_split,
-    choose_task,
-    find_root,
-    left_out,
-)
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, find_root, left_out
 from dsdlkit.formats.masks.class_list import (
     ClassList,
     Line,
@@ -29,10 +22,11 @@ from dsdlkit.formats.masks.class_list import (
 )
 from dsdlkit.formats.masks.folder import lines_of, list_of, palette_of, unusual_lines
 from dsdlkit.formats.masks.values import FOREGROUND_ONLY, MaskReader, number_masks
+from dsdlkit.formats.parsing import as_list
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.formats.writer import Writer, image_suffix, note_losses
-from dsdlkit.formats.xml import Element, as_list, format_xml, parse_elements
+from dsdlkit.formats.xml import Element, format_xml, parse_elements
 from dsdlkit.maps import regions, voc_palette
 from dsdlkit.maps.arrays import Column, Integers, Size
 from dsdlkit.model.annotations import Annotations
@@ -194,7 +188,8 @@ def _names_in(file: Media) -> set[str]:
 
 
 def read(request: Request) -> Dataset:
-    root, faults = Folder(request.path, request.options.follow_links), request.faults
+    options, faults = request.options, request.faults
+    root = Folder(request.path, options.follow_links)
     class_masks = root.by_stem("SegmentationClass", (".png",), faults)
     if not class_masks:
         raise DataError("no PNG mask is in here", file=root.path / "SegmentationClass")
@@ -208,19 +203,13 @@ def read(request: Request) -> Dataset:
     offered: list[Task] = ["semantic"]
     if any(key in object_masks for key in keys):
         offered.append("instance")
-    task = choose_task(offered, request.tasks, root.path / (lists[split] if split else ""))
-    options = request.options
+    task = request.choose_task(offered, file=root.path / lists[split] if split else None)
     listed = find_class_list(root, None, options)
     # CVAT also lists the images on which nothing was drawn, and writes no mask for them.
     is_cvat = listed and any(file.path == _CVAT_LIST for file in listed.files)
     bare = {key for key in keys if is_cvat and key not in class_masks and key not in object_masks}
-    found = number_masks(
-        listed or (FOREGROUND_ONLY if options.binary else STANDARD_LIST),
-        list(map(root.media, class_masks.values())),
-        options,
-        str(root.path),
-        COLORS,
-    )
+    named = listed or (FOREGROUND_ONLY if options.binary else STANDARD_LIST)
+    found = number_masks(named, list(map(root.media, class_masks.values())), request, COLORS)
     classes = found.classes.but(protocol="voc")
     numbers = MaskReader(
         frozenset(range(len(COLORS))), {c: n for n, c in enumerate(COLORS)}, options.palette_indices
@@ -261,9 +250,8 @@ def read(request: Request) -> Dataset:
     unlisted = [key for key in class_masks if lists and key not in in_lists]
     root.report_unpaired(map(class_masks.__getitem__, unlisted), "line in a split's list", faults)
     origin = Origin(
-        "voc",
-        str(root.path),
-        split,
+        location=str(root.path),
+        split=split,
         attributes=unusual_lines(found.listed, options, BYTE_MAX) if listed else {},
         notes=left_out(sorted(bare), "image", "with no mask")
         + left_out(unlisted, "mask", "in no split's list"),

@@ -12,6 +12,7 @@ import msgspec
 
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
+from dsdlkit.formats.parsing import as_list
 from dsdlkit.language.syntax.json_file import carried
 from dsdlkit.limits import DATA_DEPTH
 from dsdlkit.model.classes import Attributes
@@ -101,10 +102,6 @@ def _element(tag: str, value: Any) -> ElementTree.Element:
         else:
             element.extend(_element(key, one) for one in as_list(item))
     return element
-
-
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _name(name: str) -> str:

@@ -41,6 +41,7 @@ class Origin:
     """Where a dataset was read from, and what its source says of the whole."""
 
     format: str = "python"
+    """The registry fills this in for any reader."""
     location: str | None = None
     """Its entry file, annotation file or root folder."""
     split: str | None = None

@@ -24,7 +24,6 @@ from dsdlkit.formats.parsing import ends_of, is_labelme, parse_json, shows, spli
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import Request
 from dsdlkit.language.syntax.json_file import carried, offsets_of
-from dsdlkit.maps.arrays import Size
 from dsdlkit.maps.rle import RleSize
 from dsdlkit.model.classes import Attributes, Category, Colour, distinct
 from dsdlkit.model.dataset import Origin
@@ -39,6 +38,9 @@ Id = int | str
 Length = Annotated[int, msgspec.Meta(ge=0)]
 Box = Annotated[list[int | float], msgspec.Meta(max_length=4)]
 
+INSTANCES, PANOPTIC = "instances_", "panoptic_"
+"""The prefixes of the official files."""
+
 _SECTIONS = ("images", "categories", "annotations")
 _ANNOTATIONS_IN_CACHE = 512
 _FILES_PROBED = 50
@@ -48,7 +50,7 @@ _SIGNS_OF_COCO = (b'"category_id"', b'"neg_category_ids"', b'"iscrowd"')
 _SIGN_OF_IMAGES = re.compile(rb'\A\s*\{.*"(images|categories|annotations)"', re.S)
 _ABSOLUTE = re.compile(r"[/\\]|.*:")
 _CATEGORY_ID = re.compile(rb'"category_id"\s*:\s*"?(-?\d{1,20})')
-_OTHER_KINDS = ("instances_", "panoptic_", "captions_", "person_keypoints_", "image_info_")
+_OTHER_KINDS = (INSTANCES, PANOPTIC, "captions_", "person_keypoints_", "image_info_")
 
 
 class _Image(msgspec.Struct, gc=False):
@@ -126,14 +128,11 @@ class RowRecords(Records):
         return len(self.rows)
 
     def __iter__(self) -> Iterator[Sample]:
-        return map(
-            self.complete or (lambda image, row: image), map(self._head, self.rows), self.rows
-        )
+        heads = map(self._head, self.rows)
+        return map(self.complete, heads, self.rows) if self.complete else heads
 
     def take(self, positions: Sequence[int]) -> Records:
-        return RowRecords(
-            [self.rows[at] for at in positions], self.file, self.photos, self.complete
-        )
+        return replace(self, rows=[self.rows[at] for at in positions])
 
     def heads(self) -> Sequence[Sample]:
         return list(map(self._head, self.rows))
@@ -151,7 +150,7 @@ class RowRecords(Records):
         return Sample(
             row.name,
             Media(self.photos.root, row.path, self.photos.follow_links),
-            size=_size(image),
+            size=(image.height, image.width) if image.height and image.width else None,
             image_id=image.id,
             attributes=facts,
             file=self.file,
@@ -163,38 +162,21 @@ class RowRecords(Records):
 @dataclass(frozen=True, slots=True)
 class CocoFile:
     file: Media
-    split: str
     root: Folder
     images: RowRecords
     """Without their annotations."""
     is_lvis: bool
     categories: tuple[Category, ...]
     annotations: list[msgspec.Raw]
-    attributes: Attributes
-    is_named: bool
-    """Whether the user named the file, which may then be a link to anywhere."""
-    notes: tuple[str, ...] = ()
-
-    def origin(self, format: str, *inputs: Path) -> Origin:
-        files = () if self.is_named else (self.file,)
-        return Origin(
-            format,
-            self.file.name,
-            self.split,
-            None,
-            self.attributes,
-            notes=self.notes,
-            has_instances=True,
-            inputs=inputs,
-            files=files,
-        )
+    origin: Origin
 
 
 def locate_files(path: Path, prefix: str) -> Path | None:
-    """`path` if it is a JSON file, else the dataset's root."""
+    """`path` if it is a JSON file of this kind, else the dataset's root."""
     if path.is_dir():
         return find_folder(_root_of(path), lambda folder: _files_by_split(Folder(folder), prefix))
-    return path if path.suffix.lower() == ".json" and not is_labelme(path) else None
+    is_coco = path.suffix.lower() == ".json" and not is_labelme(path)
+    return path if is_coco and (not path.is_file() or _is_of_kind(path, prefix)) else None
 
 
 def splits_in(path: Path, prefix: str) -> list[str]:
@@ -247,7 +229,7 @@ def _files_by_split(root: Folder, prefix: str, *, looks_inside: bool = True) -> 
 
 
 def _is_of_kind(file: Path, prefix: str) -> bool:
-    return is_panoptic(file) == (prefix == "panoptic_")
+    return is_panoptic(file) == (prefix == PANOPTIC)
 
 
 def _is_exported(file: Path) -> bool:
@@ -288,7 +270,8 @@ def read_document(request: Request, prefix: str) -> CocoFile:
         file = Folder(root.path).media(Path(os.path.relpath(path, root.path)).as_posix())
     with collector_paused():
         document = file.decode(partial(_parse, request, prefix, root, split, file))
-    return replace(document, notes=left_out(strays, "file", "not taken for a split"))
+    notes = left_out(strays, "file", "not taken for a split")
+    return replace(document, origin=document.origin.noting(*notes))
 
 
 def _passed_over(root: Folder, read: Collection[str], prefix: str) -> list[str]:
@@ -310,25 +293,21 @@ def _parse(
     sections, annotations = _sections(data)
     others = (name for name in sections if name not in _SECTIONS and len(sections[name]))
     attributes = carried({name: parse_json(sections[name], object) for name in others})
-    rows, lost = _rows(
-        parse_json(sections["images"], list[msgspec.Raw]), data, file.name, request.faults
-    )
+    rows, lost = _rows(sections["images"], data, file.name, request.faults)
     names = [row.path for row in rows.values()]
     location, paths = _photos(request, root, split, file, names)
     for row, name, path in zip(rows.values(), names_of(names), paths, strict=True):
         row.name, row.path = name, path
-    classes = _classes(
-        parse_json(sections["categories"], list),
-        annotations,
-        file.name,
-        request.faults,
-        prefix == "panoptic_",
-    )
+    classes = _classes(sections["categories"], annotations, file.name, request.faults, prefix)
     _deal(annotations, data, rows, lost, file.name, request.faults)
     images = RowRecords(list(rows.values()), file.name, Media(location, "", root.follow_links))
     is_lvis = re.search(rb'"neg_category_ids"\s*:', sections["images"]) is not None
-    is_named = not request.path.is_dir()
-    return CocoFile(file, split, root, images, is_lvis, classes, annotations, attributes, is_named)
+    # A file that the user named may be a link to anywhere.
+    files = (file,) if request.path.is_dir() else ()
+    origin = Origin(
+        location=file.name, split=split, attributes=attributes, has_instances=True, files=files
+    )
+    return CocoFile(file, root, images, is_lvis, classes, annotations, origin)
 
 
 def _sections(data: bytes) -> tuple[dict[str, msgspec.Raw], list[msgspec.Raw]]:
@@ -349,12 +328,12 @@ def _sections(data: bytes) -> tuple[dict[str, msgspec.Raw], list[msgspec.Raw]]:
 
 
 def _rows(
-    images: list[msgspec.Raw], data: bytes, file: str, faults: ReadFaults
+    images: msgspec.Raw, data: bytes, file: str, faults: ReadFaults
 ) -> tuple[dict[Id, ImageRow], set[object]]:
     """By id, with the stated name as the path. Also gives the ids of those that are left out."""
     rows, lost = dict[Id, ImageRow](), set[object]()
     decode = msgspec.json.Decoder(_Image, strict=False).decode
-    for number, raw in enumerate(images):
+    for number, raw in enumerate(parse_json(images, list[msgspec.Raw])):
         try:
             try:
                 image = decode(raw)
@@ -386,10 +365,6 @@ def _name_in_url(image: _Image, facts: Attributes) -> str:
 
 def _base_name(name: str) -> str:
     return name.replace("\\", "/").rpartition("/")[2]
-
-
-def _size(image: _Image) -> Size | None:
-    return (image.height, image.width) if image.height and image.width else None
 
 
 def _photos(
@@ -428,13 +403,9 @@ def _photos(
 
 
 def _classes(
-    values: list[object],
-    annotations: list[msgspec.Raw],
-    file: str,
-    faults: ReadFaults,
-    needs_kinds: bool,
+    section: msgspec.Raw, annotations: list[msgspec.Raw], file: str, faults: ReadFaults, prefix: str
 ) -> tuple[Category, ...]:
-    by_id: dict[int | None, Category] = {}
+    values, by_id = parse_json(section, list), dict[int | None, Category]()
     for position, value in enumerate(values):
         category, steps = None, ("categories", position)
         with faults.at(file, steps):
@@ -442,7 +413,7 @@ def _classes(
         if category and by_id.setdefault(category.id, category) is not category:
             message = f"2 categories have the id {category.id}"
             faults.doubt(DataError(message, code=Rule.DUPLICATE_ID.code), file, steps)
-        elif category and needs_kinds and category.thing is None:
+        elif category and prefix == PANOPTIC and category.thing is None:
             message = f"the category `{category.name}` has no `isthing`"
             faults.doubt(DataError(message, code=Rule.MISSING_FIELD.code), file, steps)
     if not (classes := list(by_id.values())):
@@ -520,12 +491,9 @@ def _report_repeated_ids(annotations: list[msgspec.Raw], file: str, faults: Read
     for number, raw in enumerate(annotations):
         with suppress(msgspec.ValidationError, UnicodeDecodeError):
             if (own := decode(raw).id) is not None and firsts.setdefault(own, number) != number:
-                message, at = (
-                    f"annotations[{firsts[own]}] has the id {own!r} too",
-                    ("annotations", number),
-                )
+                message = f"annotations[{firsts[own]}] has the id {own!r} too"
                 error = DataError(message, hint=hint, code=Rule.DUPLICATE_ANNOTATION_ID.code)
-                faults.add(error.fixable("safe", "it has a new one"), file, at)
+                faults.add(error.fixable("safe", "it has a new one"), file, ("annotations", number))
 
 
 class StoredRle(TypedDict):

@@ -10,17 +10,16 @@ import msgspec
 
 from dsdlkit.errors import DataError, Position
 from dsdlkit.formats.coco.document import (
+    INSTANCES,
     Annotation,
     CocoFile,
     ImageRow,
-    is_panoptic,
     locate_files,
     object_from,
     read_document,
     splits_in,
 )
 from dsdlkit.formats.coco.writer import CocoWriter, FreshIds, WrittenImage, with_facts
-from dsdlkit.formats.folders import choose_task
 from dsdlkit.formats.parsing import parse_json, split_known
 from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
@@ -34,8 +33,6 @@ from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.objects import Object
 from dsdlkit.model.sample import Sample
 from dsdlkit.text import plural
-
-PREFIX = "instances_"
 
 
 class _OfficialRle(msgspec.Struct, forbid_unknown_fields=True):
@@ -122,17 +119,16 @@ def _of_official(official: _Official, labels: Mapping[int, int], at: Position) -
 
 
 def locate(path: Path, options: ReadOptions) -> Path | None:
-    found = locate_files(path, PREFIX)
-    return None if found and found.is_file() and is_panoptic(found) else found
+    return locate_files(path, INSTANCES)
 
 
 def splits(path: Path, options: ReadOptions) -> list[str]:
-    return splits_in(path, PREFIX)
+    return splits_in(path, INSTANCES)
 
 
 def read(request: Request) -> Dataset:
-    choose_task(["semantic", "instance"], request.tasks, request.path, own="instance")
-    document, crowds = read_document(request, PREFIX), request.options.crowds
+    request.choose_task(["semantic", "instance"], own="instance")
+    document, crowds = read_document(request, INSTANCES), request.options.crowds
     classes = Classes.converted(
         document.categories, protocol="lvis" if document.is_lvis else "coco"
     )
@@ -140,12 +136,12 @@ def read(request: Request) -> Dataset:
     records = replace(document.images, complete=partial(_with_objects, *how))
     if crowds is None:
         _doubt_brush_masks(document, request.faults)
-    return Dataset(classes, records, "instance", "polygon", document.origin("coco"))
+    return Dataset(classes, records, "instance", "polygon", document.origin)
 
 
 def _doubt_brush_masks(document: CocoFile, faults: ReadFaults) -> None:
     """CVAT marks every mask that is no polygon as a crowd, and a crowd is no object."""
-    is_cvat = document.attributes.get("licenses") == [{"name": "", "id": 0, "url": ""}]
+    is_cvat = document.origin.attributes.get("licenses") == [{"name": "", "id": 0, "url": ""}]
     decode, crowds, objects = msgspec.json.Decoder(_Kind, strict=False).decode, 0, 0
     for raw in document.annotations:
         try:
@@ -171,7 +167,7 @@ def _doubt_brush_masks(document: CocoFile, faults: ReadFaults) -> None:
 class InstancesWriter(CocoWriter):
     tasks = ("instance",)
     forms = ("polygon",)
-    prefix = PREFIX
+    prefix = INSTANCES
 
     @property
     def _positions(self) -> list[int]:

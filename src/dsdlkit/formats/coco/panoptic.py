@@ -11,10 +11,10 @@ import msgspec
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.formats.coco.document import (
+    PANOPTIC,
     Annotation,
     Id,
     ImageRow,
-    is_panoptic,
     locate_files,
     object_from,
     read_document,
@@ -36,8 +36,6 @@ from dsdlkit.model.labels import VOID, Encoding, LabelTable
 from dsdlkit.model.objects import Object, joined
 from dsdlkit.model.sample import Sample
 from dsdlkit.storage import relative_path
-
-PREFIX = "panoptic_"
 
 
 class _ImageAnnotation(msgspec.Struct):
@@ -107,16 +105,15 @@ def _with_pixels(listed: set[int], ids: Column) -> Column:
 
 
 def locate(path: Path, options: ReadOptions) -> Path | None:
-    found = locate_files(path, PREFIX)
-    return None if found and found.is_file() and not is_panoptic(found) else found
+    return locate_files(path, PANOPTIC)
 
 
 def splits(path: Path, options: ReadOptions) -> list[str]:
-    return splits_in(path, PREFIX)
+    return splits_in(path, PANOPTIC)
 
 
 def read(request: Request) -> Dataset:
-    document = read_document(request, PREFIX)
+    document = read_document(request, PANOPTIC)
     file, map_folder, faults = document.file.name, splitext(document.file.path)[0], request.faults
     for row in document.images.rows:
         if not (numbers := row.annotations.numbers):
@@ -129,7 +126,7 @@ def read(request: Request) -> Dataset:
     reader = SegmentReader(classes.labels_by_id, document.root, map_folder, goes_on=faults.goes_on)
     rows = [row for row in document.images.rows if len(row.annotations.numbers) == 1]
     records = replace(document.images, rows=rows, complete=reader.of_row)
-    origin = document.origin("coco-panoptic", document.root.path / map_folder)
+    origin = replace(document.origin, inputs=(document.root.path / map_folder,))
     return Dataset(classes, records, "panoptic", "map", origin)
 
 
@@ -139,14 +136,14 @@ _SEGMENT_IDS = range(1, 2**24)
 class PanopticWriter(CocoWriter):
     tasks = ("panoptic", "instance")
     only_scored = True  # It cannot mark a class as unscored, and PQ would count it.
-    prefix = PREFIX
+    prefix = PANOPTIC
 
     def write(self, read: Annotations, stem: str) -> WrittenImage:
         found = read.segmentation
         ids = assign_numbers(map(self._own_id, found.segments), _SEGMENT_IDS)
         pixels = found.paint(ids)
         png = encode_rgb(encode_coco_panoptic(pixels))
-        self.output.write(f"annotations/{PREFIX}{self.split}/{stem}.png", png)
+        self.output.write(f"annotations/{PANOPTIC}{self.split}/{stem}.png", png)
         drawn = regions(pixels)
         segments = [
             self._segment(read, segment, segment_id, drawn[segment_id])
@@ -165,7 +162,7 @@ class PanopticWriter(CocoWriter):
 
     def keep(self, sample: Sample, stem: str) -> WrittenImage:
         image, items = super().keep(sample, stem)
-        self.output.keep(f"annotations/{PREFIX}{self.split}/{stem}", sample.labels)
+        self.output.keep(f"annotations/{PANOPTIC}{self.split}/{stem}", sample.labels)
         suffix = splitext(safe_path(sample.labels.path if sample.labels else ""))[1]
         return image, [item | {"file_name": stem + suffix} for item in items]
 

@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from dsdlkit.formats.folders import Folder
 from dsdlkit.formats.parsing import parse_json
 from dsdlkit.formats.registry import ReadOptions
 from dsdlkit.model.classes import LABELME_IGNORE, Attributes, Category, Colour, distinct, meaning_of
+from dsdlkit.model.labels import BACKGROUND
 from dsdlkit.model.media import Media
 from dsdlkit.storage import decode_text
 from dsdlkit.text import listing
@@ -69,7 +70,7 @@ _ORDINAL = re.compile(r"\s*\(?(\d+)\s*[.)、）]\s*(?!\d)")
 _LONGEST_LINE = 1000
 
 
-def parse_lines(data: bytes) -> list[Line]:
+def _parse_lines(data: bytes) -> list[Line]:
     text = decode_text(data)
     if re.match(r'\s*(\{\s*"|\[\s*["{])', text):
         return _from_json(parse_json(data, object))
@@ -95,13 +96,13 @@ def parse_lines(data: bytes) -> list[Line]:
     )
 
 
-def lines_of_names(names: list[str]) -> list[Line]:
+def _lines_of_names(names: list[str]) -> list[Line]:
     """A list that was given name by name. Each may state its value, as in `road=7`."""
     has_values = all(re.fullmatch(r"\s*\d+\s*[=: ].+|.+[=:]\s*\d+\s*", name) for name in names)
     return (has_values and _by_layout(names)) or [Line(name.strip()) for name in names]
 
 
-def may_be_heading(line: Line) -> bool:
+def _may_be_heading(line: Line) -> bool:
     """A word such as `label` heads a column, but may name a class as well."""
     return line.value is None and _heading(line.name) in _HEADINGS["name"]
 
@@ -273,7 +274,7 @@ class ClassList:
 
     @property
     def names_background(self) -> bool:
-        return 0 in self._labels()
+        return self.line_of(BACKGROUND) is not None
 
     @property
     def starts_with_no_class(self) -> bool:
@@ -293,6 +294,10 @@ class ClassList:
         lines = (replace(line, value=n) for n, line in enumerate(self.lines, start=first))
         return replace(self, lines=tuple(lines))
 
+    def numbered(self) -> "ClassList":
+        """For where no mask can tell: from 0 if it starts with the background or void."""
+        return self.numbered_from(0 if self.starts_with_no_class else 1)
+
     def classes(self) -> tuple[Category, ...]:
         return distinct(
             [
@@ -303,36 +308,37 @@ class ClassList:
         )
 
     def line_of(self, label: int) -> Line | None:
-        pairs = zip(self.lines, self._labels(), strict=True)
-        return next((line for line, each in pairs if each == label), None)
+        return next((line for line, each in self._with_labels() if each == label), None)
 
     def labels_by_value(self) -> dict[int, int]:
-        pairs = zip(self.lines, self._labels(), strict=True)
-        return {line.value: label for line, label in pairs if line.value is not None}
+        return {line.value: label for line, label in self._with_labels() if line.value is not None}
 
     def labels_by_color(self) -> dict[Colour, int]:
         """Black is the background unless it is listed. Empty if two lines share a colour."""
-        pairs = [(x.color, label) for x, label in zip(self.lines, self._labels(), strict=True)]
-        labels = {color: label for color, label in pairs if color}
-        is_telling = 0 < len(labels) == sum(1 for color, _ in pairs if color)
+        labels = {line.color: label for line, label in self._with_labels() if line.color}
+        is_telling = 0 < len(labels) == sum(1 for line in self.lines if line.color)
         return {BLACK: 0} | labels if is_telling else {}
 
-    def _labels(self) -> list[int]:
+    def _with_labels(self) -> Iterator[tuple[Line, int]]:
         indices = iter(range(1, len(self.lines) + 1))
-        meanings = (meaning_of(line.name) for line in self.lines)
-        return [next(indices) if meaning is None else meaning for meaning in meanings]
+        for line in self.lines:
+            meaning = meaning_of(line.name)
+            yield line, next(indices) if meaning is None else meaning
 
 
 def find_class_list(root: Folder, split: str | None, options: ReadOptions) -> ClassList | None:
     """The user's list, or else the one that lies in the dataset under a usual name."""
-    given = options.class_list
-    if given is None:
-        file = _class_file(root, split)
-        return replace(file.decode(read_class_list), files=(file,)) if file else None
+    if options.class_list is not None:
+        return given_class_list(options.class_list)
+    file = _class_file(root, split)
+    return replace(file.decode(read_class_list), files=(file,)) if file else None
+
+
+def given_class_list(given: str | os.PathLike[str] | Sequence[str]) -> ClassList:
     if isinstance(given, str) and not os.path.exists(given) and not _FILE_NAME.search(given):  # noqa: PTH110
         given = given.split(",")
     if not isinstance(given, str | os.PathLike):
-        return ClassList(tuple(lines_of_names([name for name in given if name.strip()])))
+        return ClassList(tuple(_lines_of_names([name for name in given if name.strip()])))
     path = Path(given)
     if not os.path.exists(path):  # noqa: PTH110 (unlike Path.exists, it never raises)
         raise UsageError("the class list does not exist", file=path)
@@ -355,12 +361,12 @@ def _class_file(root: Folder, split: str | None) -> Media | None:
 
 def read_class_list(data: bytes) -> ClassList:
     try:
-        lines = parse_lines(data)
+        lines = _parse_lines(data)
     except csv.Error as error:
         raise DataError(f"the class list is not a table: {error}") from None
     if lines and lines[0] == Line(LABELME_IGNORE):
         del lines[0]
-    if len(lines) > 1 and may_be_heading(lines[0]) and meaning_of(lines[1].name) == 0:
+    if len(lines) > 1 and _may_be_heading(lines[0]) and meaning_of(lines[1].name) == 0:
         del lines[0]
     return ClassList(tuple(lines))
 

@@ -17,7 +17,6 @@ from dsdlkit.formats.folders import (
     SPLIT_NAME,
     Folder,
     choose_split,
-    choose_task,
     left_out,
 )
 from dsdlkit.formats.masks.class_list import (
@@ -43,7 +42,6 @@ from dsdlkit.model.media import Media
 from dsdlkit.model.records import Listed, names_of
 from dsdlkit.model.sample import Sample
 from dsdlkit.outputs import is_own_folder
-from dsdlkit.storage import local_only
 from dsdlkit.text import listing
 
 _MASK_FOLDERS = (
@@ -73,16 +71,6 @@ class Layout:
     mask_folders: tuple[Path, ...]
     other_masks: list[Media]
     """Those of the other splits."""
-
-
-def root_of(path: Path) -> Path | None:
-    """The dataset's root, given either that or its folder of masks."""
-    if _mask_folders(Folder(path)):
-        return path
-    real = path.resolve()
-    if real.name.casefold() not in _MASK_FOLDERS:
-        return None
-    return real.parent if _named(Folder(real.parent), "", _MASK_FOLDERS) == real.name else None
 
 
 def _mask_folders(root: Folder) -> dict[str | None, str]:
@@ -115,17 +103,16 @@ def _splits_in(root: Folder, folder: str) -> dict[str | None, str]:
     return {None: folder}
 
 
-def _folders_by_split(root: Folder, options: ReadOptions) -> tuple[Folder, dict[str | None, str]]:
+def _folders_by_split(root: Folder, options: ReadOptions) -> dict[str | None, str]:
     if options.masks is None:
-        return root, _mask_folders(root)
-    given = Folder(local_only(options.masks), options.follow_links)
-    return given, _splits_in(given, "")
+        return _mask_folders(root)
+    return _splits_in(root.unless_given(options.masks), "")
 
 
 def find_layout(request: Request) -> Layout:
     options, faults = request.options, request.faults
     root = image_root = Folder(request.path, options.follow_links)
-    mask_root, folders = _folders_by_split(root, options)
+    mask_root, folders = root.unless_given(options.masks), _folders_by_split(root, options)
     names = [name for name in folders if name]
     split = choose_split(names, request.split, root.path) if names else request.split
     mask_folder = folders[split if names else None]
@@ -195,7 +182,7 @@ def _is_beside_its_image(path: str) -> bool:
 
 def _image_folder(root: Folder, split: str | None, options: ReadOptions) -> tuple[Folder, str]:
     if options.media_root is not None:
-        root, folder = Folder(local_only(options.media_root), options.follow_links), ""
+        root, folder = root.unless_given(options.media_root), ""
     else:
         usual = (_named(root, parent, _IMAGE_FOLDERS) for parent in (split or "", ""))
         folder = next(filter(None, usual), _IMAGE_FOLDERS[0])
@@ -219,19 +206,25 @@ def _pair(
 
 
 def locate(path: Path, options: ReadOptions) -> Path | None:
+    """The dataset's root, given either that or its folder of masks."""
     if not path.is_dir():
         return None
-    return root_of(path) if options.masks is None else path
+    if options.masks is not None or _mask_folders(Folder(path)):
+        return path
+    real = path.resolve()
+    if real.name.casefold() not in _MASK_FOLDERS:
+        return None
+    return real.parent if _named(Folder(real.parent), "", _MASK_FOLDERS) == real.name else None
 
 
 def splits(path: Path, options: ReadOptions) -> list[str]:
-    return [name for name in _folders_by_split(Folder(path), options)[1] if name]
+    return [name for name in _folders_by_split(Folder(path), options) if name]
 
 
 def read(request: Request) -> Dataset:
     options, location = request.options, str(request.path)
     is_numbered = request.tasks == ("instance",) and not options.binary
-    task = "instance" if is_numbered else choose_task(["semantic"], request.tasks, request.path)
+    task = "instance" if is_numbered else request.choose_task(["semantic"])
     layout = find_layout(request)
     listed = find_class_list(Folder(request.path, options.follow_links), layout.split, options)
     if listed is None and not options.binary:
@@ -242,7 +235,7 @@ def read(request: Request) -> Dataset:
         )
     masks = [mask for _, mask in layout.pairs.values()]
     number = number_instances if is_numbered else number_masks
-    found = number(listed or FOREGROUND_ONLY, masks + layout.other_masks, options, location)
+    found = number(listed or FOREGROUND_ONLY, masks + layout.other_masks, request)
     samples = [
         Sample(
             name, image, mask, mask if is_numbered else None, image_id=name, encoding=found.encoding
@@ -250,9 +243,8 @@ def read(request: Request) -> Dataset:
         for name, (image, mask) in layout.pairs.items()
     ]
     origin = Origin(
-        "masks",
-        location,
-        layout.split,
+        location=location,
+        split=layout.split,
         attributes=unusual_lines(found.listed, options, void_for(len(found.classes))),
         notes=layout.notes,
         has_instances=is_numbered,

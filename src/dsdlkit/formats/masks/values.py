@@ -15,8 +15,7 @@ import numpy as np
 from dsdlkit.errors import DataError, UsageError
 from dsdlkit.findings import Rule
 from dsdlkit.formats.masks.class_list import BLACK, ClassList, Line
-from dsdlkit.formats.read_faults import STRICT
-from dsdlkit.formats.registry import ReadOptions
+from dsdlkit.formats.registry import Request
 from dsdlkit.maps import (
     MapError,
     decode_colours,
@@ -188,13 +187,10 @@ class NumberedClasses(NamedTuple):
 
 
 def number_masks(
-    listed: ClassList,
-    masks: Sequence[Media],
-    options: ReadOptions,
-    location: str,
-    own_palette: Sequence[Colour] = (),
+    listed: ClassList, masks: Sequence[Media], request: Request, own_palette: Sequence[Colour] = ()
 ) -> NumberedClasses:
     """`masks` are those of every split. A format with `own_palette` keeps 0 for the background."""
+    options, location = request.options, str(request.path)
     possible = {0, BYTE_MAX, *(listed.labels_by_value() or range(len(listed.lines) + 1))}
     reader = MaskReader(frozenset(possible), listed.labels_by_color(), options.palette_indices)
     reader = reader.having_seen(masks)
@@ -202,8 +198,7 @@ def number_masks(
         listed = _as_binary(listed, location)
     elif listed.leaves_values_open:
         stored = reader.stored_values(masks)
-        first = _first_index(listed, options, stored, location, bool(own_palette))
-        listed = listed.numbered_from(first)
+        listed = listed.numbered_from(_first_index(listed, stored, request, bool(own_palette)))
     labels, categories = listed.labels_by_value(), listed.classes()
     if options.binary:
         labels[1] = 1
@@ -227,16 +222,16 @@ def number_masks(
         try:
             table = surveyed(table, len(categories), reader.stored_values(masks), location)
         except DataError as error:
-            (options.faults or STRICT).doubt(error)
+            request.faults.doubt(error)
     classes = Classes.converted(categories, background=BACKGROUND in table.labels.values())
     return NumberedClasses(listed, classes, Encoding(table, read_labels=reader))
 
 
 def number_instances(
-    listed: ClassList, masks: Sequence[Media], options: ReadOptions, location: str
+    listed: ClassList, masks: Sequence[Media], request: Request
 ) -> NumberedClasses:
     """For masks of one class, in which each value or colour but 0 is an instance."""
-    categories = listed.numbered_from(0 if listed.starts_with_no_class else 1).classes()
+    options, categories = request.options, listed.numbered().classes()
 
     def held_by(mask: Media) -> set[int]:
         with suppress(DataError):  # It is reported in its turn.
@@ -256,7 +251,7 @@ def number_instances(
         return NumberedClasses(listed, Classes.converted(categories), encoding)
     raise UsageError(
         "this has annotations for semantic segmentation, not instance",
-        file=location,
+        file=request.path,
         hint=f"the values of masks may number instances, but {cause}",
     )
 
@@ -278,11 +273,8 @@ def _label_of_instance(void: VoidOption, values: Column) -> Column:
             hint="pass --void 255 if it is, or --void none if it is an instance",
             code=Rule.AMBIGUOUS_DATA.code,
         )
-    return (
-        np.where(values == void, VOID, values != 0)
-        if isinstance(void, int)
-        else np.sign(abs(values))
-    )
+    labels: Column = np.sign(abs(values))
+    return np.where(values == void, VOID, labels) if isinstance(void, int) else labels
 
 
 def _id_of_instance(void: VoidOption, values: Column) -> Column:
@@ -297,14 +289,10 @@ def _as_binary(listed: ClassList, location: str) -> ClassList:
 
 
 def _first_index(
-    listed: ClassList,
-    options: ReadOptions,
-    stored: Iterable[Sequence[int]],
-    location: str,
-    has_background: bool,
+    listed: ClassList, stored: Iterable[Sequence[int]], request: Request, has_background: bool
 ) -> int:
     """The value of the first line. Only the last line's value, where it occurs, proves one."""
-    count, first = len(listed.lines), listed.lines[0].name
+    count, first, options = len(listed.lines), listed.lines[0].name, request.options
     if options.first_index is not None:
         return options.first_index
     if listed.starts_with_no_class and not listed.is_numbered:
@@ -325,8 +313,8 @@ def _first_index(
         return 0 if is_positional else 1
     doubt = DataError(
         f"the class list leaves open whether `{first}` has the value 0 or 1, and no mask tells",
-        file=location,
+        file=request.path,
         hint=f"pass --first-index 0 or --first-index 1; if `{first}` is a heading, remove it",
     )
-    (options.faults or STRICT).doubt(doubt)
+    request.faults.doubt(doubt)
     return 0 if 0 in seen else 1

@@ -17,7 +17,6 @@ from dsdlkit.formats.folders import (
     SPLIT_NAME,
     Folder,
     choose_split,
-    choose_task,
     find_folder,
     left_out,
 )
@@ -171,7 +170,7 @@ def splits(path: Path, options: ReadOptions) -> list[str]:
 
 def read(request: Request) -> Dataset:
     path, options, split = request.path, request.options, request.split
-    choose_task(["semantic", "instance"], request.tasks, path, own="instance")
+    request.choose_task(["semantic", "instance"], own="instance")
     layout = _Layout(path, request.given, options)
     config, root, start = layout.config, layout.root, layout.start
     if (is_split := None not in config.splits) and split not in layout.absent:
@@ -213,9 +212,8 @@ def read(request: Request) -> Dataset:
     ]
     root.report_unpaired(strays, "image", request.faults)
     origin = Origin(
-        "yolo",
-        str(path),
-        split,
+        location=str(path),
+        split=split,
         notes=left_out(strays, "label file", "with no image")
         + left_out(layout.absent, "split", "whose images are not there"),
         has_instances=True,
