@@ -11,12 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from dsdlkit.errors import DataError, UsageError
-from dsdlkit.formats.registry import (
-    FORMATS,
-    WRITABLE,
-    format_named,
-    open_source,
-)
+from dsdlkit.formats.registry import FORMATS, WRITABLE, format_named, open_source
 from dsdlkit.formats.writer import WITHOUT_PHOTOS, Output, Writer, folder_name, safe_path
 from dsdlkit.model.classes import unique_names
 from dsdlkit.model.dataset import Dataset
@@ -218,15 +213,10 @@ def _batches(dataset: Dataset, is_pooled: bool, pool: dict[object, str]) -> list
     heads, records = dataset.heads, dataset.records.whole()
     keys = [(is_pooled and head.identity) or object() for head in heads]
     repeats = [key in pool for key in keys]
-    wishes = (
-        safe_path(h.name) for h, is_repeat in zip(heads, repeats, strict=True) if not is_repeat
-    )
-    fresh = iter(unique_names([*pool.values(), *wishes], ignore_case=True)[len(pool) :])
-    stems = [
-        pool[key] if is_repeat else next(fresh)
-        for key, is_repeat in zip(keys, repeats, strict=True)
-    ]
-    pool |= zip(keys, stems, strict=True)
+    fresh = {key: safe_path(h.name) for key, h in zip(keys, heads, strict=True) if key not in pool}
+    unique = unique_names([*pool.values(), *fresh.values()], ignore_case=True)
+    pool |= zip(fresh, unique[len(pool) :], strict=True)
+    stems = [pool[key] for key in keys]
     size = max(1, min(_MOST_PER_BATCH, len(heads) // _FEWEST_BATCHES))
     columns = (batched(each, size) for each in ([head.name for head in heads], stems, repeats))
     return list(map(_Batch, records.chunks(size), *columns))
@@ -278,9 +268,10 @@ class _Job:
         return [None if self.writer.output.images == "none" else sample.image, *sample.map_files()]
 
     def _convert(self, sample: Sample, stem: str) -> tuple[Counter[str], Any]:
-        for file in sample.files() if self.replaced else ():
-            with suppress(OutsideRootError):  # Whatever reads it reports that.
-                refuse_to_replace(self.replaced or Path(), [file.name])
+        if self.replaced:
+            for file in sample.files():
+                with suppress(OutsideRootError):  # Whatever reads it reports that.
+                    refuse_to_replace(self.replaced, [file.name])
         try:
             for read in filter(None, (*self._files(sample), sample.sidecar)):
                 if not self.keeps_invalid or read.is_there:
@@ -289,11 +280,8 @@ class _Job:
         except MissingFileError as error:
             if sample.image and error.file == sample.image.name:
                 known = FORMATS.get(self.writer.dataset.origin.format)
-                ways = [
-                    way
-                    for key, way in _WAYS_TO_THE_PHOTOS.items()
-                    if known and key in known.options
-                ]
+                heeded = known.options if known else ()
+                ways = [way for option, way in _WAYS_TO_THE_PHOTOS.items() if option in heeded]
                 error.message = "the image does not exist"
                 error.hint = f"say {' and '.join(ways)}, or " * bool(ways) + WITHOUT_PHOTOS
             raise

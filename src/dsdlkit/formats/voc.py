@@ -309,27 +309,25 @@ class VocWriter(Writer):
         return voc_palette() if listed is None else listed
 
     def write(self, read: Annotations, stem: str) -> str:
-        found, name = read.segmentation, stem
-        self.output.add_image(f"JPEGImages/{name}{image_suffix(read.sample)}", read.sample.image)
+        found, suffix = read.segmentation, image_suffix(read.sample)
+        self.output.add_image(f"JPEGImages/{stem}{suffix}", read.sample.image)
         values = np.array([line.value for line in self.lines])[found.runs.table.labels]
-        self.output.write_map(f"SegmentationClass/{name}", found.runs.paint(values), self.palette)
+        self.output.write_map(f"SegmentationClass/{stem}", found.runs.paint(values), self.palette)
         is_native = self.origin == "voc"
         height, width = read.size
         made_up = {
-            "filename": basename(name) + image_suffix(read.sample),
+            "filename": basename(stem) + suffix,
             "size": {"width": width, "height": height, "depth": 3},
             "segmented": 1,
         }
-        annotation = dict(read.details.attributes) if is_native else made_up
+        annotation = self._up_to_date(read.details.attributes, suffix) if is_native else made_up
         if self.dataset.task == "instance" and (objects := self._write_objects(read, stem)):
             annotation = (annotation or made_up) | {"object": objects}
-        if is_native and annotation:
-            annotation = self._up_to_date(annotation, image_suffix(read.sample))
         if annotation:
-            self.output.write(f"Annotations/{name}.xml", format_xml(annotation))
+            self.output.write(f"Annotations/{stem}.xml", format_xml(annotation))
         kept = ("attributes", "image", "source_id") if is_native else ()
         note_losses(read, found.segments, "occluded", *kept)
-        return name
+        return stem
 
     def _up_to_date(self, annotation: Attributes, suffix: str) -> Attributes:
         """The source's XML, with the names that its classes and its photo have now."""
@@ -387,8 +385,5 @@ class VocWriter(Writer):
         if self.has_own_classes and self.is_last_split:
             is_usual = self.lines[-1] == Line("void", BYTE_MAX) != self.lines[0]
             self.output.write("classes.txt", list_of(self.lines[: -1 if is_usual else None]))
-        classes = self.dataset.categories
-        pairs = zip(classes, self.lines[1:-1], strict=True)
-        kept = ["id"] * all(each.id in (None, line.value) for each, line in pairs)
-        kept += ["info"] * (self.origin == "voc")
-        return self.uncarried("color", *kept) + changed_names(classes)
+        kept, ids = ["info"] * (self.origin == "voc"), [line.value for line in self.lines[1:-1]]
+        return self.uncarried("color", *kept, ids=ids) + changed_names(self.dataset.categories)

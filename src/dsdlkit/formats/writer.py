@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 from posixpath import basename, splitext
 from typing import Any, BinaryIO, ClassVar, Literal
@@ -105,22 +105,20 @@ class Output:
         return stem + suffix
 
     def add_image(self, relative: str, image: Media | None) -> None:
-        if image is not None and self.images != "none":
-            self.add_file(relative, image, may_link=True)
+        if image is None or self.images == "none":
+            return
+        if self.images == "link" and image.root and image.root.is_local:
+            real = image.root.local_path(image.path, follow_links=image.follow_links)
+            with suppress(OSError):  # Another file system, or one without hard links.
+                os.link(real, path := self._place(relative))
+                self._created.append(path)
+                return
+        self.write(relative, image.read())
 
     def keep(self, stem: str, file: Media | None) -> None:
         """Copy a file, if it is there, under `stem` and its own suffix."""
         if file and file.is_there:
             self.write(stem + splitext(safe_path(file.path))[1], file.read())
-
-    def add_file(self, relative: str, file: Media, *, may_link: bool) -> None:
-        if may_link and self.images == "link" and file.root and file.root.is_local:
-            real = file.root.local_path(file.path, follow_links=file.follow_links)
-            with suppress(OSError):  # Another file system, or one without hard links.
-                os.link(real, path := self._place(relative))
-                self._created.append(path)
-                return
-        self.write(relative, file.read())
 
     def _place(self, relative: str) -> Path:
         path = self.folder / relative
@@ -147,7 +145,6 @@ _OBJECT_FACTS = {
     "attributes": "objects' attributes",
 }
 _CLASS_FACTS = {
-    "id": "the classes' ids",
     "thing": "which classes are things",
     "supercategory": "the classes' supercategories",
     "color": "the classes' colours",
@@ -163,7 +160,7 @@ class Writer(ABC):
     """Without its samples."""
     form: Form
     output: Output
-    splits: Sequence[str] = ()
+    splits: Sequence[str]
     """The names of all that are written into `output`, each by a writer of its own."""
 
     tasks: ClassVar[tuple[Task, ...]]
@@ -236,24 +233,24 @@ class Writer(ABC):
     @property
     def is_last_split(self) -> bool:
         """The one that writes the files which all share."""
-        return self.split == (self.splits or [self.split])[-1]
+        return self.split == self.splits[-1]
 
-    def uncarried(self, *kept: str) -> list[str]:
-        """The dataset's facts, but for those `kept`: fields of `Category`, and `info`."""
-        classes = self.dataset.categories
-        found = {
-            phrase: any(getattr(each, fact) not in (None, {}) for each in classes)
-            for fact, phrase in _CLASS_FACTS.items()
-            if fact not in kept
-        }
-        found["which classes are scored"] = "scored" not in kept and not all(
-            c.scored for c in classes
-        )
-        found["the dataset's attributes"] = "info" not in kept and bool(
-            self.dataset.origin.attributes
-        )
-        found["`meta`"] = bool(self.dataset.origin.meta)
-        return [phrase for phrase, present in found.items() if present]
+    def uncarried(self, *kept: str, ids: Iterable[int | None] = ()) -> list[str]:
+        """The dataset's facts, but for those `kept`: fields of `Category`, and `info`.
+
+        `ids` are the numbers that the classes were written under.
+        """
+        classes, origin = self.dataset.categories, self.dataset.origin
+        has_new_ids = any(c.id not in (None, n) for c, n in zip_longest(classes, ids))
+        facts = [("id", "the classes' ids", has_new_ids)]
+        for fact, phrase in _CLASS_FACTS.items():
+            facts.append((fact, phrase, any(getattr(c, fact) not in (None, {}) for c in classes)))
+        facts += [
+            ("scored", "which classes are scored", not all(c.scored for c in classes)),
+            ("info", "the dataset's attributes", bool(origin.attributes)),
+            ("meta", "`meta`", bool(origin.meta)),
+        ]
+        return [phrase for fact, phrase, is_there in facts if is_there and fact not in kept]
 
 
 def note_losses(read: Annotations, objects: Iterable[Object], *kept: str) -> None:

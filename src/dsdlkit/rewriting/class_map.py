@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import yaml
 
@@ -11,8 +10,7 @@ from dsdlkit.errors import DataError, UsageError
 from dsdlkit.language.spec import StrPath
 from dsdlkit.model.classes import Classes
 from dsdlkit.model.dataset import Dataset
-from dsdlkit.storage import local_only
-from dsdlkit.storage.files import read_text
+from dsdlkit.storage import local_only, read_text
 
 _NOTHING = ("", "null", "Null", "NULL", "~", "None")
 _HEADINGS = {("old", "new"), ("from", "to"), ("source", "target")}
@@ -22,7 +20,7 @@ _FORM = "write a line `car: vehicle` for each class that changes, or `car: null`
 @dataclass(frozen=True)
 class ClassMap:
     targets: Mapping[str, str | None]
-    file: Path | None = None
+    file: str | None = None
     lines: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
@@ -39,17 +37,15 @@ class ClassMap:
                 lines[old] = line
         except DataError as error:  # Exit status 1 would blame the dataset.
             raise UsageError(error.message, file=path, line=error.line, hint=error.hint) from None
-        return cls(targets, path, lines)
+        return cls(targets, str(path), lines)
 
     def check(self, classes: Classes) -> None:
         for name in self.targets:
             try:
                 classes.label_of(name)
             except UsageError as error:
-                line = self.lines.get(name)
-                raise UsageError(
-                    error.message, file=self.file, line=line, hint=error.hint
-                ) from None
+                error.file, error.line = self.file, self.lines.get(name)
+                raise
 
     def applied(self, dataset: Dataset) -> Dataset:
         self.check(dataset.classes)

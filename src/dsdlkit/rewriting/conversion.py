@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal
 
 from dsdlkit.errors import LacksTaskError, UsageError
-from dsdlkit.formats.read_faults import STRICT, ReadFaults
+from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Wanted, read_dataset, splits_of
 from dsdlkit.formats.saving import Conversion, Saving
 from dsdlkit.language.spec import StrPath
@@ -58,13 +58,14 @@ def convert(
     options, class_map = options or ReadOptions(), ClassMap.of(map_classes)
     found, left_out = [], list[str]()
     for each in sources:
-        faults = ReadFaults() if skip_invalid and not isinstance(each, Dataset) else None
-        lenient = replace(options, faults=faults or options.faults)
-        own = read_splits(
-            each, from_format, task or saving.writer.tasks, split, lenient, follow_links
-        )
+        is_read = isinstance(each, Dataset)
+        faults = ReadFaults()
+        lenient = replace(options, faults=faults) if skip_invalid and not is_read else options
+        wanted = task or saving.writer.tasks
+        own = read_splits(each, from_format, wanted, split, lenient, follow_links)
         if skip_invalid:
-            own = _valid_parts(own, options if faults else None, faults or STRICT, saving, left_out)
+            own, reasons = _valid_parts(own, None if is_read else options, saving)
+            left_out += dict.fromkeys([*map(str, faults.errors()), *reasons])
         found.append(own)
     splits = _with_one_domain([_pooled(found)] if split_into else _by_name(found))
     splits = [class_map.applied(replace(each, struct=None)) for each in splits]
@@ -81,18 +82,20 @@ def inputs_of(given: Iterable[object], options: ReadOptions) -> list[StrPath]:
 
 
 def _valid_parts(
-    splits: list[Dataset],
-    options: ReadOptions | None,
-    faults: ReadFaults,
-    saving: Saving,
-    left_out: list[str],
-) -> list[Dataset]:
+    splits: list[Dataset], options: ReadOptions | None, saving: Saving
+) -> tuple[list[Dataset], list[str]]:
+    """Also gives the reason for each sample that they lack."""
     from dsdlkit.rewriting.faulty import errors_among, findings_in, without
 
     found = findings_in(splits, options, saving.workers, media=saving.images != "none")
-    parts = list(map(without, splits, map(errors_among, found)))
-    left_out += dict.fromkeys(chain(map(str, faults.errors()), *(each.reasons for each in parts)))
-    return [each.rest for each in parts]
+    parts, reasons = zip(*map(without, splits, map(errors_among, found)), strict=True)
+    return list(parts), list(chain(*reasons))
+
+
+def read_dsdl_splits(source: StrPath, split: str | None, options: ReadOptions) -> list[Dataset]:
+    """The split that is named, or else all: with every field, whether or not it has masks."""
+    names: Sequence[str | None] = [] if split else splits_of(source, "dsdl", options)
+    return [read_dataset(source, "dsdl", None, n, options, strict=True) for n in names or [split]]
 
 
 def read_splits(

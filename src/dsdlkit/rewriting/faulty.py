@@ -1,8 +1,7 @@
 """Which samples of a source are at fault, and what is left without them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from dsdlkit.findings import Finding, Rule
 from dsdlkit.formats.registry import ReadOptions
@@ -16,11 +15,6 @@ from dsdlkit.validation.validating import IN_MEMORY
 
 BySample = dict[int | None, list[Finding]]
 """Those of the dataset as a whole are under None."""
-
-
-class LeftOut(NamedTuple):
-    rest: Dataset
-    reasons: list[str]
 
 
 def findings_in(
@@ -56,19 +50,16 @@ def errors_among(found: BySample) -> BySample:
     return {key: each for key, each in errors.items() if each}
 
 
-def without(dataset: Dataset, faulty: Mapping[int | None, Sequence[Finding]]) -> LeftOut:
+def without(dataset: Dataset, faulty: BySample) -> tuple[Dataset, list[str]]:
+    """The other samples, and a line on each that is left out."""
     split, is_dsdl = folder_name(dataset.origin.split), dataset.origin.format == "dsdl"
     reasons = list(map(said, faulty.get(None, ())))
     for number in sorted(each for each in faulty if each is not None):
         name = f"sample {number}" if is_dsdl else dataset.heads[number].name
-        reasons.append(f"{split}/{name}: {_joined(faulty[number])}")
-    return LeftOut(dataset[[at for at in range(len(dataset)) if at not in faulty]], reasons)
+        reasons.append(f"{split}/{name}: {listing(list(map(said, faulty[number])), most=3)}")
+    return dataset[[at for at in range(len(dataset)) if at not in faulty]], reasons
 
 
 def said(finding: Finding) -> str:
     place = ":".join(str(part) for part in (finding.file, finding.line) if part)
     return f"{place}: " * bool(place) + f"{finding.message} [{finding.code}]"
-
-
-def _joined(findings: Iterable[Finding]) -> str:
-    return listing(list(map(said, findings)), most=3)

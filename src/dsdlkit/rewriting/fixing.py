@@ -1,7 +1,7 @@
 """`dsdlkit.fix`: write a repaired copy of a dataset, and list every change."""
 
 import tempfile
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from dsdlkit.errors import DataError, Safety, UsageError
 from dsdlkit.findings import Finding, Rule
 from dsdlkit.formats.read_faults import ReadFaults
-from dsdlkit.formats.registry import WRITABLE, ReadOptions, format_of, read_dataset, splits_of
+from dsdlkit.formats.registry import WRITABLE, ReadOptions, format_of
 from dsdlkit.formats.saving import Conversion, Saving
 from dsdlkit.formats.writer import SKIP_INVALID
 from dsdlkit.language import Domain
@@ -24,7 +24,7 @@ from dsdlkit.model.sample import Sample
 from dsdlkit.model.structs import Struct, StructRecords
 from dsdlkit.model.tasks import Task
 from dsdlkit.parallel import Workers, batched
-from dsdlkit.rewriting.conversion import inputs_of, read_splits
+from dsdlkit.rewriting.conversion import inputs_of, read_dsdl_splits, read_splits
 from dsdlkit.rewriting.faulty import BySample, errors_among, findings_in, said, without
 from dsdlkit.rewriting.mending import Mender, Plan, Repair, Seen, mended
 from dsdlkit.rewriting.mending_dsdl import ValueMender, WrittenRecords, in_todays_spelling, photo_in
@@ -137,10 +137,8 @@ def _read_dsdl(
         raise UsageError(
             "DSDL keeps its own struct, so --task, --things and --box-only do not apply"
         )
-    names: Sequence[str | None] = [] if split else splits_of(source, "dsdl", options)
     datasets = []
-    for name in names or [split]:
-        dataset = read_dataset(source, "dsdl", None, name, options, strict=True)
+    for dataset in read_dsdl_splits(source, split, options):
         typed = dataset.records
         assert isinstance(typed, StructRecords)
         records = WrittenRecords(typed.values, range(len(typed)), typed.reader)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from dsdlkit.errors import DataError, UsageError
-from dsdlkit.formats.registry import ReadOptions, read_dataset, splits_of
+from dsdlkit.formats.registry import ReadOptions
 from dsdlkit.formats.saving import Conversion, Saving
 from dsdlkit.language.description import Description, read_description
 from dsdlkit.language.documents import schema_file_of
@@ -30,6 +30,7 @@ from dsdlkit.model.sample import Sample
 from dsdlkit.model.structs import GONE, Stored, Struct, StructRecords, recoded
 from dsdlkit.parallel import Workers
 from dsdlkit.rewriting.class_map import ClassMap
+from dsdlkit.rewriting.conversion import inputs_of, read_dsdl_splits
 from dsdlkit.storage import local_only
 from dsdlkit.text import listing
 from dsdlkit.validation import Report, validate
@@ -69,12 +70,8 @@ def migrate(
     options = replace(options or ReadOptions(), follow_links=follow_links)
     options = replace(options, schemas=schemas or options.schemas)
     goal, class_map = _goal(to, options), ClassMap.of(map_classes)
-    listed: Sequence[str | None] = [] if split else splits_of(source, "dsdl", options)
-    datasets = [
-        read_dataset(source, "dsdl", None, name, options, strict=True) for name in listed or [split]
-    ]
+    datasets = read_dsdl_splits(source, split, options)
     splits, changes = zip(*(_migrated(e, goal, class_map, options) for e in datasets), strict=True)
-    inputs = [each for each in (source, to, map_classes) if isinstance(each, str | os.PathLike)]
     saving = Saving(
         target=local_only(target),
         images=images,
@@ -83,7 +80,7 @@ def migrate(
         workers=Workers.of(workers),
         command="migrate",
     )
-    written = saving.save(splits, filter(os.path.exists, inputs))
+    written = saving.save(splits, inputs_of([source, to, map_classes], options))
     report = validate(target, schemas=options.schemas, media=images != "none", workers=workers)
     return Migration(written, tuple(dict.fromkeys(chain(*changes))), report)
 

@@ -211,9 +211,9 @@ class InstancesWriter(CocoWriter):
             (image, [item | {"id": ids.claim(item.get("id"))} for item in items])
             for image, items in results
         )
-        self.write_document(numbered, self._positions)
+        lost = self.write_document(numbered, self._positions)
         repeats = f"{plural(ids.refused, 'repeated annotation id')}, which got new ones"
-        return self.uncarried() + [repeats] * bool(ids.refused)
+        return lost + [repeats] * bool(ids.refused)
 
 
 def _area(read: Annotations, each: Object) -> float:

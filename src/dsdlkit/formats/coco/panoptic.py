@@ -185,5 +185,4 @@ class PanopticWriter(CocoWriter):
         return segment.source_id or segment.id or self.category_ids[segment.label - 1]
 
     def finish(self, results: Iterator[WrittenImage]) -> list[str]:
-        self.write_document(results, range(len(self.dataset.categories)))
-        return self.uncarried()
+        return self.write_document(results, range(self.class_count))

@@ -95,13 +95,12 @@ class CocoWriter(Writer):
         if not self.dataset.classes.labels_by_id:
             stale = [facts.pop(key) for key in _LISTS_OF_LVIS if key in facts]
             read.losses["LVIS's class lists left out, as the classes have new ids"] += len(stale)
-        name = self._file_name(
-            read.sample, stem, facts.pop("file_name", None) if self.is_native else None
-        )
+        stated = facts.pop("file_name", None) if self.is_native else None
+        name = self._file_name(read.sample, stem, stated)
         self.output.add_image(f"{self._photo_folder}/{name}", read.sample.image)
         wish = _wished_id(read.sample, keeps_text=named_by_text)
         own = {"id": wish, "file_name": name, "height": read.size[0], "width": read.size[1]}
-        return overlaid(facts, own, read.losses)
+        return _overlaid(facts, own, read.losses)
 
     @property
     def _photo_folder(self) -> str:
@@ -119,7 +118,8 @@ class CocoWriter(Writer):
             self.output.add_image(f"{self._photo_folder}/{image['file_name']}", sample.image)
         return image, [parse_json(raw, dict) for _, raw in sample.row.annotations]
 
-    def write_document(self, results: Iterator[WrittenImage], categories: Iterable[int]) -> None:
+    def write_document(self, results: Iterator[WrittenImage], classes: Iterable[int]) -> list[str]:
+        """With the classes at some positions. Gives what is lost, like `finish`."""
         images: list[Attributes] = []
         ids = FreshIds()
 
@@ -132,12 +132,14 @@ class CocoWriter(Writer):
         sections: dict[str, Any] = {"info": {}, "licenses": []} | self.dataset.origin.attributes
         with self.output.create(f"annotations/{self.prefix}{self.split}.json") as file:
             head = {key: sections[key] for key in sections if key not in ("annotations", "images")}
-            head["categories"] = list(map(self._category, categories))
+            head["categories"] = list(map(self._category, classes))
             file.write(msgspec.json.encode(head)[:-1] + b',\n"annotations": ')
             write_list(file, annotations())
             file.write(b',\n"images": ')
             write_list(file, images)
             file.write(b"}\n")
+        kept = "thing", "supercategory", "color", "attributes", "info"
+        return self.uncarried(*kept, ids=self.category_ids)
 
     def _category(self, position: int) -> Attributes:
         category = self.dataset.categories[position]
@@ -147,30 +149,21 @@ class CocoWriter(Writer):
             "isthing": None if is_thing is None else int(is_thing),
             "color": category.color,
         }
-        stated = {key: value for key, value in optional.items() if value is not None}
-        return {
-            "name": category.name,
-            **category.attributes,
-            "id": self.category_ids[position],
-        } | stated
-
-    def uncarried(self, *kept: str) -> list[str]:
-        same_ids = all(
-            c.id in (None, n)
-            for c, n in zip(self.dataset.categories, self.category_ids, strict=True)
-        )
-        own = ("thing", "supercategory", "color", "attributes", "info")
-        return super().uncarried(*own, *kept, *["id"] * same_ids)
+        own = {"id": self.category_ids[position]} | _stated(optional)
+        return {"name": category.name} | category.attributes | own
 
 
 def with_facts(own: Attributes, each: Object, losses: Counter[str]) -> Attributes:
     """COCO's own keys, and those beyond them, which its readers pass over."""
     optional = {"score": each.score, "occluded": each.occluded, "hidden_rle": each.hidden_rle}
-    stated = {key: value for key, value in optional.items() if value is not None}
-    return overlaid(each.attributes, own | stated, losses)
+    return _overlaid(each.attributes, own | _stated(optional), losses)
 
 
-def overlaid(attributes: Attributes, own: Attributes, losses: Counter[str]) -> Attributes:
+def _stated(optional: Attributes) -> Attributes:
+    return {key: value for key, value in optional.items() if value is not None}
+
+
+def _overlaid(attributes: Attributes, own: Attributes, losses: Counter[str]) -> Attributes:
     clashes = sum(attributes[key] != own[key] for key in attributes.keys() & own.keys())
     losses["attributes left out for having the name of one of COCO's keys"] += clashes
     return own | {key: value for key, value in attributes.items() if key not in own}

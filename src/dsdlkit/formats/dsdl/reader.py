@@ -74,18 +74,13 @@ def _split_of(file: Path) -> str | None:
 
 
 def read(request: Request) -> Dataset:
-    description = read_description(
-        entry_file(request.path, request.split),
-        request.options.import_dirs,
-        request.options.schemas,
-    )
+    file, options = entry_file(request.path, request.split), request.options
+    description = read_description(file, options.import_dirs, options.schemas)
     samples = Samples.of(description, goes_on=request.faults.goes_on)
-    dataset = dataset_of(description, samples, request.options, request.tasks[:1] == ("semantic",))
+    dataset = dataset_of(description, samples, options, request.tasks[:1] == ("semantic",))
     inputs = *entry_files(request.path), *dataset.origin.inputs
-    return replace(
-        dataset,
-        origin=replace(dataset.origin, split=request.split or dataset.origin.split, inputs=inputs),
-    )
+    origin = replace(dataset.origin, split=request.split or dataset.origin.split, inputs=inputs)
+    return replace(dataset, origin=origin)
 
 
 def dataset_of(

@@ -41,21 +41,16 @@ class DsdlWriter(Writer):
     entry_file = ENTRY_FILE
 
     def __post_init__(self) -> None:
-        dataset = self.dataset
+        classes, task = self.dataset.classes, self.dataset.task
         # Cityscapes' AP depends on the void pixels, which only the panoptic polygon form holds.
-        wanted = (dataset.classes.protocol, dataset.task, dataset.form, self.form)
-        task = (
-            "panoptic" if wanted == ("cityscapes", "instance", "map", "polygon") else dataset.task
-        )
+        is_traced = task == "instance" and (self.dataset.form, self.form) == ("map", "polygon")
+        if is_traced and classes.protocol == "cityscapes":
+            task = "panoptic"
+        self.dataset = replace(self.dataset, task=task)
         # The standard struct has the standard version, so the set of that version will judge it.
-        spec = (
-            dataset.classes.spec if STANDARD.version in dataset.classes.spec.versions else STANDARD
-        )
-        classes = dataset.classes.but(void=void_for(len(dataset.classes)), spec=spec)
-        self.dataset, self.standard = (
-            replace(dataset, task=task),
-            Standard(classes, task, self.form),
-        )
+        spec = classes.spec if STANDARD.version in classes.spec.versions else STANDARD
+        classes = classes.but(void=void_for(len(classes)), spec=spec)
+        self.standard = Standard(classes, task, self.form)
 
     def write(self, read: Annotations, stem: str) -> msgspec.Raw:
         def place(field: str) -> str:
@@ -103,18 +98,15 @@ class DsdlWriter(Writer):
             file.write(b'{"samples": ')
             write_list(file, samples)
             file.write(b"}\n")
-        head = {"$dsdl-version": version}
         self._write_library(_DOMAINS, version, domains)
         entry = {
+            "$dsdl-version": version,
             "$import": [*libraries, _DOMAINS],
             "data": data | {"sample-path": _SAMPLES},
         }
-        meta = {
-            "meta": self.dataset.origin.lasting_meta | ({"dsdlkit": settings} if settings else {})
-        }
-        self.output.write(
-            ENTRY_FILE, _as_yaml(head | entry, flow=False) + _as_yaml(meta, flow=None)
-        )
+        meta = self.dataset.origin.lasting_meta | ({"dsdlkit": settings} if settings else {})
+        text = _as_yaml(entry, flow=False) + _as_yaml({"meta": meta}, flow=None)
+        self.output.write(ENTRY_FILE, text)
 
 
 class OwnStructWriter(DsdlWriter):
@@ -154,10 +146,10 @@ class OwnStructWriter(DsdlWriter):
 
     def _copy_hidden_files(self, stored: Stored, root: Slot) -> None:
         for file in stored.hidden_files(root):
-            _refuse_our_names(relative_path(file.path), file)
+            _refuse_our_names(path := relative_path(file.path), file)
             with suppress(WrittenTwiceError):
                 self.output.admit(file)
-                self.output.add_file(relative_path(file.path), file, may_link=False)
+                self.output.write(path, file.read())
 
     def _place(self, stored: Stored, slot: Slot, locator: Any) -> Any:
         file, is_changed = stored.reader.media(locator), stored.changes(slot)
@@ -180,9 +172,12 @@ class OwnStructWriter(DsdlWriter):
         with suppress(WrittenTwiceError):  # Several samples may name one file.
             if content is not None:
                 self.output.write(path, content)
-            elif slot.kind != Role.IMAGE or self.output.images != "none":
+            elif slot.kind != Role.IMAGE:
                 self.output.admit(file)
-                self.output.add_file(path, file, may_link=slot.kind == Role.IMAGE)
+                self.output.write(path, file.read())
+            elif self.output.images != "none":
+                self.output.admit(file)
+                self.output.add_image(path, file)
         return locator | {"$loc": path} if isinstance(locator, dict) else path
 
     def finish(self, results: Iterator[Any]) -> list[str]:

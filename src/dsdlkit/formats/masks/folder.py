@@ -348,10 +348,8 @@ class MasksWriter(Writer):
     def finish(self, results: Iterator[str]) -> list[str]:
         if self.is_last_split:
             self.output.write("classes.txt", list_of(self.lines))
-        classes = self.dataset.categories
-        same_ids = [each.id for each in classes] == [line.value for line in self.lines[1:-1]]
-        kept = ["id"] * same_ids + ["info"] * (self.origin == "masks")
-        return self.uncarried("color", *kept) + changed_names(classes)
+        kept, ids = ["info"] * (self.origin == "masks"), [line.value for line in self.lines[1:-1]]
+        return self.uncarried("color", *kept, ids=ids) + changed_names(self.dataset.categories)
 
 
 class TrainIdsWriter(MasksWriter):
