@@ -40,6 +40,13 @@ from dsdlkit.model.records import Listed, names_of
 from dsdlkit.model.sample import Details, Sample
 from dsdlkit.storage import MissingFileError, relative_path
 
+_IMAGES = "images/ADE"
+_MAP = "_seg.png"
+_DISAGREEMENT = f"pixels where an instance file differs from {_MAP}, which was followed"
+# An id is `class * 256 + blue`, since an image can have more objects than there are blues.
+_BLUES = 256
+_FIRST_ID_WITHOUT_PIXELS = 2**24
+
 _Coordinates = list[int | float] | int | float
 _Nothing = Annotated[list[Any], msgspec.Meta(max_length=0)] | None
 """MATLAB writes `[]` for an empty value of any type."""
@@ -117,14 +124,6 @@ def _as_utf8(data: bytes) -> bytes:
     except UnicodeDecodeError:
         return data.decode("latin-1").encode()
     return data
-
-
-_IMAGES = "images/ADE"
-_MAP = "_seg.png"
-_DISAGREEMENT = f"pixels where an instance file differs from {_MAP}, which was followed"
-# An id is `class * 256 + blue`, since an image can have more objects than there are blues.
-_BLUES = 256
-_FIRST_ID_WITHOUT_PIXELS = 2**24
 
 
 def _unpacked(packed: Column) -> tuple[Column, Column]:

@@ -98,7 +98,8 @@ _PHOTOS = "leftImg8bit"
 _OWN_LABELS = "label_colors.txt"
 _DISAGREEMENT = "pixels where labelIds differs from instanceIds, which was followed"
 
-_THING_IDS = {c.name: index for index, c in enumerate(CLASSES, start=1) if c.thing}
+_LABEL_IDS = {"unlabeled": 0} | {c.name: index for index, c in enumerate(CLASSES, start=1)}
+_THINGS = {category.name for category in CLASSES if category.thing}
 
 
 class _PolygonFile(msgspec.Struct):
@@ -177,8 +178,8 @@ def _read_polygons(file: Media, details: Details, faults: ReadFaults) -> None:
             shape, facts = split_known(value, _Polygon, f"objects[{position}]")
             number = None
             # Instances are numbered per label, in drawing order.
-            if shape.label in _THING_IDS and not facts.get("deleted"):
-                number = _THING_IDS[shape.label] * IDS_PER_LABEL + drawn[shape.label]
+            if shape.label in _THINGS and not facts.get("deleted"):
+                number = _LABEL_IDS[shape.label] * IDS_PER_LABEL + drawn[shape.label]
                 drawn[shape.label] += 1
             details.outlines.append(Outline(shape.label, shape.polygon, number, facts))
 
@@ -278,9 +279,6 @@ def _photo_root(root: Folder, request: Request) -> Folder:
     return root.unless_given(find_root(request.given, _PHOTOS) or find_root(root.path, _PHOTOS))
 
 
-_LABEL_IDS = {"unlabeled": 0} | {c.name: index for index, c in enumerate(CLASSES, start=1)}
-
-
 class CityscapesWriter(Writer):
     tasks = ("panoptic", "instance", "semantic")
     splits_go = "together"
@@ -312,18 +310,13 @@ class CityscapesWriter(Writer):
         is_native = self.origin == "cityscapes"
         if is_native and (read.details.outlines or read.details.attributes):
             objects = [
-                {
-                    "label": self._now(outline.name),
-                    "polygon": _whole(outline.polygon),
-                    **outline.attributes,
-                }
-                for outline in read.details.outlines
+                {"label": self._now(each.name), "polygon": _whole(each.polygon)} | each.attributes
+                for each in read.details.outlines
             ]
             document = msgspec.json.encode(read.details.attributes | {"objects": objects})
             self.output.write(f"gtFine/{stem}{POLYGONS}.json", msgspec.json.format(document))
-        note_losses(
-            read, found.segments, *(("source_id", "outlines", "image") if is_native else ())
-        )
+        kept = ("source_id", "outlines", "image") if is_native else ()
+        note_losses(read, found.segments, *kept)
         return stem
 
     def _now(self, label: str) -> str:

@@ -115,60 +115,59 @@ _OF_FIELDS = ("image", "label_map", "instance_map")
 _OF_MASKS = ("void", "binary", "class_list", "first_index", "palette_indices")
 
 
-def _ours(module: str, looked_for: str, writer: str = "", **more: tuple[str, ...]) -> Format:
-    package = "dsdlkit.formats."
-    return Format(package + module, looked_for, package + writer if writer else None, **more)
-
-
 _BUILT_IN = {
-    "dsdl": _ours(
-        "dsdl.reader",
+    "dsdl": Format(
+        "dsdlkit.formats.dsdl.reader",
         "a DSDL file, or a folder with dataset.yaml",
-        "dsdl.writer:DsdlWriter",
+        "dsdlkit.formats.dsdl.writer:DsdlWriter",
         options=("media_root", "import_dirs", *_OF_FIELDS, "void", "binary"),
     ),
-    "voc": _ours(
-        "voc",
+    "voc": Format(
+        "dsdlkit.formats.voc",
         "a folder SegmentationClass",
-        "voc:VocWriter",
+        "dsdlkit.formats.voc:VocWriter",
         options=_OF_MASKS,
         resembles=("masks",),
     ),
-    "cityscapes": _ours(
-        "cityscapes",
+    "cityscapes": Format(
+        "dsdlkit.formats.cityscapes",
         "a folder gtFine",
-        "cityscapes:CityscapesWriter",
+        "dsdlkit.formats.cityscapes:CityscapesWriter",
         options=("media_root", "class_list"),
     ),
-    "ade20k": _ours("ade20k", "a folder images/ADE"),
-    "ade150": _ours(
-        "ade150", "objectInfo150.txt beside a folder annotations", resembles=("masks",)
+    "ade20k": Format("dsdlkit.formats.ade20k", "a folder images/ADE"),
+    "ade150": Format(
+        "dsdlkit.formats.ade150",
+        "objectInfo150.txt beside a folder annotations",
+        resembles=("masks",),
     ),
-    "coco": _ours(
-        "coco.instances",
+    "coco": Format(
+        "dsdlkit.formats.coco.instances",
         "annotations/instances_SPLIT.json",
-        "coco.instances:InstancesWriter",
+        "dsdlkit.formats.coco.instances:InstancesWriter",
         options=("media_root", "crowds"),
     ),
-    "coco-panoptic": _ours(
-        "coco.panoptic",
+    "coco-panoptic": Format(
+        "dsdlkit.formats.coco.panoptic",
         "annotations/panoptic_SPLIT.json",
-        "coco.panoptic:PanopticWriter",
+        "dsdlkit.formats.coco.panoptic:PanopticWriter",
         options=("media_root",),
         resembles=("masks",),
     ),
-    "yolo": _ours(
-        "yolo.reader",
+    "yolo": Format(
+        "dsdlkit.formats.yolo.reader",
         "data.yaml, or text files in a folder labels beside images",
-        "yolo.writer:YoloWriter",
+        "dsdlkit.formats.yolo.writer:YoloWriter",
         options=("media_root", "class_list"),
     ),
-    "labelme": _ours("labelme", "JSON files with `shapes`", options=("media_root", "class_list")),
-    "cvat": _ours("cvat", "CVAT's annotations.xml", options=("media_root",)),
-    "masks": _ours(
-        "masks.folder",
+    "labelme": Format(
+        "dsdlkit.formats.labelme", "JSON files with `shapes`", options=("media_root", "class_list")
+    ),
+    "cvat": Format("dsdlkit.formats.cvat", "CVAT's annotations.xml", options=("media_root",)),
+    "masks": Format(
+        "dsdlkit.formats.masks.folder",
         "a folder masks, labels or annotations",
-        "masks.folder:MasksWriter",
+        "dsdlkit.formats.masks.folder:MasksWriter",
         options=("media_root", "masks", *_OF_MASKS),
     ),
 }

@@ -45,15 +45,12 @@ _NAMES = (
     "aeroplane bicycle bird boat bottle bus car cat chair cow "
     "diningtable dog horse motorbike person pottedplant sheep sofa train tvmonitor"
 )
-
-
 COLORS = [(red, green, blue) for red, green, blue in voc_palette().tolist()]
-
 CLASSES = tuple(
     Category(name, index, color=COLORS[index]) for index, name in enumerate(_NAMES.split(), 1)
 )
 STANDARD_LIST = ClassList((Line("background", 0), *(Line(c.name, c.id, c.color) for c in CLASSES)))
-
+_VOC_VALUES = {category.name: index for index, category in enumerate(CLASSES, start=1)}
 
 SPLIT_LISTS = "ImageSets/Segmentation"
 _ANNOTATION_FOLDERS = ("SegmentationClass", "SegmentationObject", "Annotations", SPLIT_LISTS)
@@ -274,9 +271,6 @@ def _listed_ids(file: Media, known: Container[str], faults: ReadFaults) -> dict[
     if not ids:
         raise DataError("this list names no image", file=file.name)
     return ids
-
-
-_VOC_VALUES = {category.name: index for index, category in enumerate(CLASSES, start=1)}
 
 
 class VocWriter(Writer):

@@ -74,7 +74,7 @@ def _one_by_one(
     for number, raw in row.annotations:
         at = "annotations", number
         try:
-            objects.append(_object(raw, labels, at))
+            objects.append(_object(parse_json(raw, dict), labels, at))
         except DataError as error:
             named = image.error(error.message, error.hint, error.code)
             faults.add(error if mode.goes_on else named, image.file, at)
@@ -89,23 +89,19 @@ def _mended(
     """The object that an annotation would be, if only its box or the nesting of a ring is wrong."""
     with suppress(DataError):
         value = parse_json(raw, dict)
-        mask = value.get("segmentation")
+        if not (mask := value.get("segmentation")):
+            return None
         is_flat = isinstance(mask, list) and {type(each) for each in mask} <= {int, float}
         ways = {"its numbers are now one ring": {"segmentation": [mask]}} if is_flat else {}
-        for repair, change in (
-            (ways | {"its mask gives it a box": {"bbox": None}}).items() if mask else ()
-        ):
+        for repair, change in (ways | {"its mask gives it a box": {"bbox": None}}).items():
             with suppress(DataError):
-                mended = _object(
-                    memoryview(msgspec.json.encode(value := value | change)), labels, at
-                )
+                mended = _object(value := value | change, labels, at)
                 error.fixable("safe", repair)
                 return mended
     return None
 
 
-def _object(raw: memoryview, labels: Mapping[int, int], at: Position) -> Object:
-    value = parse_json(raw, dict)
+def _object(value: Attributes, labels: Mapping[int, int], at: Position) -> Object:
     annotation, facts = split_known(value, Annotation, "an annotation")
     if isinstance(mask := annotation.segmentation or [], dict):
         mask = carried(value["segmentation"]) | dict(mask)  # type: ignore[assignment]
