@@ -234,6 +234,7 @@ def test_background_and_void_are_painted_or_counted(tmp_path):
     for kept in root, tmp_path / "out", tmp_path / "fixed":
         assert evaluate("semantic", kept, tmp_path / "masks/masks")["metrics"]["mIoU"] == 1
         assert dsdlkit.load(kept).for_training()[0][1]["masks"].sum() == 4
+    assert dsdlkit.merge([dsdlkit.load(root), dsdlkit.load(tmp_path / "out")]).origin.is_drawn
     for name, *options in ("map", "--form", "map"), ("voc", "--to", "voc"):
         converted(root, tmp_path / name, *options)
         assert names_of(tmp_path / name, task="semantic") == names_of(tmp_path / "masks")

@@ -2,12 +2,23 @@
 
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import dsdlkit
 from dsdlkit.formats import formats_of, splits_of
+from dsdlkit.formats.folders import is_test
 from tests.formats import support
-from tests.formats.support import converted, photo, refused, samples, save, settings, write
+from tests.formats.support import (
+    converted,
+    names_of,
+    photo,
+    refused,
+    samples,
+    save,
+    settings,
+    write,
+)
 from tests.support import run
 
 
@@ -233,3 +244,43 @@ def test_joined_coco_classes_count_from_1_and_keep_what_they_share(tmp_path):
         {"name": "being", "keypoints": ["nose"], "id": 1, "supercategory": "person"}
     ]
     assert "neg_category_ids" not in written["images"][0] and "classes' ids" in done.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        *((name, True) for name in ("test", "Test", "testA", "test2017", "b_test", "images/test")),
+        *((name, False) for name in ("val", "latest", "Contest", "")),
+    ],
+)
+def test_a_test_is_known_by_a_word_of_its_name(name, expected):
+    assert is_test(name) is expected
+
+
+@pytest.mark.parametrize("name", ["Test", "testA", "Val"])
+def test_every_format_lets_only_a_test_go_without_annotations(tmp_path, name):
+    yolo, masks, coco = (tmp_path / each for each in ("yolo", "masks", "coco"))
+    for root in yolo, masks:
+        photo(root / "images/train/a.jpg")
+        save(root / f"images/{name}/b.jpg", np.zeros((6, 8, 3)))
+        write(root / "classes.txt", "cat")
+    write(yolo / "labels/train/a.txt", "0 0.25 0.25 0.5 0.25 0.5 0.75")
+    save(masks / "masks/train/a.png", np.ones((6, 8)))
+    write(coco / "train.json", support.coco_document())
+    write(coco / f"{name}.json", {"images": [], "categories": []})
+    is_a_test = name != "Val"
+    assert (findings(yolo) == []) is is_a_test
+    assert (findings(masks) == []) is is_a_test
+    assert (splits_of(coco) == ["train"]) is is_a_test
+
+
+def test_an_unlabelled_test_of_any_spelling_is_not_dealt_out(tmp_path):
+    root = tmp_path / "in"
+    for split in "train", "Test", "latest":
+        photo(root / f"images/{split}/{split}.jpg")
+    write(root / "classes.txt", "cat")
+    write(root / "labels/train/train.txt", "0 0.25 0.25 0.5 0.25 0.5 0.75")
+    (root / "labels/latest").mkdir()
+    warnings = converted(root, tmp_path / "out", "--split-into", "all=1")
+    assert "left out the split `Test`: it has no labels" in warnings
+    assert names_of(tmp_path / "out").keys() == {"train", "latest"}

@@ -19,6 +19,7 @@ from dsdlkit.text import listing, plural, suggest
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".gif")
 MAP_SUFFIXES = (*IMAGE_SUFFIXES, ".npy")
 SPLIT_NAME = re.compile(r"(train|val|test|dev)[a-z]*\d*", re.I)
+_WORD_TEST = re.compile("(?<![a-z])test", re.I)
 _WRAPPING_FOLDERS = 2  # As in download/VOCdevkit/VOC2012.
 
 
@@ -157,6 +158,11 @@ def _fitting(folder: Path, fits: Callable[[Path], object], levels: int) -> Itera
         for name in Folder(folder).folders():
             if os.access(folder / name, os.R_OK):
                 yield from _fitting(folder / name, fits, levels - 1)
+
+
+def is_test(split: str) -> bool:
+    """Whether a split may come without annotations: `Test`, `testA` or `b_test`, not `latest`."""
+    return _WORD_TEST.search(split) is not None
 
 
 def choose_split(splits: Collection[str], wanted: str | None, path: Path) -> str:

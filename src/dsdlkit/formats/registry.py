@@ -74,6 +74,8 @@ class Format:
     """The fields of `ReadOptions` that it heeds, besides those that every format does."""
     resembles: tuple[str, ...] = ()
     """The formats that any dataset of this one seems to fit as well."""
+    is_drawn: bool = False
+    """Whether it holds only shapes, from which its reader paints any label map."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,9 +163,14 @@ _BUILT_IN = {
         options=("media_root", "class_list"),
     ),
     "labelme": Format(
-        "dsdlkit.formats.labelme", "JSON files with `shapes`", options=("media_root", "class_list")
+        "dsdlkit.formats.labelme",
+        "JSON files with `shapes`",
+        options=("media_root", "class_list"),
+        is_drawn=True,
     ),
-    "cvat": Format("dsdlkit.formats.cvat", "CVAT's annotations.xml", options=("media_root",)),
+    "cvat": Format(
+        "dsdlkit.formats.cvat", "CVAT's annotations.xml", options=("media_root",), is_drawn=True
+    ),
     "masks": Format(
         "dsdlkit.formats.masks.folder",
         "a folder masks, labels or annotations",
@@ -271,7 +278,9 @@ def _read(format: str, request: Request, *, is_guess: bool) -> "Dataset":
         void = "none" if classes.void is None else classes.void
         classes = classes.but(spec=Spec.of(schemas, STANDARD.version), void=void)
     told = (f"Read as `{format}`, the one format that fits.",) * is_guess
-    origin = replace(origin, format=format, notes=told + origin.notes)
+    first = _BUILT_IN.get(origin.converted_from or format, FORMATS[format])
+    is_drawn = origin.is_drawn or first.is_drawn
+    origin = replace(origin, format=format, notes=told + origin.notes, is_drawn=is_drawn)
     return replace(dataset, classes=classes, origin=origin)
 
 

@@ -174,6 +174,10 @@ class Writer(ABC):
     """Whether the format holds only the classes that are scored."""
     keeps_all: ClassVar[bool] = False
     """Whether it also writes what the source holds beyond the model."""
+    may_alter: ClassVar[bool] = False
+    """Whether `write` may change a sound sample of its own format, so that `fix` must `keep` it."""
+    needs_boxes: ClassVar[bool] = False
+    """Whether it gives every object a box and an area, which `fix` then lists."""
 
     def add(self, sample: Sample, stem: str) -> tuple[Counter[str], Any]:
         """Check and write a sample. Gives its losses, and its result if it was not left out."""

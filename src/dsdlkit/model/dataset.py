@@ -54,6 +54,10 @@ class Origin:
     """What the reader assumed or left out, for the user to see."""
     has_instances: bool = False
     """Whether the source tells instances apart, even if they were not read."""
+    is_drawn: bool = False
+    """Whether any label maps that it has were only painted from its shapes."""
+    is_unlabelled: bool = False
+    """Whether nobody annotated it, although its samples read as photos of nothing."""
     uncarried: tuple[str, ...] = ()
     """What it holds beyond this model, so that a conversion leaves it behind."""
     inputs: tuple[Path, ...] = ()
@@ -74,11 +78,6 @@ class Origin:
     @property
     def first_format(self) -> str:
         return self.converted_from or self.format
-
-    @property
-    def is_drawn(self) -> bool:
-        """Whether any label maps that it has were only painted from its shapes."""
-        return self.first_format in ("labelme", "cvat")
 
     def noting(self, *notes: str) -> "Origin":
         return replace(self, notes=(*self.notes, *notes))
@@ -394,6 +393,7 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
         written_meta=origins[0].written_meta,
         notes=sum((each.notes for each in origins), ()),
         has_instances=has_instances,
+        is_drawn=all(each.is_drawn for each in origins),
         uncarried=tuple(
             dict.fromkeys(chain(*(each.uncarried for each in origins), _lost_ids(parts, classes)))
         ),

@@ -146,7 +146,7 @@ def _by_name(sources: list[list[Dataset]]) -> list[Dataset]:
 def _pooled(sources: list[list[Dataset]]) -> Dataset:
     """All samples, but once where splits share them, as VOC's `trainval` does."""
     parts, earlier = [], dict[object, tuple[Dataset, int]]()
-    for dataset in (each for splits in sources for each in _without_bare_tests(splits)):
+    for dataset in (each for splits in sources for each in _labelled(splits)):
         keys = [head.image.name if head.image else head.identity for head in dataset.heads]
         twins = ((at, earlier[key]) for at, key in enumerate(keys) if key in earlier)
         repeats = {at for at, twin in twins if _annotations(dataset, at) == _annotations(*twin)}
@@ -155,14 +155,11 @@ def _pooled(sources: list[list[Dataset]]) -> Dataset:
     return _merged(parts)
 
 
-def _without_bare_tests(splits: list[Dataset]) -> list[Dataset]:
-    """In YOLO, a test's photos that nobody labelled look like photos of nothing."""
-    bare = [e for e in splits if e.origin.format == "yolo" and "test" in (e.origin.split or "")]
-    bare = [each for each in bare if not any(head.sidecar for head in each.heads)]
-    first, *others = [each for each in splits if each not in bare] or splits
-    notes = (
-        f"left out the split `{e.origin.split}`: it has no labels" for e in bare if e is not first
-    )
+def _labelled(splits: list[Dataset]) -> list[Dataset]:
+    """Dealt out, the photos that nobody labelled would pass for photos of nothing."""
+    first, *others = [each for each in splits if not each.origin.is_unlabelled] or splits
+    bare = (each.origin for each in splits if each.origin.is_unlabelled and each is not first)
+    notes = (f"left out the split `{origin.split}`: it has no labels" for origin in bare)
     return [replace(first, origin=first.origin.noting(*notes)), *others]
 
 

@@ -101,7 +101,7 @@ def fix(
         _Split(each, own, saving, options, f" of {each.origin.split}" * (len(sources) > 1))
         for each, own in zip(sources, found, strict=True)
     ]
-    _mend(splits, Plan(allowed, needs_boxes=saving.format == "coco"))
+    _mend(splits, Plan(allowed, needs_boxes=saving.writer.needs_boxes))
 
     changes = [Repair(e.place, mended(e), e.fix) for e in faults.located() if e.fix in allowed]
     lost = list(map(str, faults.errors()))
@@ -124,8 +124,8 @@ def fix(
     datasets = [each.dataset for each in outcomes]
     written = saving.save(datasets, inputs_of([source], options), done.left_out)
     # The user has said what the crowds are, which a COCO file has no way to record.
-    crowds: Literal["keep"] | None = "keep" if options.crowds and saving.format == "coco" else None
-    as_written = ReadOptions(schemas=options.schemas, crowds=crowds)
+    has_crowds = options.crowds and "crowds" in WRITABLE[saving.format].options
+    as_written = ReadOptions(schemas=options.schemas, crowds="keep" if has_crowds else None)
     report = validate(target, format=saving.format, options=as_written, workers=saving.workers)
     return done._replace(left_out=written.left_out, written=written, validation=report)
 
@@ -264,7 +264,7 @@ class _Split:
         is_own_struct = dataset.struct is not None
         is_foreign = self.saving.format != dataset.origin.format
         copied = set(kept)
-        if self.saving.format == "yolo":  # Written anew, a ring that leaves its photo is traced.
+        if self.saving.writer.may_alter:
             copied |= set(range(len(dataset))) - self.changes.keys()
         if copied and not is_own_struct:
             as_they_are = self.source.records.map(_marked)

@@ -19,7 +19,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError, Position
 from dsdlkit.findings import Rule
-from dsdlkit.formats.folders import SPLIT_NAME, Folder, choose_split, find_folder, left_out
+from dsdlkit.formats.folders import SPLIT_NAME, Folder, choose_split, find_folder, is_test, left_out
 from dsdlkit.formats.parsing import ends_of, is_labelme, parse_json, shows, split_known, unexpected
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import Request
@@ -241,7 +241,7 @@ def _is_exported(file: Path) -> bool:
 
 def _is_a_split(file: Path) -> bool:
     """Not a list of results, nor the images of a test that come without annotations."""
-    return not file.name.lower().startswith("test") and shows(file, _SIGN_OF_IMAGES)
+    return not is_test(file.stem) and shows(file, _SIGN_OF_IMAGES)
 
 
 def _shows_coco(file: Path) -> bool:

@@ -17,6 +17,7 @@ from dsdlkit.formats.folders import (
     SPLIT_NAME,
     Folder,
     choose_split,
+    is_test,
     left_out,
 )
 from dsdlkit.formats.masks.class_list import (
@@ -150,7 +151,7 @@ def find_layout(request: Request) -> Layout:
             taken = _pair(images, theirs, mask_root, ignored)
             images = {stem: path for stem, path in images.items() if stem not in taken}
     image_root.report_unpaired(images.values(), "mask", faults)
-    image_root.report_unpaired((e for e in bare_splits if "test" not in e.lower()), "masks", faults)
+    image_root.report_unpaired((e for e in bare_splits if not is_test(e)), "masks", faults)
     searched = tuple(mask_root.path / each for each in folders.values())
     notes = left_out(list(images), "image", "with no mask")
     notes += left_out(bare_splits, "folder", "of images with no masks")

@@ -18,6 +18,7 @@ from dsdlkit.formats.folders import (
     Folder,
     choose_split,
     find_folder,
+    is_test,
     left_out,
 )
 from dsdlkit.formats.masks.class_list import find_class_list
@@ -179,7 +180,7 @@ def read(request: Request) -> Dataset:
     entries = config.splits[split if is_split else None]
     if request.faults.goes_on and [split] == layout.splits[:1]:  # Training would stop at these.
         entries += (
-            each for name in layout.absent if name != "test" for each in config.splits[name]
+            each for name in layout.absent if not is_test(name) for each in config.splits[name]
         )
     for written, line in entries:
         if (found := _found(root, start, written)) is None:
@@ -200,7 +201,8 @@ def read(request: Request) -> Dataset:
     present = {f"{splitext(each)[0]}.txt": each for each in sorted(texts)}
     strays = _strays(root, present, set(labels))
     is_prepared = not strays and any((root.path / folder).is_dir() for folder in own)
-    if not (is_prepared or "test" in (split or "") or any(each in present for each in labels)):
+    has_labels, may_lack_labels = any(each in present for each in labels), is_test(split or "")
+    if not (has_labels or may_lack_labels or is_prepared):
         hint = "a photo's labels are at its path, with `labels` in place of `images`"
         raise DataError(f"no image has a label file, such as {labels[0]}", file=path, hint=hint)
     files = [root.media(present[each]) if each in present else None for each in labels]
@@ -217,6 +219,7 @@ def read(request: Request) -> Dataset:
         notes=left_out(strays, "label file", "with no image")
         + left_out(layout.absent, "split", "whose images are not there"),
         has_instances=True,
+        is_unlabelled=may_lack_labels and not has_labels,
         uncarried=tuple(f"`{key}` of {path.name}" for key in config.other_keys),
         inputs=tuple(root.path / each for each in {*map(dirname, [*photos, *labels])} if each),
         files=lists,

@@ -44,6 +44,7 @@ class YoloWriter(Writer):
     forms = ("polygon",)
     splits_go = "together"
     entry_file = CONFIG_FILE
+    may_alter = True  # A ring that leaves its photo is traced.
 
     @cached_property
     def numbers(self) -> dict[int, int]:
