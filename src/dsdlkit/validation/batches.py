@@ -66,12 +66,9 @@ class Context:
         return self.meanings[domain.name]
 
     def stuff(self, domain: Domain) -> Flags:
-        return stuff_of(self.meaning(domain)[0], domain.is_panoptic)
-
-
-def stuff_of(classes: Classes, is_panoptic: bool) -> Flags:
-    """By label, whether a class is barred from having instances."""
-    return np.array([False, *(~classes.is_thing[1:-1] & is_panoptic), False])
+        """By label, whether a class is barred from having instances."""
+        is_thing = self.meaning(domain)[0].is_thing
+        return np.array([False, *(~is_thing[1:-1] & domain.is_panoptic), False])
 
 
 def lengths(values: Sequence[Any]) -> Indices:
@@ -197,21 +194,6 @@ class Batch:
     def place_of(self, column: FieldColumn, index: int) -> Place:
         return self.places[int(column.samples[index])].below(column.steps(index))
 
-    def fault(
-        self,
-        rule: Rule,
-        value: FieldValue,
-        message: str,
-        hint: str | None = None,
-        below: Steps = (),
-        inside: bool = False,
-        fix: Safety | None = None,
-    ) -> Fault:
-        """With `inside` it lies in the value's file, if that is one."""
-        place, media = self.place_of(*value), self.media(*value) if inside else None
-        file = media.name if media and media.root else None
-        return Fault(rule, about(place.steps, message), place.below(below), hint, file, fix)
-
     def report(
         self,
         rule: Rule,
@@ -225,12 +207,18 @@ class Batch:
         topic: str = "",
         fix: Safety | Callable[[], Safety | None] | None = None,
     ) -> None:
-        """Record a fault in each of some values. A function is called only for one that is kept."""
+        """Record a fault in each of some values. A function is called only for one that is kept.
+
+        With `inside` it lies in the value's file, if that is one.
+        """
 
         def fault(index: int) -> Fault:
-            text = message if isinstance(message, str) else message(index)
-            safety = fix() if callable(fix) else fix
-            return self.fault(rule, (column, index), text, hint, below, inside, safety)
+            place = self.place_of(column, index)
+            text = about(place.steps, message if isinstance(message, str) else message(index))
+            file = media.name if inside and (media := self.media(column, index)).root else None
+            return Fault(
+                rule, text, place.below(below), hint, file, fix() if callable(fix) else fix
+            )
 
         self.log.add(rule, column.slot.name + topic, len(indices), map(fault, map(int, indices)))
 

@@ -60,22 +60,21 @@ class DatasetCheck:
     def __init__(self, dataset: Dataset | None, unchecked: Checked, context: Context) -> None:
         """Without a dataset there are only the faults that kept it from being read."""
         self.dataset, self._checked = dataset, unchecked
-        self.path, self.split = unchecked.path, unchecked.split
         self.context = replace(context, format=unchecked.format)
         self.log = FaultLog(context.most_per_kind)
-        self._seen = Observations(self.log)
-        self._split: Split | None = None
+        self.split: Split | None = None
 
     def run(self, workers: Workers) -> Checked:
         try:
             if self.dataset is not None:
-                return self._run(self.dataset, len(self.dataset), workers)
+                return self._run(self.dataset, workers)
         except DataError as error:  # A filter or a generator, which runs now, met a bad sample.
             log_errors(self.log, [error])
         notes = *self._checked.notes, "its content could not be checked"
         return replace(self._checked, notes=notes)
 
-    def _run(self, dataset: Dataset, count: int, workers: Workers) -> Checked:
+    def _run(self, dataset: Dataset, workers: Workers) -> Checked:
+        count, seen = len(dataset), Observations(self.log)
         domain, origin, struct = _domain_of(dataset), dataset.origin, dataset.struct
         meanings = {domain.name: (dataset.classes, dataset.classes.encoding())}
         context = replace(
@@ -85,21 +84,17 @@ class DatasetCheck:
         most = _MOST_WITH_MEDIA if context.opens_files else _MOST_SAMPLES
         size = min(count // _TASKS_WANTED + 1, most if has_files else _MOST_IN_MEMORY)
         tasks = list(zip(range(0, count, size), dataset.records.chunks(size), strict=True))
-        for seen in workers.map(partial(_check_chunk, _roles_in(domain), context), tasks):
-            self._seen.merge(seen)
+        for part in workers.map(partial(_check_chunk, _roles_in(domain), context), tasks):
+            seen.merge(part)
         if not count and not self.log.kinds:
             self.log.add_each([Fault(Rule.NO_SAMPLES, "the dataset has no samples", _WHOLE)])
-        images = self._seen.check_whole([domain], context, lambda at: at.sample or 0, workers)
-        name = f"the split `{self.split}`" if self.split else self.path
-        self._split = Split(
-            name, Path(self.path), self.split, True, frozenset(), [domain], "", images
-        )
+        images = seen.check_whole([domain], context, lambda at: at.sample or 0, workers)
+        path, split = self._checked.path, self._checked.split
+        name = f"the split `{split}`" if split else path
+        self.split = Split(name, Path(path), split, True, frozenset(), [domain], "", images)
         notes = [*self._checked.notes, *origin.notes, *context.notes(has_files)]
         notes += [f"no mask was checked: {dataset.refusal.message}"] if dataset.refusal else []
         return replace(self._checked, samples=count, notes=tuple(notes))
-
-    def as_split(self) -> Split | None:
-        return self._split
 
     def findings(self, listed: list[tuple[Fault, int]]) -> list[Finding]:
         """Only now is each fault's sample asked where it is written."""
@@ -110,13 +105,13 @@ class DatasetCheck:
         excerpts = excerpts_of((file, position) for file, position in places if file and position)
         found = []
         for (fault, repeats), (file, position) in zip(listed, places, strict=True):
-            place, file = cast(Place, fault.place), file or self.path
+            place, file = cast(Place, fault.place), file or self._checked.path
             at: Excerpt | str = excerpts.get((file, position), file) if position else file
             if at == file and isinstance(fault, _Reported) and fault.error.line:
                 at = Excerpt(file, fault.error.line, fault.error.column or 1, "", "", "")
             steps = pointer(position if isinstance(position, tuple) else place.steps)
             finding = finding_of(fault, repeats, at, place.sample, steps or None)
-            found.append(replace(finding, split=self.split))
+            found.append(replace(finding, split=self._checked.split))
         return sorted(found, key=reading_order)
 
 

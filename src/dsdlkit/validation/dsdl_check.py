@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -23,10 +23,11 @@ from dsdlkit.language.syntax.source import StoredSamples, excerpts_of
 from dsdlkit.language.templates import conformance, is_named_panoptic
 from dsdlkit.language.types import ANY, Slot, Type
 from dsdlkit.parallel import Workers, batched, collector_paused
+from dsdlkit.storage import MediaRoot
 from dsdlkit.validation.batches import Batch, Context, Places
 from dsdlkit.validation.checking import Observations, domains_of
 from dsdlkit.validation.outcome import Checked, FaultLog, finding_of, reading_order
-from dsdlkit.validation.rules.repeats import Split
+from dsdlkit.validation.rules.repeats import Images, Split
 from dsdlkit.validation.structure import Structure
 from dsdlkit_generated.support import pointer
 
@@ -49,7 +50,8 @@ class DsdlCheck:
         self._is_chosen = is_chosen
         self.description, self.context, self._options = description, context, options
         self.log = FaultLog(context.most_per_kind)
-        self._seen = Observations(self.log)
+        self.split: Split | None = None
+        """What comparing a dataset with others takes, once it has been checked."""
         self._firsts: dict[Path, int] = {}
         """A place counts samples within its file, and a finding counts them across all files."""
 
@@ -69,16 +71,18 @@ class DsdlCheck:
         roles, names_files = self._roles(root), any(slot.names_file for slot in root.walk())
         tasks = _tasks_of(description, self.context.opens_files and names_files, faults)
         self.log.add_each(faults)
-        for seen in workers.map(SampleChecker(roles, self.context), tasks):
-            self._seen.merge(seen)
-        for file, count in self._seen.sizes_of_files:
+        seen = Observations(self.log)
+        for part in workers.map(SampleChecker(roles, self.context), tasks):
+            seen.merge(part)
+        for file, count in seen.sizes_of_files:
             self._firsts.setdefault(file, samples)
             samples += count
         if not samples and not self._has_errors():
             place = Place(description.path, ("data",)).key
             self.log.add_each([Fault(Rule.NO_SAMPLES, "the dataset has no samples", place)])
         domains = domains_of(root)
-        self._images = self._seen.check_whole(domains, self.context, self._number_of, workers)
+        images = seen.check_whole(domains, self.context, self._number_of, workers)
+        self.split = self._as_split(root, images)
         if is_named_panoptic(root) and len(domains) == 1 and not domains[0].is_panoptic:
             self.log.add_each(undecided_classes(domains[0]))
         if description.global_info_type is not None:
@@ -124,12 +128,8 @@ class DsdlCheck:
                 structure.batch(text, [0], [len(text)], Places([found[1]]), self.log)
             )
 
-    def as_split(self) -> Split | None:
-        """What comparing a dataset with others takes, once it has been checked."""
-        path, media = self.description.path, self.context.root
-        if self.description.sample_type is None or media is None:
-            return None
-        root, images = Slot.of(self.description.sample_type), self._images
+    def _as_split(self, root: Slot, images: Images) -> Split:
+        path, media = self.description.path, cast(MediaRoot, self.context.root)
         kinds, start = frozenset(slot.kind for slot in root.walk()), media.name("")
         start = Path(start).resolve().as_posix() if media.is_local else start.rstrip("/")
         return Split(str(path), path, None, self._is_chosen, kinds, domains_of(root), start, images)

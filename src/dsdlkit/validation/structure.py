@@ -181,8 +181,7 @@ def _report_deprecated(batch: Batch, column: FieldColumn, field: Property) -> No
     holders = [index for index, each in enumerate(column.values) if each.get(key) is not None]
     places = ((batch.place_of(column, index) / key).key for index in holders)
     faults = (Fault(Rule.DEPRECATED_FIELD, f"`{key}` is deprecated", at, hint) for at in places)
-    if holders:
-        batch.log.add(Rule.DEPRECATED_FIELD, f"{column.slot.name} {key}", len(holders), faults)
+    batch.log.add(Rule.DEPRECATED_FIELD, f"{column.slot.name} {key}", len(holders), faults)
 
 
 def _keys_at_most(text: bytes, starts: Sequence[int], ends: Sequence[int]) -> Indices:

@@ -123,11 +123,10 @@ def validate(
     checks: Iterable[DsdlCheck | DatasetCheck] = _dsdl_checks(targets, context, template)
     for check in chain(checks, _other_checks(targets, context, task)):
         checked = check.run(pool)
-        if checked_split := check.as_split():
-            compare_splits(
-                checked_split, splits, check.log, by_looks=Rule.IMAGE_IN_SEVERAL_SPLITS in rules
-            )
-            splits.append(checked_split)
+        if check.split:
+            by_looks = Rule.IMAGE_IN_SEVERAL_SPLITS in rules
+            compare_splits(check.split, splits, check.log, by_looks=by_looks)
+            splits.append(check.split)
         files.append(_noting_hidden(checked, check.log.counts(), rules))
         listed = [each for each in check.log.listed(fold=fold) if each[0].rule in rules]
         findings += (replace(each, dataset=checked.path) for each in check.findings(listed))

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -45,16 +45,12 @@ class _Use:
         return Fault(rule, about(self.place.steps, message), self.place, hint, self.file)
 
 
-@dataclass
 class Colourings:
     """The colours that the label maps of each field give to the indices which they hold."""
 
-    _uses: defaultdict[str, dict[tuple[int, int], _Use]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-    _palettes: defaultdict[str, Counter[Palette]] = field(
-        default_factory=lambda: defaultdict(Counter)
-    )
+    def __init__(self) -> None:
+        self._uses = defaultdict[str, dict[tuple[int, int], _Use]](dict)
+        self._palettes = defaultdict[str, Counter[Palette]](Counter)
 
     def check(
         self,
@@ -105,9 +101,8 @@ class Colourings:
         for name, by_key in self._uses.items():
             uses = sorted(by_key.values(), key=lambda use: -use.maps)
             fix = TruePalette.among(self._palettes[name]).fix
-            found = [replace(each, fix=fix) for each in _moved_colours(uses)] or _changed_colours(
-                uses
-            )
+            moved = [replace(each, fix=fix) for each in _moved_colours(uses)]
+            found = moved or _changed_colours(uses)
             for fault in {fault.place: fault for fault in found}.values():
                 log.add(fault.rule, name, 1, [fault])
 

@@ -1,7 +1,7 @@
 """Rules on label maps and instance maps. Each is read once, and judged by its pair table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -12,7 +12,6 @@ import numpy as np
 from dsdlkit.errors import DataError, Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.domains import Domain
-from dsdlkit.language.faults import Fault
 from dsdlkit.language.spec import Role
 from dsdlkit.language.types import Slot
 from dsdlkit.maps import PairTable, decode_palette, first_position, pair_table
@@ -29,6 +28,7 @@ from dsdlkit.validation.rules.palettes import Colourings
 from dsdlkit.validation.rules.photos import ImageSizes
 
 _VALUES_NAMED = 5
+_OF_INSTANCES = Rule.INSTANCE_SPANS_CLASSES, Rule.INSTANCE_ON_STUFF, Rule.INSTANCE_WITHOUT_CLASS
 _HINTS = {
     Rule.NEGATIVE_INSTANCE: "0 is no instance, and every other id is positive",
     Rule.INSTANCE_SPANS_CLASSES: "give each object an id of its own, also across classes",
@@ -164,9 +164,8 @@ class MapRules:
             is_ragged = isinstance(column.values[index], list) and self._is_ragged(value)
             return None if is_ragged else media.runs_or_plane(decoder or decode)
 
-        if (
-            pixels := self.batch.read(value, read, partial(_fix_of, self.batch, value, of_labels))
-        ) is None:
+        pixels = self.batch.read(value, read, partial(_fix_of, self.batch, value, of_labels))
+        if pixels is None:
             return None
         self._shapes[column][index] = pixels.shape
         return _Plane(value, pixels, next(iter(palettes), None))
@@ -187,9 +186,8 @@ class MapRules:
             pairs = pair_table(ids.pixels)
             table = Table(pairs.values[0], pairs.values[0], pairs.counts)
             broken = {Rule.NEGATIVE_INSTANCE: table.ids < 0}
-            _Findings(
-                self.batch, [ids], JudgedRows(pairs.values, table.ids, table, broken)
-            ).report_ids()
+            rows = JudgedRows(pairs.values, table.ids, table, broken)
+            _Findings(self.batch, [ids], rows).report_ids()
 
     def _check_together(
         self, value: FieldValue, partners: list[FieldValue], domain: Domain
@@ -267,36 +265,34 @@ class _Findings:
             self._report_values(rule, -1, self.rows.stored[-1], negative, complaint, _HINTS[rule])
 
     def report_instances(self, domain: Domain) -> None:
-        labels, ids, _ = self.rows.table
-        said = {
-            Rule.INSTANCE_SPANS_CLASSES: lambda n: (
-                f"instance {n} spans classes: {self._shares((ids == n) & (labels > 0), domain)}"
-            ),
-            Rule.INSTANCE_ON_STUFF: lambda n: (
-                f"instance {n} lies on stuff: "
-                + self._shares((ids == n) & self.rows.broken[Rule.INSTANCE_ON_STUFF], domain)
-            ),
-            Rule.INSTANCE_WITHOUT_CLASS: lambda n: (
-                f"instance {n} ({self._extent(ids == n, -1)}) lies only on 0 or void, "
-                "so it has no class"
-            ),
-        }
-        for rule, message in said.items():
-            if rule in self.rows.broken:
-                self._add(rule, -1, ids[self.rows.broken[rule]].tolist(), message, _HINTS.get(rule))
+        """One finding for each instance."""
+        (column, index), (labels, ids, _) = self.planes[-1].value, self.rows.table
+
+        def message(rule: Rule, number: int, _: int) -> str:
+            own = ids == number
+            if rule is Rule.INSTANCE_SPANS_CLASSES:
+                shares = self._shares(own & (labels > 0), domain)
+                return f"instance {number} spans classes: {shares}"
+            if rule is Rule.INSTANCE_ON_STUFF:
+                shares = self._shares(own & self.rows.broken[rule], domain)
+                return f"instance {number} lies on stuff: {shares}"
+            extent = self._extent(own, -1)
+            return f"instance {number} ({extent}) lies only on 0 or void, so it has no class"
+
+        for rule in filter(self.rows.broken.__contains__, _OF_INSTANCES):
+            for number in sorted(set(ids[self.rows.broken[rule]].tolist())):
+                said = partial(message, rule, number)
+                self.batch.report(rule, column, [index], said, hint=_HINTS.get(rule), inside=True)
 
     def report_one_object(self, domain: Domain) -> None:
-        labels = self.rows.table.labels
+        (column, index), labels = self.planes[0].value, self.rows.table.labels
+
+        def message(_: int) -> str:
+            return f"the map of one object holds classes: {self._shares(labels > 0, domain)}"
+
         if len(set(labels[labels > 0].tolist())) > 1:
-            self._add(
-                Rule.INSTANCE_SPANS_CLASSES,
-                0,
-                [0],
-                lambda _: (
-                    f"the map of one object holds classes: {self._shares(labels > 0, domain)}"
-                ),
-                "give each object a map of its own",
-            )
+            rule, hint = Rule.INSTANCE_SPANS_CLASSES, "give each object a map of its own"
+            self.batch.report(rule, column, [index], message, hint=hint, inside=True)
 
     def _report_values(
         self,
@@ -306,44 +302,29 @@ class _Findings:
         rows: Flags,
         complaint: str,
         hint: str | None,
-        fix: Callable[[], Safety | None] = lambda: None,
+        fix: Callable[[], Safety | None] | None = None,
     ) -> None:
         """One finding for each of a few wrong values; a map of noise gets one for them all."""
+        (column, index), pixels, _ = self.planes[plane]
         wrong = sorted(set(values[rows].tolist()))
-        is_noise = len(wrong) > _VALUES_NAMED
+        is_noise, is_written = len(wrong) > _VALUES_NAMED, isinstance(column.values[index], list)
 
-        def message(value: int) -> str:
+        def message(value: int, _: int) -> str:
             others = f"; likewise {listing(list(map(str, wrong[1:])))}" if is_noise else ""
             return complaint.format(f"{value} ({self._extent(values == value, plane)})") + others
 
         for value in wrong[: 1 if is_noise else None]:
-            topic = "many" if is_noise else value
-            self._add(rule, plane, [value], message, hint, topic, at_pixel=True, fix=fix)
-
-    def _add(
-        self,
-        rule: Rule,
-        plane: int,
-        values: Iterable[int],
-        message: Callable[[int], str],
-        hint: str | None,
-        topic: object = "",
-        *,
-        at_pixel: bool = False,
-        fix: Callable[[], Safety | None] = lambda: None,
-    ) -> None:
-        """One fault for each distinct value. Its message is worked out only if it is kept."""
-        (column, index), pixels, _ = self.planes[plane]
-
-        def fault(value: int) -> Fault:
-            is_written = at_pixel and isinstance(column.values[index], list)
-            below = first_position(pixels, value) if is_written else None
-            return self.batch.fault(
-                rule, (column, index), message(value), hint, below or (), True, fix()
+            self.batch.report(
+                rule,
+                column,
+                [index],
+                partial(message, value),
+                hint=hint,
+                below=(is_written and first_position(pixels, value)) or (),
+                inside=True,
+                topic=" many" if is_noise else f" {value}",
+                fix=fix,
             )
-
-        distinct = sorted(set(values))
-        self.batch.log.add(rule, f"{column.slot.name} {topic}", len(distinct), map(fault, distinct))
 
     def _shares(self, rows: Flags, domain: Domain) -> str:
         """The largest share first. The smallest is the likely mistake, so it gets a position."""
