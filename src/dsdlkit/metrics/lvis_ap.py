@@ -50,17 +50,10 @@ def match(overlaps: Overlaps, checked: ClassLists, left_out: Counter[str]) -> Ma
     kept.truth = [msgspec.structs.replace(true, crowd=False) for true in overlaps.truth]
     wanted = [lanes * exists[t] for t, lanes in enumerate(coco_ap.lanes_wanted(overlaps.truth))]
     matching = coco_ap.match_within(kept, wanted, MOST_DETECTIONS)
-    detections = [
-        (
-            label,
-            rank,
-            score,
-            hit,
-            coco_ap.EVERY_LANE ^ hit if label in checked.not_exhaustive else ignored,
-        )
-        for label, rank, score, hit, ignored in matching.detections
-    ]
-    return matching._replace(detections=detections)
+    for at, (label, rank, score, hit, _) in enumerate(matching.detections):
+        if label in checked.not_exhaustive:  # It is excused wherever it has not hit.
+            matching.detections[at] = label, rank, score, hit, coco_ap.EVERY_LANE ^ hit
+    return matching
 
 
 summarise = partial(coco_ap.summarise, limits=(MOST_DETECTIONS,))
