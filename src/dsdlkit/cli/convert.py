@@ -6,10 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dsdlkit.cli.options import add_source_options, add_workers, keywords_from
+from dsdlkit.cli.options import add_source_options, add_task, add_workers, keywords_from
 from dsdlkit.errors import UsageError
 from dsdlkit.formats.registry import WRITABLE
-from dsdlkit.model.tasks import TASKS
 from dsdlkit.text import plural, printable
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("target", type=Path, metavar="TARGET", help="the folder to create")
     add_source_options(parser, every_split=True)
-    parser.add_argument("--task", choices=TASKS, help="needed where the source has several")
+    add_task(parser, "needed where the source has several")
     add_workers(parser, cluster=False)
     output = parser.add_argument_group("output")
     output.add_argument(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from dsdlkit.cli import options
 from dsdlkit.cli.convert import add_copying, add_skip_invalid, print_written
-from dsdlkit.model.tasks import TASKS
 from dsdlkit.text import plural, printable
 
 EXAMPLE = """
@@ -25,9 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--dry-run", action="store_true", help="list the changes, and write nothing"
     )
     options.add_source_options(parser, every_split=True)
-    parser.add_argument(
-        "--task", choices=TASKS, help="what to read another format as (default: all that it holds)"
-    )
+    options.add_task(parser)
     add_copying(parser, needs_images=True)
     options.add_workers(parser, cluster=False)
 

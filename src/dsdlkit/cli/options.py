@@ -13,12 +13,14 @@ from dsdlkit.cli.terminal import progress_bar
 from dsdlkit.errors import DsdlkitError, UsageError
 from dsdlkit.findings import rule_named
 from dsdlkit.formats.registry import FORMATS, ReadOptions
+from dsdlkit.model.tasks import TASKS
 from dsdlkit.parallel import Workers
 from dsdlkit.storage import read_text
 from dsdlkit.text import suggest
 
 _KEYS = ("select", "ignore", "schemas")
 _NOT_GIVEN = "\0"
+_TASK_OF_ANY_FORMAT = "what to read another format as (default: all that it holds)"
 _READ_OPTIONS = {field.name for field in fields(ReadOptions)} - {"follow_links"}
 _NOT_FOR_THE_LIBRARY = {"run", "_first_values", "printed_as"}
 
@@ -31,6 +33,10 @@ def keywords_from(args: argparse.Namespace, but: Collection[str] = ()) -> dict[s
     options = ReadOptions(**{name: given.pop(name) for name in _READ_OPTIONS & given.keys()})
     workers = Workers(given.pop("jobs"), given.pop("scheduler", None), progress_bar())
     return given | {"options": options, "workers": workers}
+
+
+def add_task(parser: argparse.ArgumentParser, purpose: str = _TASK_OF_ANY_FORMAT) -> None:
+    parser.add_argument("--task", choices=TASKS, help=purpose)
 
 
 def add_format(parser: "argparse._ActionsContainer", forms: Collection[str]) -> None:

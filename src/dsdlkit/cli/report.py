@@ -6,8 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from dsdlkit.cli.evaluate import add_scoring_options, prediction_values_from
-from dsdlkit.cli.options import add_source_options, add_workers, keywords_from, positive
-from dsdlkit.model.tasks import TASKS
+from dsdlkit.cli.options import add_source_options, add_task, add_workers, keywords_from, positive
 from dsdlkit.report import GALLERY_SIZE
 from dsdlkit.text import plural, printable
 
@@ -35,9 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="score these, as `dsdlkit evaluate` does",
     )
-    parser.add_argument(
-        "--task", choices=TASKS, help="what to read and score (default: the most that there is)"
-    )
+    add_task(parser, "what to read and score (default: the most that there is)")
     parser.add_argument(
         "--gallery",
         type=positive,

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dsdlkit.cli.options import add_format, add_source_options, add_workers, keywords_from
-from dsdlkit.model.tasks import TASKS
+from dsdlkit.cli.options import add_format, add_source_options, add_task, add_workers, keywords_from
 from dsdlkit.text import json_text, listing, plural, printable, table
 
 if TYPE_CHECKING:
@@ -22,9 +21,7 @@ _LONGEST_NAME = 40
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", type=Path, metavar="DATASET", help="a DSDL file, or see --from")
-    parser.add_argument(
-        "--task", choices=TASKS, help="the annotations to count (default: the richest there are)"
-    )
+    add_task(parser, "the annotations to count (default: the richest there are)")
     add_format(parser, ["text", "json"])
     add_source_options(parser)
     add_workers(parser)

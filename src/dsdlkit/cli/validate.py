@@ -6,7 +6,6 @@ from pathlib import Path
 from dsdlkit.cli import options
 from dsdlkit.cli.reporters import FORMATS, render
 from dsdlkit.findings import ACROSS_SPLITS
-from dsdlkit.model.tasks import TASKS
 
 EXAMPLE = """
 dsdlkit validate set-train/train.yaml --media-root /data/VOC2012
@@ -24,9 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a dataset of any format, a library, or a folder; all splits are checked and compared",
     )
     options.add_source_options(parser, every_split=True)
-    parser.add_argument(
-        "--task", choices=TASKS, help="what to read another format as (default: all that it holds)"
-    )
+    options.add_task(parser)
     parser.add_argument("--template", metavar="NAME", help="require this template of the samples")
     parser.add_argument(
         "--no-media", dest="media", action="store_false", help="do not open images or maps"
