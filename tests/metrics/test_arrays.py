@@ -62,7 +62,8 @@ def test_a_stack_that_could_be_one_hot_needs_the_callers_word():
     with pytest.raises(DataError, match="stack=True"):
         metric.update(masks, masks)
     metric.update(masks, masks, stack=True)
-    assert (metric.images, metric.compute()["metrics"]["mIoU"]) == (2, 1)
+    metric.update([masks], [masks], stack=True)
+    assert (metric.images, metric.compute()["metrics"]["mIoU"]) == (4, 1)
 
 
 @pytest.mark.parametrize("axis", [1, -1])
@@ -132,3 +133,75 @@ def test_categories_always_count_from_1():
     metric = InstanceMetric([Category("background"), Category("car")])
     metric.update([Instance(2, [[1]])], [Instance(np.array(2), [[1]])])
     assert metric.compute()["classes"]["car"]["AP"] == 1
+
+
+PAIR = np.array([TRUTH[0], TRUTH[0]])
+TARGET = {"labels": [1], "masks": [TRUTH[0] == 1]}
+BATCHES_OF_ONE = [
+    (SemanticMetric, [TRUTH[0]]),
+    (SemanticMetric, TRUTH[:1]),
+    (PanopticMetric, PAIR[None]),
+    (InstanceMetric, [TARGET]),
+]
+
+
+@pytest.mark.parametrize(("kind", "batch"), BATCHES_OF_ONE)
+def test_a_batch_of_one_image_keeps_its_name(kind, batch):
+    metric = kind(CLASSES, per_image=True)
+    metric.update(batch, batch, image="only")
+    assert [row["image"] for row in metric.compute()["per_image"]] == ["only"]
+
+
+@pytest.mark.parametrize(("kind", "batch"), BATCHES_OF_ONE)
+def test_a_batch_needs_a_batch_of_predictions(kind, batch):
+    for prediction in None, iter(batch):
+        with pytest.raises(DataError, match=r"^the (prediction|truth): "):
+            kind(CLASSES).update(batch, prediction)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_instance_maps_must_match_their_list(count):
+    maps = list(TRUTH[:2])
+    with pytest.raises(DataError, match=r"^the truth: give an instance map for each of its 2"):
+        SemanticMetric(CLASSES).update(maps, maps, instances=list(TRUTH[:count]))
+
+
+def test_an_empty_batch_of_logits_adds_nothing():
+    assert filled(SemanticMetric(CLASSES), [(TRUTH[:0], np.zeros((0, 3, 7, 9)))]).images == 0
+
+
+@pytest.mark.parametrize("kind", [InstanceMetric, PanopticMetric])
+@pytest.mark.parametrize("ids", [TRUTH[0], None], ids=["ids", "none"])
+def test_an_instance_map_does_not_stand_in_for_a_missing_label_map(kind, ids):
+    with pytest.raises(DataError, match=r"^the prediction: it has no label map"):
+        kind(CLASSES).update(PAIR, (None, ids))
+
+
+@pytest.mark.parametrize(
+    ("given", "name"), [(np.array(7), "7"), ("7", "7"), ("frame-7", "frame-7"), (None, "0")]
+)
+def test_the_image_id_of_a_target_may_be_a_name(given, name):
+    metric = InstanceMetric(CLASSES, per_image=True)
+    metric.update(TARGET | {"image_id": given}, TARGET)
+    assert metric.compute()["per_image"][0]["image"] == name
+
+
+@pytest.mark.parametrize(
+    ("more", "missing"),
+    [
+        ({"labels": None}, "labels"),
+        ({"masks": None}, "masks"),
+        ({"crowd_labels": [1]}, "crowd_masks"),
+        ({"crowd_masks": TARGET["masks"]}, "crowd_labels"),
+    ],
+)
+def test_what_a_target_lacks_is_named(more, missing):
+    with pytest.raises(DataError, match=f"^the truth: it has no `{missing}`$"):
+        InstanceMetric(CLASSES).update(TARGET | more, TARGET)
+
+
+@pytest.mark.parametrize(("negative", "unchecked"), [([2], 0), (np.array([2]), 0), ([], 1)])
+def test_a_target_may_give_only_its_negative_classes(negative, unchecked):
+    metric = InstanceMetric(CLASSES, protocol="lvis")
+    metric.update(TARGET | {"negative": negative}, TARGET | {"labels": [2]})
+    assert metric.compute()["ignored"]["predictions_of_unchecked_classes"] == unchecked

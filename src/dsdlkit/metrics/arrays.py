@@ -28,7 +28,9 @@ ScoredMaps: TypeAlias = tuple[ArrayLike, ArrayLike, Mapping[int, float]]
 """The same, and the score of each instance id."""
 
 
-def maps_of(side: str, decoder: Decoder, labels: ArrayLike, ids: ArrayLike | None = None) -> Maps:
+def maps_of(side: str, decoder: Decoder, labels: Any, ids: Any = None) -> Maps:
+    if labels is None:
+        raise DataError("it has no label map", file=side)
     planes = tuple(_plane(side, values) for values in (labels, ids) if values is not None)
     return Maps(planes, (side,) * len(planes), decoder, has_ids=ids is not None)
 
@@ -84,7 +86,8 @@ def is_float(values: object) -> bool:
 
 def paired(truth: Sized, prediction: Any) -> Iterator[tuple[Any, Any]]:
     """The images of two batches."""
-    if isinstance(prediction, Mapping) or len(truth) != len(prediction):
+    is_batch = hasattr(prediction, "__len__") and not isinstance(prediction, Mapping)
+    if not is_batch or len(truth) != len(prediction):
         message = f"give one for each of the {len(truth):,} images of the truth"
         raise DataError(message, file=PREDICTION)
     return zip(cast(Iterable[Any], truth), prediction, strict=True)
@@ -100,14 +103,16 @@ def best_channels(truth: tuple[int, ...], logits: Any) -> tuple[NDArray[Any], in
     if shape[axis] == 1:
         hint = "compare it with your threshold, as in `logits[:, 0] > 0`"
         raise DataError("one channel does not say where a class begins", file=PREDICTION, hint=hint)
-    if isnan(logits.max().item()):
+    if prod(shape) and isnan(logits.max().item()):
         raise DataError("the logits hold NaN", file=PREDICTION)
     return as_array(PREDICTION, logits.argmax(axis)), shape[axis]
 
 
 def objects_in(side: str, given: Mapping[str, Any]) -> list[Object]:
     """torchvision's target or prediction. Its soft masks are probabilities."""
-    if missing := [f"`{key}`" for key in ("labels", "masks") if key not in given]:
+    has_crowds = "crowd_labels" in given or "crowd_masks" in given
+    needed = ["labels", "masks", *(["crowd_labels", "crowd_masks"] if has_crowds else [])]
+    if missing := [f"`{key}`" for key in needed if given.get(key) is None]:
         raise DataError(f"it has no {listing(missing)}", file=side)
     masks = given["masks"]
     if is_float(masks) and len(masks) and not 0 <= masks.min().item() <= masks.max().item() <= 1:
@@ -128,10 +133,18 @@ def objects_in(side: str, given: Mapping[str, Any]) -> list[Object]:
         Object(mask=mask, **{fact: column[at] for fact, column in columns.items()})
         for at, mask in enumerate(masks)
     ]
-    if "crowd_labels" in given:
+    if has_crowds:
         crowds = objects_in(side, {key: given[f"crowd_{key}"] for key in ("labels", "masks")})
         found += (each.but(crowd=True) for each in crowds)
     return found
+
+
+def image_id_in(target: Mapping[str, Any]) -> int | str | None:
+    """That of torchvision's target, which may be a tensor, or a name."""
+    given = target.get("image_id")
+    if given is None or (isinstance(given, str) and not given.isdecimal()):
+        return given
+    return int(given)
 
 
 def images_of(

@@ -18,6 +18,7 @@ from dsdlkit.metrics.arrays import (
     MapPair,
     ScoredMaps,
     as_array,
+    image_id_in,
     maps_of_pair,
     objects_in,
     objects_of,
@@ -114,20 +115,18 @@ class InstanceMetric(Metric):
         """
         if isinstance(truth, list | tuple) and truth and isinstance(truth[0], Mapping | Instances):
             for sides in paired(truth, prediction):
-                self.update(*sides)
+                self.update(*sides, image=image if len(truth) == 1 else None)
             return
-        read, rank, is_lvis = self._annotations(TRUTH, truth), image, self.protocol == "lvis"
+        read, is_lvis = self._annotations(TRUTH, truth), self.protocol == "lvis"
         if isinstance(truth, Mapping):
-            image = rank = (
-                int(truth["image_id"]) if image is None and "image_id" in truth else image
-            )
+            image = image_id_in(truth) if image is None else image
             if is_lvis and "negative" in truth:
-                negative, not_exhaustive = (truth[key].tolist() for key in ClassLists._fields)
-        if read:
-            rank = next(
-                (n for n in (image, read.sample.image_id) if n is not None), read.sample.name
-            )
-            image = read.sample.name if image is None else image
+                listed = (as_array(TRUTH, truth.get(key, ())) for key in ClassLists._fields)
+                negative, not_exhaustive = (each.tolist() for each in listed)
+        rank = image
+        if read and image is None:
+            image = read.sample.name
+            rank = image if read.sample.image_id is None else read.sample.image_id
         if read and is_lvis and negative is None:
             checked = lvis_ap.prepared(read)
         elif (negative is not None or len(not_exhaustive) > 0) != is_lvis:
@@ -274,10 +273,8 @@ class InstanceMetric(Metric):
         try:
             return labels_of_objects(self.numbering.encoding.table, values)
         except DataError as error:
-            error.file, error.hint = (
-                PREDICTION,
-                self.numbering.hint_for(dict.fromkeys(values, True)),
-            )
+            error.file = PREDICTION
+            error.hint = self.numbering.hint_for(dict.fromkeys(values, True))
             raise
 
     def _overlaps(

@@ -42,7 +42,7 @@ class PanopticMetric(Metric):
         """
         if getattr(truth, "ndim", None) == 4:
             for sides in paired(truth, prediction):
-                self.update(*sides)
+                self.update(*sides, image=image if len(truth) == 1 else None)
             return
         true, predicted = self._annotations(TRUTH, truth), self._annotations(PREDICTION, prediction)
         self.add(

@@ -58,8 +58,13 @@ class SemanticMetric(Metric):
         `stack` vouches that binary maps which could be one image's one-hot channels are a stack.
         """
         if isinstance(truth, list | tuple) and truth and getattr(truth[0], "ndim", 0) >= 2:
-            for n, sides in enumerate(paired(truth, prediction)):
-                self.update(*sides, instances=None if instances is None else instances[n])
+            all_ids = [None] * len(truth) if instances is None else instances
+            if len(all_ids) != len(truth):
+                message = f"give an instance map for each of its {len(truth):,} images"
+                raise DataError(message, file=TRUTH)
+            image = image if len(truth) == 1 else None
+            for sides, its_ids in zip(paired(truth, prediction), all_ids, strict=True):
+                self.update(*sides, instances=its_ids, image=image, stack=stack)
             return
         if read := self._annotations(TRUTH, truth):
             maps, name = read.painted(ids_only=True), read.sample.name if image is None else image
