@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from dsdlkit import Category
-from dsdlkit.errors import DataError
+from dsdlkit.errors import DataError, UsageError
 from dsdlkit.metrics import Instance, InstanceMetric, PanopticMetric, SemanticMetric
 from dsdlkit.metrics.evaluation import METRICS
 from tests.metrics import files
@@ -235,6 +235,19 @@ def test_binary_does_not_pick_one_of_several_classes(tmp_path):
 def test_values_that_make_no_sense_are_usage_errors(tmp_path, values, message):
     truth, found = dsdl(tmp_path / "truth", THINGS, {"a": "1"}), folder(tmp_path / "found", a="1")
     assert message in refused("semantic", truth, found, "--prediction-values", *values, status=2)
+
+
+@pytest.mark.parametrize(
+    "option", [f"--prediction-offset={-(2**63)}", f"--prediction-values={2**63}=cat"]
+)
+def test_numbers_that_no_map_can_hold_are_usage_errors(tmp_path, option):
+    truth, found = dsdl(tmp_path / "truth", THINGS, {"a": "1"}), folder(tmp_path / "found", a="1")
+    assert "up to 18 digits" in refused("semantic", truth, found, option, status=2)
+
+
+def test_a_value_that_is_text_is_a_usage_error():
+    with pytest.raises(UsageError, match=r"a whole number .*, not '255'"):
+        SemanticMetric(["crack"], prediction_values={"255": "crack"})
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from numbers import Integral
 from typing import Literal, cast, get_args
 
 from dsdlkit.errors import DataError, UsageError
@@ -17,6 +18,8 @@ from dsdlkit.text import listing, suggest
 PredictionIds = Literal["index", "source", "scored"]
 """Positions in the class list, the source's own ids, or positions among the scored classes."""
 
+_MOST_DIGITS = 18
+"""So that a value, once it is offset, still fits in 64 bits."""
 _TRAIN_CLASSES = [category for category in cityscapes.CLASSES if category.scored]
 
 
@@ -55,6 +58,10 @@ class Convention:
             raise UsageError(f"`{self.ids}` is no kind of class id", hint=hint)
         if self.train_ids and (self.offset or self.ids):
             raise UsageError("trainIds cannot be combined with an offset or another kind of id")
+        for number in self.offset or 0, *self.values:
+            if not (isinstance(number, Integral) and abs(int(number)) < 10**_MOST_DIGITS):
+                kind = f"a whole number of up to {_MOST_DIGITS} digits"
+                raise UsageError(f"a predicted value or an offset is {kind}, not {number!r}")
 
     @property
     def is_plain(self) -> bool:
