@@ -151,20 +151,19 @@ def count_sample(read: Annotations) -> Statistics:
     size, is_thing = read.size, read.classes.is_thing
     counts = Statistics(samples=1, pixels=size[0] * size[1], image_sizes=Counter([size]))
     classes: defaultdict[int, ClassCounts] = defaultdict(ClassCounts)
-    masks: dict[bool, defaultdict[int, list[Rle]]] = {
-        crowd: defaultdict(list) for crowd in (False, True)
-    }
+    singles: defaultdict[int, list[Rle]] = defaultdict(list)
+    crowds: defaultdict[int, list[Rle]] = defaultdict(list)
     for each, rle in zip(read.objects, read.rles, strict=True):
-        masks[each.crowd][each.label].append(rle)
-    objects = [(label, rle_area(rle)) for label, rles in masks[False].items() for rle in rles]
-    for label, rles in masks[True].items():
+        (crowds if each.crowd else singles)[each.label].append(rle)
+    objects = [(label, rle_area(rle)) for label, rles in singles.items() for rle in rles]
+    for label, rles in crowds.items():
         classes[label].crowd_pixels = _covered(rles)
     if read.maps:
         objects += _count_maps(read, read.maps.table(), counts, classes)
     else:  # A class has the pixels under its objects, and crowds are what is void.
-        for label, rles in masks[False].items():
+        for label, rles in singles.items():
             classes[label].pixels = _covered(rles)
-        counts.void_pixels = _covered([*chain(*masks[True].values())])
+        counts.void_pixels = _covered([*chain(*crowds.values())])
         counts.background_pixels = counts.pixels - _covered(read.rles)
     for label, area in objects:
         if is_thing[label]:

@@ -220,6 +220,7 @@ def _sample_files(contents: Contents, rules: list[Rule]) -> Iterator[tuple[str, 
     files, scored = contents.validation.files, contents.scored
     firsts = accumulate((file.samples or 0 for file in files), initial=0)
     splits = [(at, printable(file.split or "")) for at, file in zip(firsts, files, strict=False)]
+    ranking = scored.ranking if scored else {}
     listed = {
         "paths": [entry.path for entry in contents.entries],
         "labels": [entry.labels for entry in contents.entries],
@@ -229,9 +230,7 @@ def _sample_files(contents: Contents, rules: list[Rule]) -> Iterator[tuple[str, 
         "splits": splits if len(splits) > 1 else [],
         "drawn": [(index, card.has_picture) for index, card in contents.cards.items()],
         "headline": scored and scored.headline,
-        "ranking": [(i, _cell(value).text) for i, value in scored.ranking.items()]
-        if scored
-        else [],
+        "ranking": [(index, _cell(value).text) for index, value in ranking.items()],
     }
     yield "list", listed
 

@@ -250,13 +250,9 @@ def _add_crowds(scene: Scene, sample: Sample, things: Flags) -> None:
 def _extent(entries: list[Object]) -> Size:
     """A size that holds every polygon, for when the image is not there to say."""
     rings = [ring for entry in entries for ring in entry.polygon or ()]
-    height, width = (
-        ceil(
-            1.05
-            * max(
-                (at for ring in rings for at in ring[axis::2] if at < COORDINATE.value), default=0
-            )
-        )
-        for axis in (1, 0)
-    )
-    return height, width
+
+    def reach(axis: int) -> int:
+        coordinates = (at for ring in rings for at in ring[axis::2] if at < COORDINATE.value)
+        return ceil(1.05 * max(coordinates, default=0))
+
+    return reach(1), reach(0)

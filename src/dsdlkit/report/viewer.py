@@ -37,13 +37,12 @@ def objects_of(
     for number, (entry, place) in enumerate(pairs, start=1):
         rings = [ring for ring in entry.polygon or () if len(ring) >= 4 and not len(ring) % 2]
         coordinates += sum(map(len, rings))
+        box = entry.bbox or ()
         objects[number] = {
             "label": entry.label,
             "caption": _caption(place),
             "rings": list(map(_drawable, rings)) if coordinates <= _MOST_COORDINATES else [],
-            "box": _drawable(box)
-            if len(box := entry.bbox or ()) == 4 and not isnan(sum(box))
-            else None,
+            "box": _drawable(box) if len(box) == 4 and not isnan(sum(box)) else None,
             "at_fault": place is not None and place.pointer in at_fault,
         }
     if len(scene.objects) > _MOST_OBJECTS or coordinates > _MOST_COORDINATES:

@@ -45,11 +45,10 @@ class MendedMap(NamedTuple):
 
 def mended_map(data: bytes, encoding: Encoding | None) -> MendedMap | None:
     """For a map that cannot be read, or that holds what is no class. Ids have no `encoding`."""
+    decode = (encoding and encoding.read_labels) or decode_map
     with suppress(DataError):
         try:
-            values = np.asarray(
-                (encoding.read_labels or decode_map if encoding else decode_map)(data)
-            )
+            values = np.asarray(decode(data))
         except DataError as error:
             return _of_unreadable(data, Rule(error.code or "media-unreadable"), encoding)
         return _without_blends(values, encoding) if encoding else None

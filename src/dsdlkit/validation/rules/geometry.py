@@ -93,9 +93,8 @@ def _check_objects(batch: Batch, kind: ObjectFields) -> None:
         odd = (lengths(rings.values) % 2).nonzero()[0]
         batch.report(Rule.WRONG_LENGTH, rings, odd, _ODD_RING)
     if kind.box and not any(len(each) == len(objects) and all(each.values) for each in masks):
-        is_bare = _holds_any(batch, objects.slot, kind.box) & ~_holds_any(
-            batch, objects.slot, *kind.masks
-        )
+        has_mask = _holds_any(batch, objects.slot, *kind.masks)
+        is_bare = _holds_any(batch, objects.slot, kind.box) & ~has_mask
         ways = [slot.steps[len(objects.slot.steps) :] for slot in kind.masks]
 
         def is_reported(at: int) -> bool:

@@ -69,6 +69,7 @@ class ImageSizes:
         for index in rows_with(np.abs(found - expected) > 0).tolist():
             other = "its other annotations are" if np.isnan(image[index, 0]) else "the image is"
             is_turned = (found[index] == expected[index, ::-1]).all()
+            can_be_resized = column.slot.names_file and is_rescaled(found[index], image[index])
             self._batch.report(
                 Rule.SIZE_MISMATCH,
                 column,
@@ -77,9 +78,7 @@ class ImageSizes:
                 hint=hint or ("one of the two is rotated or transposed" if is_turned else None),
                 below=below,
                 inside=column.slot.names_file,
-                fix="unsafe"
-                if column.slot.names_file and is_rescaled(found[index], image[index])
-                else None,
+                fix="unsafe" if can_be_resized else None,
             )
 
 
