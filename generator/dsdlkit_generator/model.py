@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsdlkit_generator.keywords import ASSERTIONS, KEYWORDS, LIMITS, TYPES
 
@@ -25,8 +25,7 @@ _TYPE_NAMES = {bool: "boolean", int: "integer", str: "string", list: "array", di
 _SHAPING = {"enum", "const", "prefixItems", "items", "properties", "required", "anyOf", "oneOf"}
 
 
-@dataclass(frozen=True)
-class Flaw:
+class Flaw(NamedTuple):
     """One way in which a schema is broken, or says what the generator cannot honour."""
 
     message: str

@@ -90,6 +90,7 @@ def environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        auto_reload=False,
         optimized=False,  # That takes longer than all the rendering that it would speed up.
     )
     jinja.filters.update(

@@ -1,10 +1,10 @@
-"""Works out dataclasses, enums and their parsers. `classes.py.j2` lays them out."""
+"""Works out dataclasses, enums and their parsers. A template for each lays them out."""
 
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsdlkit_generator.keywords import TYPES
 from dsdlkit_generator.model import Node, Property, reachable, type_of
@@ -25,8 +25,7 @@ class Binding:
         return " | ".join(sorted(dict.fromkeys(self.types), key="None".__eq__))
 
 
-@dataclass(frozen=True)
-class Attribute:
+class Attribute(NamedTuple):
     name: str
     key: str
     annotation: str
@@ -43,9 +42,7 @@ class Attribute:
         return ignored + "  # noqa: E741" * (self.name in ("l", "I", "O"))
 
 
-@dataclass(frozen=True)
-class Dataclass:
-    macro = "record"
+class Dataclass(NamedTuple):
     name: str
     description: str
     check: str
@@ -62,9 +59,7 @@ class Dataclass:
     """An empty class with the same ancestry."""
 
 
-@dataclass(frozen=True)
-class Enumeration:
-    macro = "domain"
+class Enumeration(NamedTuple):
     name: str
     description: str
     members: list[str]
@@ -80,9 +75,7 @@ class Enumeration:
         return {spelling: index for index, spellings in numbered for spelling in spellings}
 
 
-@dataclass(frozen=True)
-class ParserFunction:
-    macro = "parser"
+class ParserFunction(NamedTuple):
     name: str
     annotation: str
     result: str
@@ -294,7 +287,7 @@ class Dataclasses:
             for item, binding in zip(node.properties, bindings, strict=True)
         ]
         declared = [
-            replace(each, overrides=each.key in inherited)
+            each._replace(overrides=each.key in inherited)
             for each in attributes
             if each != inherited.get(each.key)
         ]

@@ -35,6 +35,7 @@ from dsdlkit_generator.rendering import render
 
 PACKAGE = "dsdlkit_generated"
 _LOCALS = {"data", "dict", "parsed", "property", "annotations", "filter", "range"}
+_TEMPLATES = {Dataclass: "record", Enumeration: "domain", ParserFunction: "parser"}
 _serial_numbers = count()
 _SHARED_MODULES = {
     "fields": "Validators for DSDL's field types.",
@@ -50,8 +51,11 @@ class _Code(NamedTuple):
 
     def text(self, *, tables: bool = True) -> str:
         """Parsing the tables of a large class domain takes a gigabyte, so they can be left out."""
-        text = render("python/classes.py.j2", definitions=self.definitions, tables=tables)
-        return text + render("python/checks.py.j2", checks=self.checks, tables=tables)
+        parts = []
+        for each in self.definitions:
+            kind = _TEMPLATES[type(each)]
+            parts.append(render(f"python/{kind}.py.j2", **{kind: each}, tables=tables))
+        return "".join(parts) + render("python/checks.py.j2", checks=self.checks, tables=tables)
 
     def tables(self) -> dict[str, Any]:
         listed = (table for check in self.checks for table in check.tables)

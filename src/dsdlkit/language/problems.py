@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -31,8 +31,7 @@ _SPLITTERS: dict[str, msgspec.json.Decoder[Any]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class FieldProblem:
+class FieldProblem(NamedTuple):
     """A problem, with the field value that it lies in. For a missing field, that is the struct."""
 
     problem: Problem
@@ -65,7 +64,7 @@ class FieldProblem:
         for kind in roles.drawn:
             if kind.box is self.slot and kind.is_measurable:
                 item = value_at(sample, self.steps[: len(self.slot.scope.steps)])
-                return replace(self, can_be_measured=_has_mask(kind, item))
+                return self._replace(can_be_measured=_has_mask(kind, item))
         return self
 
     @property

@@ -1,9 +1,8 @@
 """Gives type expressions their meaning: looks names up, binds parameters, checks arguments."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from dsdlkit.errors import LimitError, Safety
 from dsdlkit.findings import Rule
@@ -23,8 +22,7 @@ _OLDER_ARGUMENTS = {
 }
 
 
-@dataclass(frozen=True)
-class _Argument:
+class _Argument(NamedTuple):
     """A value, and where it was written, which is where a wrong one must be corrected."""
 
     value: Any

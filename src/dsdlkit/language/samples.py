@@ -4,11 +4,11 @@ import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsdlkit.errors import DataError, LimitError, UsageError
 from dsdlkit.findings import Rule
@@ -37,8 +37,7 @@ IN_PLACE = ("$local", "local")
 _INFO_KEY = "global-info"
 
 
-@dataclass(frozen=True, slots=True)
-class NamedFile:
+class NamedFile(NamedTuple):
     """A file that a dataset names, not yet read."""
 
     path: Path

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import dotted
@@ -70,8 +70,7 @@ class ListType:
         return f"{self.name}[{self.element}]"
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     name: str
     type: "Type"
     optional: bool
@@ -123,7 +122,7 @@ def with_domain(type_: Type, old: Domain | None, new: Domain) -> Type:
             arguments = dict(each.arguments) | {key: new}
             return replace(each, arguments=tuple(sorted(arguments.items())))
         if each not in done:  # A struct that is used twice stays one class.
-            fields = (replace(field, type=changed(field.type)) for field in each.fields)
+            fields = (field._replace(type=changed(field.type)) for field in each.fields)
             done[each] = replace(each, fields=tuple(fields))
         return done[each]
 
