@@ -227,3 +227,14 @@ def test_a_stale_panoptic_area_is_corrected_and_reported(tmp_path):
     assert "stored areas replaced by the number of pixels: 1, in a" in warnings
     (annotation,) = read_json(tmp_path / "out/annotations/panoptic_val.json")["annotations"]
     assert annotation["segments_info"][0]["area"] == 4
+
+
+def test_a_namesake_that_is_mapped_gets_its_new_name(tmp_path):
+    document = coco_document()
+    document["categories"][1]["name"] = "person"
+    mapping = "--map-classes", write(tmp_path / "map.yaml", "person (18): statue")
+    converted(coco(tmp_path / "in", document), tmp_path / "dsdl", *mapping)
+    for name, options in ("in", mapping), ("dsdl", ()):
+        converted(tmp_path / name, out := tmp_path / f"from-{name}", "--to", "coco", *options)
+        categories = read_json(out / "annotations/instances_val.json")["categories"]
+        assert [each["name"] for each in categories] == ["person", "statue"]

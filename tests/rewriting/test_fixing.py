@@ -1,6 +1,7 @@
 """`fix` repairs what a finding says it can, keeps the meaning, and hides no error."""
 
 import json
+import shutil
 from io import BytesIO
 
 import numpy as np
@@ -18,6 +19,7 @@ from dsdlkit.formats import ReadOptions
 from dsdlkit.maps import voc_palette
 from dsdlkit.text import Speller
 from tests.datasets import HEADER, SQUARE, codes, dataset, findings, grey, photo, write
+from tests.formats import support
 from tests.support import EXAMPLES, run
 
 SEMANTIC = {"image": "Image", "seg": "LabelMap[Dom]"}
@@ -695,3 +697,31 @@ def test_files_whose_names_differ_only_in_their_suffixs_case_stay_apart(tmp_path
     )
     dsdlkit.fix(path, tmp_path / "out")
     assert [each.seg.read().item() for each in dsdlkit.load(tmp_path / "out")] == [1, 2]
+
+
+def test_samples_of_one_name_are_listed_with_their_new_names(tmp_path):
+    city, document = support.cityscapes(tmp_path / "city"), support.coco_document()
+    for top in "gtFine", "leftImg8bit":
+        shutil.copytree(city / top / "val/ulm", city / top / "val/zurich")
+    document["images"][1]["file_name"] = "a.jpg"
+    for root, name in (
+        (city, "ulm_000001_000019_2"),
+        (support.coco(tmp_path / "coco", document), "a_2"),
+    ):
+        (change,) = fixed(root, copy := tmp_path / name).changes
+        assert f"named `{name}`" in change.what
+        assert dsdlkit.load(copy).heads[1].name == name
+        assert fixed(copy, tmp_path / "again", dry_run=True).changes == ()
+
+
+def test_classes_of_one_name_are_listed_unless_the_copy_keeps_it(tmp_path):
+    masks = support.masks(tmp_path / "masks", "1 door\n2 door\n3 wall", [[1, 2, 3]])
+    assert list(map(str, fixed(masks, tmp_path / "a").changes)) == [
+        f"the class `door`: named `door ({n})`, to tell it from the others" for n in (1, 2)
+    ]
+    assert fixed(tmp_path / "a", tmp_path / "again").changes == ()
+    document = support.coco_document()
+    document["categories"][1]["name"] = "person"
+    assert fixed(support.coco(tmp_path / "coco", document), tmp_path / "b").changes == ()
+    written = support.read_json(tmp_path / "b/annotations/instances_val.json")
+    assert [each["name"] for each in written["categories"]] == ["person", "person"]

@@ -18,6 +18,7 @@ from dsdlkit.errors import DataError
 from dsdlkit.maps import encode_map
 from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.annotations import Annotations
+from dsdlkit.model.classes import Category
 from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object
@@ -174,6 +175,8 @@ class Writer(ABC):
     """Whether the format holds only the classes that are scored."""
     keeps_all: ClassVar[bool] = False
     """Whether it also writes what the source holds beyond the model."""
+    keeps_namesakes: ClassVar[bool] = False
+    """Whether it gives classes their `source_name`, which several may share."""
     may_alter: ClassVar[bool] = False
     """Whether `write` may change a sound sample of its own format, so that `fix` must `keep` it."""
     needs_boxes: ClassVar[bool] = False
@@ -255,6 +258,13 @@ class Writer(ABC):
             ("meta", "`meta`", bool(origin.meta)),
         ]
         return [phrase for fact, phrase, is_there in facts if is_there and fact not in kept]
+
+
+def source_name(category: Category) -> str:
+    """The name that a namesake had before it was told apart, unless it has been renamed since."""
+    shared = category.attributes.get("name")
+    is_told_apart = isinstance(shared, str) and category.name.startswith(f"{shared} (".lstrip())
+    return str(shared) if is_told_apart else category.name
 
 
 def note_losses(read: Annotations, objects: Iterable[Object], *kept: str) -> None:

@@ -1,7 +1,7 @@
 """`dsdlkit.fix`: write a repaired copy of a dataset, and list every change."""
 
 import tempfile
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,10 +14,11 @@ from dsdlkit.findings import Finding, Rule
 from dsdlkit.formats.read_faults import ReadFaults
 from dsdlkit.formats.registry import WRITABLE, ReadOptions, format_of
 from dsdlkit.formats.saving import Conversion, Saving
-from dsdlkit.formats.writer import SKIP_INVALID
+from dsdlkit.formats.writer import SKIP_INVALID, source_name
 from dsdlkit.language import Domain
 from dsdlkit.language.roles import Roles
 from dsdlkit.language.spec import StrPath
+from dsdlkit.model.classes import unique_names
 from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.records import Joined, Records
 from dsdlkit.model.sample import Sample
@@ -35,6 +36,7 @@ from dsdlkit.validation.rules.class_usage import looks_zero_based
 from dsdlkit.validation.rules.palettes import TruePalette
 
 _SAMPLES_PER_TASK, _SAMPLES_ON_TRIAL = 16, 256
+_TOLD_APART = "named `{}`, to tell it from the others"
 # A copy would hold one of the two that clash, or nothing, and so hide the error.
 _LOST_IN_A_COPY = {
     each.code for each in (Rule.DUPLICATE_ID, Rule.DUPLICATE_KEY, Rule.LIMIT_EXCEEDED)
@@ -277,13 +279,23 @@ class _Split:
         ]
         untouched = gone.keys() - {None} | (set() if is_own_struct else kept.keys())
         rest, reasons = without(dataset, gone)
-        return _Outcome(
-            rest,
-            [change for n, each in self.changes.items() if n not in untouched for change in each],
-            reasons,
-            [said(each) for found in kept.values() for each in found],
-            lost,
-        )
+        changes = [
+            c for number, each in self.changes.items() if number not in untouched for c in each
+        ]
+        changes += () if is_own_struct else self._namesakes(gone)
+        remaining = [said(each) for found in kept.values() for each in found]
+        return _Outcome(rest, changes, reasons, remaining, lost)
+
+    def _namesakes(self, gone: BySample) -> Iterator[Repair]:
+        """The classes and the samples that the copy tells apart by new names."""
+        for each in () if self.saving.writer.keeps_namesakes else self.source.categories:
+            if (old := source_name(each)) != each.name:
+                yield Repair(f"the class `{old}`", _TOLD_APART.format(each.name), "safe")
+        heads = [head for number, head in enumerate(self.source.heads) if number not in gone]
+        for head, name in zip(heads, unique_names(head.name for head in heads), strict=True):
+            if name != head.name:
+                where = head.image.name if head.image else head.name
+                yield Repair(where, _TOLD_APART.format(name), "safe")
 
 
 def _in_place_of(records: Records, others: Records, numbers: Container[int | None]) -> Records:

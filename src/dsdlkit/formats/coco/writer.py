@@ -18,6 +18,7 @@ from dsdlkit.formats.writer import (
     image_name,
     image_suffix,
     safe_path,
+    source_name,
     write_list,
 )
 from dsdlkit.model.annotations import Annotations
@@ -80,6 +81,7 @@ def _is_coco(dataset: Dataset) -> bool:
 class CocoWriter(Writer):
     prefix: ClassVar[str]
     splits_go = "together"
+    keeps_namesakes = True
 
     @property
     def is_native(self) -> bool:
@@ -149,8 +151,9 @@ class CocoWriter(Writer):
             "isthing": None if is_thing is None else int(is_thing),
             "color": category.color,
         }
+        facts = {key: value for key, value in category.attributes.items() if key != "name"}
         own = {"id": self.category_ids[position]} | _stated(optional)
-        return {"name": category.name} | category.attributes | own
+        return {"name": source_name(category)} | facts | own
 
 
 def with_facts(own: Attributes, each: Object, losses: Counter[str]) -> Attributes:
