@@ -725,3 +725,28 @@ def test_classes_of_one_name_are_listed_unless_the_copy_keeps_it(tmp_path):
     assert fixed(support.coco(tmp_path / "coco", document), tmp_path / "b").changes == ()
     written = support.read_json(tmp_path / "b/annotations/instances_val.json")
     assert [each["name"] for each in written["categories"]] == ["person", "person"]
+
+
+def test_a_panoptic_segments_new_box_and_area_are_listed(tmp_path):
+    root, name = support.coco_panoptic(tmp_path / "in"), "annotations/panoptic_val.json"
+    sound, spoilt = support.read_json(root / name), support.read_json(root / name)
+    first, second, *_ = spoilt["annotations"][0]["segments_info"]
+    first["area"] += 1
+    del second["area"], second["bbox"]
+    support.write(root / name, spoilt)
+    done = fixed(root, tmp_path / "out")
+    assert list(map(str, done.changes)) == [
+        "a, segment 300: the area of its mask, 4, in place of 5",
+        "a, segment 12: the box of its mask, [6, 2, 2, 2]",
+        "a, segment 12: the area of its mask, 4",
+    ]
+    assert support.read_json(tmp_path / "out" / name)["annotations"] == sound["annotations"]
+    assert not done.written.losses
+
+
+def test_the_area_that_a_bare_box_is_given_is_listed(tmp_path):
+    done = fixed(coco(tmp_path / "in", {"segmentation": [], "area": None}), tmp_path / "out")
+    assert list(map(str, done.changes)) == [
+        "a, annotation 1: an area, since its format asks for one"
+    ]
+    assert fixed(tmp_path / "out", tmp_path / "again").changes == ()

@@ -13,6 +13,7 @@ import numpy as np
 
 from dsdlkit.errors import DataError, Safety
 from dsdlkit.maps import (
+    Region,
     check_rle,
     decode_map,
     decode_palette,
@@ -165,18 +166,28 @@ class Mender:
         where = name if each.source_id is None else f"{name}, annotation {each.source_id}"
         is_needed = self.plan.needs_boxes
         measured = self.measured(each, size, where, needs_box=is_needed, needs_area=is_needed)
-        return measured and measured.but(polygon=each.polygon and self.rings(each.polygon, where))
+        if measured is None:
+            return None
+        for fact, value in ("a box", measured.bbox), ("an area", measured.area):
+            if is_needed and value is None:  # With no mask to measure, the writer supplies it.
+                self.may("safe", where, f"{fact}, since its format asks for one")
+        return measured.but(polygon=each.polygon and self.rings(each.polygon, where))
 
     def _segments(self, listed: Sequence[Object], ids: OpenMap | None, name: str) -> list[Object]:
-        drawn = regions(ids.values) if ids and any(each.bbox for each in listed) else {}
-        return [
-            each.but(
-                bbox=self._box(each.bbox, list(drawn[each.id].box), f"{name}, segment {each.id}")
-            )
-            if each.bbox and each.id in drawn
-            else each
-            for each in listed
-        ]
+        is_measured = self.plan.needs_boxes or any(each.bbox for each in listed)
+        drawn = regions(ids.values) if ids and is_measured else {}
+        return [self._segment(e, drawn[e.id], name) if e.id in drawn else e for e in listed]
+
+    def _segment(self, each: Object, drawn: Region, name: str) -> Object:
+        """Its map settles its area exactly, and no score reads the stored one."""
+        where, is_needed = f"{name}, segment {each.id}", self.plan.needs_boxes
+        if each.bbox or is_needed:
+            each = each.but(bbox=self._box(each.bbox, list(drawn.box), where))
+        if is_needed and each.area != drawn.area:
+            before = "" if each.area is None else f", in place of {each.area:,.10g}"
+            self.may("safe", where, f"the area of its mask, {drawn.area:,}{before}")
+            each = each.but(area=drawn.area)
+        return each
 
     def found(self, file: Media) -> Media:
         if file.is_there or not (other := file.respelled()):

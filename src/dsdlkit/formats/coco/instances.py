@@ -163,7 +163,6 @@ def _doubt_brush_masks(document: CocoFile, faults: ReadFaults) -> None:
 class InstancesWriter(CocoWriter):
     tasks = ("instance",)
     forms = ("polygon",)
-    needs_boxes = True
     prefix = INSTANCES
 
     @property

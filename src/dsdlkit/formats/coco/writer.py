@@ -82,6 +82,7 @@ class CocoWriter(Writer):
     prefix: ClassVar[str]
     splits_go = "together"
     keeps_namesakes = True
+    needs_boxes = True
 
     @property
     def is_native(self) -> bool:
