@@ -238,3 +238,14 @@ def test_a_namesake_that_is_mapped_gets_its_new_name(tmp_path):
         converted(tmp_path / name, out := tmp_path / f"from-{name}", "--to", "coco", *options)
         categories = read_json(out / "annotations/instances_val.json")["categories"]
         assert [each["name"] for each in categories] == ["person", "statue"]
+
+
+def test_a_panoptic_annotations_own_keys_stay_with_it(tmp_path):
+    root, name = support.coco_panoptic(tmp_path / "in"), "annotations/panoptic_val.json"
+    document = read_json(root / name)
+    document["images"][0]["by"] = "a camera"
+    document["annotations"][0] |= {"id": 4, "by": "a model"}
+    write(root / name, document)
+    converted(root, tmp_path / "dsdl")
+    assert "warning" not in converted(tmp_path / "dsdl", tmp_path / "out", "--to", "coco-panoptic")
+    assert read_json(tmp_path / "out" / name) == document

@@ -37,6 +37,9 @@ from dsdlkit.model.objects import Object, joined
 from dsdlkit.model.sample import Sample
 from dsdlkit.storage import relative_path
 
+_OWN_KEYS = "panoptic_annotation"
+"""The attribute of an image that holds the other keys of its item of `annotations`."""
+
 
 class _ImageAnnotation(msgspec.Struct):
     image_id: Id
@@ -86,12 +89,11 @@ class SegmentReader:
             read_labels=decode_packed,
             unpack_ids=partial(_with_pixels, set(segments)) if self.needs_pixels else None,
         )
-        listed, attributes = list(segments.values()), joined(facts, image.attributes)
         return image.but(
             labels=png,
             instances=png,
-            segments=listed,
-            attributes=attributes,
+            segments=list(segments.values()),
+            attributes=joined(image.attributes, {_OWN_KEYS: facts} if facts else {}),
             encoding=encoding,
             positions={**image.positions, "labels": at, "instances": at},
             faults=faults.found,
@@ -155,10 +157,12 @@ class PanopticWriter(CocoWriter):
         losses["pixels of background made void"] += found.pixels_labelled(0)
         losses["pixels of void borders made void"] += found.border_pixels(on_void=False)
         note_losses(read, (), "image")
+        facts = read.details.attributes
+        own = facts.pop(_OWN_KEYS) if isinstance(facts.get(_OWN_KEYS), dict) else {}
         image = self.add_image(
             read, stem, named_by_text=self.is_native or self.origin == "cityscapes"
         )
-        return image, [{"file_name": f"{stem}.png", "segments_info": segments}]
+        return image, [own | {"file_name": f"{stem}.png", "segments_info": segments}]
 
     def keep(self, sample: Sample, stem: str) -> WrittenImage:
         image, items = super().keep(sample, stem)
