@@ -8,6 +8,8 @@ from dsdlkit.formats import ReadOptions, open_source
 from dsdlkit.model.annotations import Annotations
 from dsdlkit.model.labels import VOID
 from tests.formats.support import (
+    coco,
+    coco_document,
     coco_panoptic,
     converted,
     dsdl,
@@ -229,3 +231,32 @@ def test_the_semantic_task_does_not_take_polygons_for_attributes(tmp_path):
     converted(coco_panoptic(tmp_path / "in"), tmp_path / "polygons", *options)
     converted(tmp_path / "polygons", tmp_path / "out", "--task", "semantic")
     assert "attributes" not in samples(tmp_path / "out")[0]
+
+
+def test_other_labels_follow_the_classes_into_the_attributes(tmp_path):
+    label = "Label[dom=Dom]"
+    fields = {"image": "Image", "main": label, "tags": f"List[{label}]", "things": "List[Thing]"}
+    more = (
+        "Thing: {$def: struct, $fields: {label: 'Label[dom=Dom]', polygon: Polygon, on_top: Under}}"
+        "\nUnder: {$def: struct, $fields: {of: 'Label[dom=Dom]'}}\n"
+    )
+    thing = {"label": "car", "polygon": [[[1, 1], [5, 1], [5, 5]]], "on_top": {"of": "road"}}
+    row = {"image": "a.jpg", "main": 2, "tags": ["road", "tree", "sky"], "things": [thing]}
+    photo(tmp_path / "in/a.jpg")
+    source = dsdl(tmp_path / "in", fields, [row], ("road", "car", "tree", "sky"), more)
+    mapping = write(tmp_path / "map.yaml", "road: car\ncar: vehicle\ntree: null")
+    warnings = converted(source, tmp_path / "out", "--map-classes", mapping)
+    assert "labels of removed classes left out of attributes: 1" in warnings
+    (sample,) = samples(tmp_path / "out")
+    assert sample["attributes"] == {"main": "vehicle", "tags": ["car", "sky"]}
+    assert sample["instances"][0]["attributes"] == {"on_top": {"of": "car"}}
+
+
+@pytest.mark.parametrize("value", ["person", 1, ["person"]])
+def test_an_attribute_that_is_only_called_label_stays(tmp_path, value):
+    document = coco_document()
+    document["annotations"][0]["label"] = value
+    converted(coco(tmp_path / "in", document), tmp_path / "dsdl")
+    mapping = write(tmp_path / "map.yaml", "person: human")
+    converted(tmp_path / "dsdl", tmp_path / "out", "--map-classes", mapping)
+    assert samples(tmp_path / "out")[0]["instances"][0]["attributes"]["label"] == value

@@ -15,14 +15,18 @@ from typing import Any, BinaryIO, ClassVar, Literal
 import msgspec
 
 from dsdlkit.errors import DataError
+from dsdlkit.language import Slot
+from dsdlkit.language.spec import Role
 from dsdlkit.maps import encode_map
 from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.annotations import Annotations
-from dsdlkit.model.classes import Category
+from dsdlkit.model.classes import Attributes, Category
 from dsdlkit.model.dataset import Dataset
+from dsdlkit.model.labels import LabelTable
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object
 from dsdlkit.model.sample import Sample
+from dsdlkit.model.structs import GONE, Stored
 from dsdlkit.model.tasks import Form, Task
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f:*?"<>|\ud800-\udfff\u2028\u2029]|^[.#\s]|[.\s]$')
@@ -196,6 +200,8 @@ class Writer(ABC):
         read.check_size(photo.photo_size(read.stated_size) if photo else None)
         if self.dataset.task == "semantic" and read.maps:
             read.details.segments, read.details.parts = [], []
+        if sample.stored and sample.stored.relabel:
+            _rename_labels_in_attributes(read, sample.stored, sample.stored.relabel)
         result = self.write(read, stem)
         return +read.losses, result
 
@@ -258,6 +264,34 @@ class Writer(ABC):
             ("meta", "`meta`", bool(origin.meta)),
         ]
         return [phrase for fact, phrase, is_there in facts if is_there and fact not in kept]
+
+
+def _rename_labels_in_attributes(read: Annotations, stored: Stored, table: LabelTable) -> None:
+    """An author's other `Label` fields are attributes by now, with the names of the old classes."""
+    roles = stored.reader.roles
+    of_objects = [kind.label for kind in roles.objects]  # An attribute may only share their key.
+    if (domain := roles.domain) is None:
+        return
+
+    def change(slot: Slot, value: Any) -> Any:
+        is_name = slot.kind == Role.LABEL and slot not in of_objects and isinstance(value, str)
+        if not (is_name and (old := domain.index_of(value))):
+            return value
+        if (new := table.of_object(old)) > 0:
+            return read.classes.categories[new - 1].label or read.classes[new - 1]
+        read.losses["labels of removed classes left out of attributes"] += 1
+        return GONE if slot.key is None else None
+
+    def renamed(attributes: Attributes, scopes: Iterable[Slot]) -> Attributes:
+        versions = (replace(stored, value=attributes).changed(s, (domain,), change) for s in scopes)
+        return attributes | {k: v for e in versions for k, v in e.items() if v != attributes[k]}
+
+    read.details.attributes = renamed(read.details.attributes, [roles.root])
+    scopes = [label.scope for label in of_objects]
+    read.objects = [
+        each.but(attributes=renamed(each.attributes, scopes)) if each.attributes else each
+        for each in read.objects
+    ]
 
 
 def source_name(category: Category) -> str:
