@@ -115,3 +115,12 @@ def test_benchmark_keeps_whole_names_and_makes_zero_void(tmp_path):
     assert names_of(out) == {"a": [["void", "wall", "building, edifice"]]}
     assert open_source(out).classes.protocol == "ade150"
     assert samples(out)[0]["attributes"] == {"scene": "airport_terminal"}
+
+
+def test_scene_parsing_says_which_photos_have_no_map(tmp_path):
+    root = tmp_path / "in"
+    write(root / "objectInfo150.txt", "Idx\tName\n1\twall\n2\tsky\n")
+    save(root / "annotations/validation/a.png", [[1, 2]])
+    for name in "ab":
+        photo(root / f"images/validation/{name}.jpg", 1, 2)
+    assert "left out 1 image with no map: b" in converted(root, tmp_path / "out")

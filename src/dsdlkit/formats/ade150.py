@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dsdlkit.errors import DataError
-from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, find_root
+from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder, choose_split, find_root, left_out
 from dsdlkit.formats.masks.class_list import read_class_list
 from dsdlkit.formats.registry import ReadOptions, Request
 from dsdlkit.model.classes import Classes
@@ -33,9 +33,8 @@ def read(request: Request) -> Dataset:
     if not maps:
         raise DataError("no PNG map is in here", file=root.path / "annotations" / split)
     photos = root.by_stem(f"images/{split}", IMAGE_SUFFIXES, request.faults)
-    root.report_unpaired(
-        (photos[name] for name in photos if name not in maps), "map", request.faults
-    )
+    bare = [name for name in photos if name not in maps]
+    root.report_unpaired((photos[name] for name in bare), "map", request.faults)
     files = [root.media(_CLASS_LIST)]
     categories = files[0].decode(read_class_list).numbered_from(1).classes()
     classes = Classes.converted(categories, background=False, protocol="ade150")
@@ -52,8 +51,13 @@ def read(request: Request) -> Dataset:
             name, photo, root.media(maps[name]), image_id=name, attributes=facts, encoding=encoding
         )
 
-    inputs = (root.path / "annotations",)
-    origin = Origin(location=str(root.path), split=split, inputs=inputs, files=tuple(files))
+    origin = Origin(
+        location=str(root.path),
+        split=split,
+        notes=left_out(bare, "image", "with no map"),
+        inputs=(root.path / "annotations",),
+        files=tuple(files),
+    )
     return Dataset(classes, Listed(list(map(sample, maps))), task, "map", origin)
 
 
