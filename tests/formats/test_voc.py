@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import dsdlkit
 from dsdlkit.formats import ReadOptions, open_source
 from dsdlkit.formats.xml import parse_elements
 from tests.formats import support
@@ -154,3 +155,12 @@ def test_a_colour_of_two_classes_is_not_read_as_vocs_own(tmp_path):
     write(root / "labelmap.txt", "apple:128,0,0::\nbackground:0,0,0::\nzebra:128,0,0::\n")
     support.save(root / "SegmentationClass/day 1/a.b.png", [[(0, 0, 0), *[(128, 0, 0)] * 3]])
     assert "its own colour" in refused(root, tmp_path / "out", "--task", "semantic", status=1)
+
+
+def test_sets_that_were_remapped_alike_and_merged_have_the_new_names_in_their_xml(tmp_path):
+    part = open_source(support.voc(tmp_path / "in"), task="semantic", split="val")
+    part = part.remap({"person": "human"})
+    dsdlkit.merge([part, part]).save(tmp_path / "out", "voc", workers=1)
+    document = parse_elements((tmp_path / "out/Annotations/a.xml").read_bytes())
+    names = [each.text for each in document.find_all("object", "name")]
+    assert names == ["human", "dog", "car", "human"]

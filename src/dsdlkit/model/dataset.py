@@ -399,6 +399,7 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
         ),
         inputs=sum((each.inputs for each in origins), ()),
         files=sum((each.files for each in origins), ()),
+        renamed=shared("renamed") or {},
     )
     left_out = [f"{phrase} of the later datasets" for phrase, is_lost in lost.items() if is_lost]
     if left_out:
