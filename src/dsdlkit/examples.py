@@ -9,6 +9,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+import numpy as np
 import yaml
 
 from dsdlkit.errors import UsageError
@@ -20,6 +21,7 @@ from dsdlkit.language.spec import Role, Spec
 from dsdlkit.language.templates import is_panoptic
 from dsdlkit.language.translation import translate
 from dsdlkit.language.types import FieldType, Slot, StructType, Type, with_domain
+from dsdlkit.maps import encode_rle
 from dsdlkit.model.classes import Category, Classes
 from dsdlkit_generator.library import DOMAIN_PARAMETER
 from dsdlkit_generator.model import Node
@@ -106,9 +108,6 @@ class _Maker:
         return str(best.label)
 
     def _rle(self, slot: Slot) -> dict[str, Any]:
-        import numpy as np
-
-        from dsdlkit.maps import encode_rle
 
         shape = slot.by_key["size"].type
         mask = np.zeros(shape.spec.field_types[shape.name].examples[0], bool)

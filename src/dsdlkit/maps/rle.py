@@ -73,6 +73,13 @@ def unpack_rles(rles: Iterable[Mapping[str, Any]]) -> list[Spans]:
     return masks
 
 
+def with_whole_size(rle: Any) -> Any:
+    """For an RLE from DSDL, which takes 7.0 for an integer."""
+    if not isinstance(size := isinstance(rle, dict) and rle.get("size"), list | tuple):
+        return rle
+    return rle | {"size": [int(n) if isinstance(n, float) and n % 1 == 0 else n for n in size]}
+
+
 def unpacked(rle: Mapping[str, Any]) -> Spans:
     """For one that was probably checked before, which spares looking the limits up."""
     try:

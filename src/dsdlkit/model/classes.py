@@ -214,20 +214,20 @@ class Classes(tuple[str, ...]):
 
     def label_of(self, name: str) -> int:
         """The label of a class's name or full name, or of `background`."""
-        if name not in self._labels_by_name:
+        if name not in self.labels_by_name:
             raise UsageError(f"there is no class `{name}`", hint=suggest(name, self))
-        return self._labels_by_name[name]
+        return self.labels_by_name[name]
 
     def labels_named(self, names: Collection[str]) -> set[int]:
         """Commas separate names too, unless they are part of one, as in ADE20K."""
         return {
             self.label_of(part)
             for name in ([names] if isinstance(names, str) else names)
-            for part in ([name] if name in self._labels_by_name else name.split(","))
+            for part in ([name] if name in self.labels_by_name else name.split(","))
         }
 
     @cached_property
-    def _labels_by_name(self) -> dict[str, int]:
+    def labels_by_name(self) -> dict[str, int]:
         full = {c.label: label for label, c in enumerate(self.categories, start=1) if c.label}
         return (
             {"background": BACKGROUND}

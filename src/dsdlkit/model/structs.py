@@ -20,6 +20,7 @@ from dsdlkit.language.types import ListType, StructType, Type, with_domain
 from dsdlkit.maps import encode_rles
 from dsdlkit.maps.arrays import Integers, Size
 from dsdlkit.maps.decode import decode_strided
+from dsdlkit.maps.rle import with_whole_size
 from dsdlkit.model.classes import Attributes, Classes
 from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, LabelTable
 from dsdlkit.model.maps import Maps
@@ -208,25 +209,11 @@ def _objects(kind: ObjectFields, sample: Any) -> Iterator[Object]:
             corners = [x, y, width - x, height - y] if by_corners else [x, y, width, height]
         if scope.parent and (rest := _rest(item, scope, kind.slots, {})):
             facts["attributes"] = carried(joined(rest, facts.get("attributes", {})))
-        found = Object(
-            label, rle, polygon=rings if rings or rle is None else None, bbox=corners, **facts
-        )
-        yield _with_whole_sizes(found.with_plain_rles()) if rle or found.hidden_rle else found
-
-
-def _with_whole_sizes(each: Object) -> Object:
-    """DSDL takes 7.0 for an integer."""
-
-    def whole(rle: Any) -> Any:
-        is_sized = rle and isinstance(rle.get("size"), list | tuple)
-        return (
-            rle
-            | {"size": [int(n) if isinstance(n, float) and n % 1 == 0 else n for n in rle["size"]]}
-            if is_sized
-            else rle
-        )
-
-    return each.but(mask=whole(each.mask), hidden_rle=whole(each.hidden_rle))
+        if "hidden_rle" in facts:
+            facts["hidden_rle"] = with_whole_size(facts["hidden_rle"])
+        polygon = rings if rings or rle is None else None
+        found = Object(label, rle and with_whole_size(rle), polygon=polygon, bbox=corners, **facts)
+        yield found.with_plain_rles() if rle or found.hidden_rle else found
 
 
 def _outline(item: Attributes) -> Outline:

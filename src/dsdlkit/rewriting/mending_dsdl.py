@@ -15,11 +15,13 @@ from dsdlkit.language import Domain, Samples, Slot
 from dsdlkit.language.domains import domain_name, dotted_classes
 from dsdlkit.language.expressions import parse_type
 from dsdlkit.language.faults import Steps, dotted
+from dsdlkit.language.problems import rings_of
 from dsdlkit.language.resolver import respelled
 from dsdlkit.language.roles import ObjectFields, Roles
 from dsdlkit.language.spec import Role
 from dsdlkit.maps import check_rle, encode_map
 from dsdlkit.maps.arrays import Size
+from dsdlkit.maps.rle import with_whole_size
 from dsdlkit.model.classes import Attributes, Classes
 from dsdlkit.model.labels import Encoding
 from dsdlkit.model.media import Media
@@ -27,9 +29,8 @@ from dsdlkit.model.objects import Object
 from dsdlkit.model.records import Records
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.structs import Stored, Struct, StructReader, is_locator
-from dsdlkit.rewriting.mending import Mender, OpenMap, Ring
+from dsdlkit.rewriting.mending import Mender, OpenMap
 from dsdlkit.storage import relative_path
-from dsdlkit.validation.rules.photos import with_whole_size
 
 _Number = int | float
 _Point = tuple[_Number, _Number]
@@ -245,7 +246,7 @@ class ValueMender:
             return next(iter(cells(slot)), _Cell({}, None, ()))
 
         drawn = [*cells(kind.polygon), *cells(kind.polygons and kind.polygons.children[0])]
-        polygons = [_rings_of(cell.value or []) for cell in drawn]
+        polygons = [rings_of(cell.value or []) for cell in drawn]
         box, area, rle = only(kind.box), only(kind.facts.get("area")), only(kind.rle).value
         is_by_corners = bool(kind.box and kind.box.argument("mode") == "xyxy")
         stated = None if box.value is None else _as(box.value, list[_Number]) or []
@@ -276,7 +277,7 @@ class ValueMender:
                 area.put(new.area)
 
     def _polygon(self, cell: _Cell) -> None:
-        if (rings := _rings_of(cell.value)) is None:
+        if (rings := rings_of(cell.value)) is None:
             return
         where, is_paired = self._where(cell), _as_points(cell.value) is not None
         if not is_paired:
@@ -302,15 +303,6 @@ def _as(value: Any, type_: Any) -> Any:
 def _as_points(polygon: Any) -> list[list[_Point]] | None:
     rings: list[list[_Point]] | None = _as(polygon, list[list[_Point]])
     return _as([polygon], list[list[_Point]]) if rings is None else rings
-
-
-def _rings_of(polygon: Any) -> list[Ring] | None:
-    """Also of one that is written as COCO writes it."""
-    if (rings := _as_points(polygon)) is not None:
-        return [list(chain.from_iterable(ring)) for ring in rings]
-    flat = _as(polygon, list[list[_Number]]) or _as([polygon], list[list[_Number]])
-    is_flat = flat and len(flat[0]) >= 6 and not any(len(ring) % 2 for ring in flat)
-    return flat if is_flat else None
 
 
 def in_todays_spelling(struct: Struct, mender: Mender) -> Struct:

@@ -10,7 +10,7 @@ from dsdlkit.errors import DataError, UsageError
 from dsdlkit.formats import cityscapes
 from dsdlkit.formats.coco.writer import category_ids
 from dsdlkit.formats.yolo.rows import labels_of
-from dsdlkit.model.classes import Category
+from dsdlkit.model.classes import Category, Classes
 from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, LabelTable
 from dsdlkit.text import listing, suggest
@@ -80,7 +80,7 @@ class Convention:
         is_free = void not in labels or (self._kind == "index" and not self.offset)
         if void is not None and self.listed is None and is_free:
             labels[void] = VOID
-        named = {"void": VOID} | _labels_by_name(truth.categories) if self.values else {}
+        named = {"void": VOID} | truth.classes.labels_by_name if self.values else {}
         for value, name in self.values.items():
             if name not in named:
                 raise UsageError(f"there is no class `{name}`", hint=suggest(name, named))
@@ -122,9 +122,9 @@ class Convention:
             case "index":
                 return indices
             case "train":
-                return by_name(dict(enumerate(_TRAIN_CLASSES)), truth.categories)
+                return by_name(dict(enumerate(_TRAIN_CLASSES)), truth.classes)
             case "listed":
-                return by_name(self.listed or {}, truth.categories)
+                return by_name(self.listed or {}, truth.classes)
             case "scored":
                 return dict(
                     enumerate(truth.classes.scored(things_only=truth.task == "instance"), 1)
@@ -136,24 +136,18 @@ class Convention:
         is_foreign = self.format not in (truth.origin.format, truth.origin.converted_from)
         if is_foreign and self.format in ("cityscapes", "voc"):
             standard = import_module(f"dsdlkit.formats.{self.format}").CLASSES  # Slow to import.
-            return by_name({c.id: c for c in standard if c.id is not None}, truth.categories)
+            return by_name({c.id: c for c in standard if c.id is not None}, truth.classes)
         own = truth.classes.labels_by_id
         if self.format in ("coco", "coco-panoptic"):  # With the ids that an export makes up.
             return dict(zip(category_ids(truth), indices, strict=True)) | own
         return own or indices
 
 
-def by_name(theirs: Mapping[int, Category], ours: Sequence[Category]) -> dict[int, int]:
+def by_name(theirs: Mapping[int, Category], ours: Classes) -> dict[int, int]:
     """Our label for each of their numbers whose class we know, or need not know to score it."""
-    known, labels = _labels_by_name(ours), {}
+    known, labels = ours.labels_by_name, {}
     for number, category in theirs.items():
         label = known.get(category.name, known.get(category.label or category.name))
         if label is not None or not category.scored:
             labels[number] = label or 0
     return labels
-
-
-def _labels_by_name(classes: Sequence[Category]) -> dict[str, int]:
-    numbered = list(enumerate(classes, start=1))
-    known = {"background": 0} | {c.label: label for label, c in numbered if c.label}
-    return known | {c.name: label for label, c in numbered}

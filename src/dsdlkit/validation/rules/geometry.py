@@ -13,11 +13,13 @@ from dsdlkit.language.roles import ObjectFields
 from dsdlkit.language.spec import Role
 from dsdlkit.language.types import Slot
 from dsdlkit.limits import COORDINATE
+from dsdlkit.maps import check_rles
 from dsdlkit.maps.compiled import kernel
+from dsdlkit.maps.rle import with_whole_size
 from dsdlkit.model.labels import Flags
 from dsdlkit.validation.batches import Batch, FieldColumn, Indices, lengths, rows_with
 from dsdlkit.validation.rules.fields import shown
-from dsdlkit.validation.rules.photos import ImageSizes, size_text, with_whole_size
+from dsdlkit.validation.rules.photos import ImageSizes, size_text
 from dsdlkit_generated.support import as_rings
 
 Coordinates = NDArray[np.float64]
@@ -178,7 +180,6 @@ def _span(corners: Coordinates) -> str:
 
 
 def _check_rles(batch: Batch, column: FieldColumn, sizes: ImageSizes) -> None:
-    from dsdlkit.maps import check_rles
 
     # What the schema has blanked is reported already.
     masks = {

@@ -11,14 +11,16 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from dsdlkit.errors import DataError
+from dsdlkit.maps import Photo, jpeg, read_photo
+from dsdlkit.maps.orientation import turn
 from dsdlkit.model.labels import Flags
 from dsdlkit.validation.batches import Indices
 
 if TYPE_CHECKING:
-    from dsdlkit.maps import Photo
     from dsdlkit.model.media import Media
 
 SIDE = 16
@@ -35,7 +37,7 @@ _AT_ONCE = 1 << 14
 
 
 class Inspected(NamedTuple):
-    photo: "Photo"
+    photo: Photo
     checksum: int
     make: int
     """Equal for files of one size that one encoder wrote, such as the frames of a video."""
@@ -45,8 +47,6 @@ class Inspected(NamedTuple):
 
 def inspect(media: "Media") -> Inspected:
     """Check that a photo is whole, and note what tells it from others."""
-    from dsdlkit.maps import Photo, jpeg, read_photo
-    from dsdlkit.maps.orientation import turn
 
     if media.is_array:
         photo = Photo((pixels := media.photo()).shape[:2])
@@ -84,7 +84,6 @@ def greys_of(photos: Sequence["Media"]) -> Greys:
 
 def _checksum(data: bytes) -> int:
     """In halves, since 32 bits would confuse some of many uncompressed tiles of one size."""
-    from isal.isal_zlib import crc32
 
     view, half = memoryview(data), len(data) // 2
     return hash((len(data), crc32(view[:half]), crc32(view[half:]))) or 1
@@ -169,8 +168,8 @@ def _neighbours(
     ours: NDArray[np.uint64], theirs: NDArray[np.uint64]
 ) -> Iterator[tuple[Indices, Indices]]:
     """Pairs whose hashes differ little. Read from some bit on, two such sort side by side."""
-    for turn in map(np.uint64, range(1, 64, 4)) if len(ours) and len(theirs) else ():
-        left, right = (each << turn | each >> np.uint64(64) - turn for each in (ours, theirs))
+    for shift in map(np.uint64, range(1, 64, 4)) if len(ours) and len(theirs) else ():
+        left, right = (each << shift | each >> np.uint64(64) - shift for each in (ours, theirs))
         order = right.argsort(kind="stable")
         places = right[order].searchsorted(left)
         for start, step in product(range(0, len(ours), _AT_ONCE), range(-2, 3)):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from dsdlkit.errors import Safety
 from dsdlkit.findings import Rule
 from dsdlkit.language.faults import Fault, Place, about
+from dsdlkit.maps import voc_palette
 from dsdlkit.maps.arrays import Integers
 from dsdlkit.model.labels import BYTE_MAX
 from dsdlkit.text import plural
@@ -135,7 +136,6 @@ class TruePalette(NamedTuple):
     @classmethod
     def among(cls, palettes: Counter[Palette]) -> "TruePalette":
         """VOC's is never an accident. Any other is sure only if most maps have it."""
-        from dsdlkit.maps import voc_palette
 
         voc, unpadded = packed_palette(voc_palette().tobytes()), Counter[Palette]()
         for colours, maps in palettes.items():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +11,12 @@ from dsdlkit.findings import Rule
 from dsdlkit.language.faults import Steps
 from dsdlkit.language.spec import Role
 from dsdlkit.language.types import Slot
+from dsdlkit.maps import Photo, check_rle, read_photo
+from dsdlkit.maps.orientation import UPRIGHT
+from dsdlkit.maps.rle import with_whole_size
 from dsdlkit.validation.batches import Batch, FieldColumn, rows_with
 from dsdlkit.validation.rules.likeness import Inspected, inspect
 from dsdlkit.validation.rules.repeats import Listing
-
-if TYPE_CHECKING:
-    from dsdlkit.maps import Photo
-
-_UPRIGHT = 1
 
 Sizes = NDArray[np.float64]
 """A height and a width for each value, NaN where they are not known."""
@@ -126,14 +123,14 @@ def _read_photos(batch: Batch, column: FieldColumn, found: Sizes) -> dict[int, I
     for ((_, index),) in batch.ahead([(column, index)] for index in range(len(column))):
         if result := batch.read((column, index), inspect):
             photos[index], photo = result, result.photo
-            is_upright = photo.orientation == _UPRIGHT
+            is_upright = photo.orientation == UPRIGHT
             found[rows[index]] = (
                 photo.stored if is_upright else _turned(batch, column, index, photo)
             )
     return photos
 
 
-def _turned(batch: Batch, images: FieldColumn, index: int, photo: "Photo") -> tuple[int, int]:
+def _turned(batch: Batch, images: FieldColumn, index: int, photo: Photo) -> tuple[int, int]:
     """The size of a photo that EXIF turns. Loaders differ on these, so each is reported."""
     is_ambiguous = photo.size() != photo.stored
     annotated = next(_annotated_sizes(batch, images, index), None) if is_ambiguous else None
@@ -158,7 +155,6 @@ def _turned(batch: Batch, images: FieldColumn, index: int, photo: "Photo") -> tu
 
 def _annotated_sizes(batch: Batch, images: FieldColumn, index: int) -> Iterator[tuple[int, int]]:
     """The sizes of one image's maps, then of its `ImageShape`, then of its RLEs."""
-    from dsdlkit.maps import check_rle, read_photo
 
     def rows_of(column: FieldColumn) -> list[int]:
         if batch.roles.image_of(column.slot) is not images.slot:
@@ -177,10 +173,3 @@ def _annotated_sizes(batch: Batch, images: FieldColumn, index: int) -> Iterator[
             with suppress(DataError):
                 height, width = check_rle(with_whole_size(masks.values[row]))["size"]
                 yield height, width
-
-
-def with_whole_size(rle: Any) -> Any:
-    """DSDL takes 7.0 for an integer."""
-    if not isinstance(size := isinstance(rle, dict) and rle.get("size"), list | tuple):
-        return rle
-    return rle | {"size": [int(n) if isinstance(n, float) and n % 1 == 0 else n for n in size]}
