@@ -18,6 +18,7 @@ from dsdlkit_generated.support import (
     is_list,
     is_mapping,
     is_null,
+    is_number,
     optional,
     other_keys,
     plain,
@@ -228,6 +229,11 @@ def check_settings_void(value: Any, path: Path = ()) -> Problems:
     if not is_any(value, is_integer, is_null):
         yield unexpected(path, "wrong-type", "an integer or null", value)
         return
+    if is_number(value):
+        if value < -999999999999999:
+            yield unexpected(path, "out-of-range", "at least -999999999999999", value)
+        if value > 999999999999999:
+            yield unexpected(path, "out-of-range", "at most 999999999999999", value)
 
 
 def check_settings_source_attributes(value: Any, path: Path = ()) -> Problems:

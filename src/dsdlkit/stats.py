@@ -160,6 +160,8 @@ def count_sample(read: Annotations) -> Statistics:
         classes[label].crowd_pixels = _covered(rles)
     if read.maps:
         objects += _count_maps(read, read.maps.table(), counts, classes)
+    elif not read.is_labelled:
+        counts.void_pixels = counts.pixels
     else:  # A class has the pixels under its objects, and crowds are what is void.
         for label, rles in singles.items():
             classes[label].pixels = _covered(rles)

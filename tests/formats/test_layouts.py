@@ -284,3 +284,42 @@ def test_an_unlabelled_test_of_any_spelling_is_not_dealt_out(tmp_path):
     warnings = converted(root, tmp_path / "out", "--split-into", "all=1")
     assert "left out the split `Test`: it has no labels" in warnings
     assert names_of(tmp_path / "out").keys() == {"train", "latest"}
+
+
+@pytest.mark.parametrize("format", ["coco", "cvat"])
+def test_a_test_with_no_annotation_is_not_dealt_out_in_any_format(tmp_path, format):
+    root, size = tmp_path / "in", {"height": support.HEIGHT, "width": support.WIDTH}
+    shape = '<polygon label="cat" points="1,1;4,1;4,4"/>'
+    drawn = {"id": 1, "image_id": 1, "category_id": 1, "segmentation": [[1, 1, 4, 1, 4, 4]]}
+    images = []
+    for split in "train", "val", "test":
+        photo(root / f"images/{split}/{split}.jpg")
+        where = f'name="{split}.jpg" subset="{split}" height="6" width="8"'
+        images.append(f"<image {where}>{shape * (split == 'train')}</image>")
+        document = {
+            "images": [{"id": 1, "file_name": f"{split}.jpg", **size}],
+            "categories": [{"id": 1, "name": "cat"}],
+            "annotations": [drawn] * (split == "train"),
+        }
+        write(root / f"annotations/instances_{split}.json", document)
+    write(root / "annotations.xml", f"<annotations>{''.join(images)}</annotations>")
+    options = "--from", format, "--split-into", "all=1", "--to", "coco"
+    assert "left out the split `test`: it has no labels" in converted(
+        root, tmp_path / "out", *options
+    )
+    assert names_of(tmp_path / "out").keys() == {"train", "val"}
+
+
+@pytest.mark.parametrize("command", [["fix"], ["convert", "--to", "coco"]], ids=str)
+@pytest.mark.parametrize("folder", ["", "day 1/"])
+def test_two_coco_images_of_one_photo_are_both_written(tmp_path, folder, command):
+    root, document = tmp_path / "in", support.coco_document()
+    for image in document["images"]:
+        image["file_name"] = f"{folder}a.jpg"
+    photo(root / f"val/{folder}a.jpg")
+    write(root / "annotations/instances_val.json", document)
+    outcome = run(command[0], root, tmp_path / "out", *command[1:])
+    assert outcome.status == 0, outcome.err
+    written = support.read_json(tmp_path / "out/annotations/instances_val.json")["images"]
+    assert [each["file_name"] for each in written[:2]] == [f"{folder}a.jpg", f"{folder}a_2.jpg"]
+    assert all((tmp_path / "out/val" / each["file_name"]).is_file() for each in written)

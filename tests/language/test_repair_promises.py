@@ -55,6 +55,11 @@ def test_a_box_needs_a_mask_to_measure(tmp_path, polygon, promise):
     check_promise(tmp_path, THING, {"polygon": polygon, "bbox": SHORT_BOX}, promise)
 
 
+@pytest.mark.parametrize(("polygon", "promise"), [(SQUARE, "safe"), (None, None), ([], None)])
+def test_a_reversed_box_needs_one_too(tmp_path, polygon, promise):
+    check_promise(tmp_path, THING, {"polygon": polygon, "bbox": [5, 5, -4, -4]}, promise)
+
+
 @pytest.mark.parametrize(
     ("type_", "mask", "promise"),
     [

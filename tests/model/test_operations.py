@@ -296,3 +296,30 @@ def test_a_protocol_outlasts_a_new_name_but_not_the_joining_of_classes():
     assert source.remap({"car": "auto", "bus": None}).classes.protocol == "voc"
     joined = source.remap({"bus": "car"})
     assert joined.classes.protocol is None and "`voc`" in joined.origin.notes[-1]
+
+
+@pytest.mark.parametrize("void", [10**20, -(10**20), 1.5, float("nan"), "x"], ids=str)
+def test_a_void_that_is_no_usable_number_is_refused(void):
+    with pytest.raises(UsageError, match="void is `none` or a whole number"):
+        Dataset.from_samples(NAMES, [], void=void)
+    with pytest.raises(UsageError, match="void is `none` or a whole number"):
+        dsdlkit.load(EXAMPLES / "semantic", void=void)
+
+
+def test_such_a_void_in_a_file_is_a_finding(tmp_path):
+    fields, settings = {"labels": "LabelMap[dom=Dom]"}, {"void": 10**17}
+    report = dsdlkit.validate(dataset(tmp_path, fields, [{"labels": [[1]]}], settings=settings))
+    errors = [(each.code, each.pointer) for each in report.findings if each.severity == "error"]
+    assert errors == [("out-of-range", "/meta/dsdlkit/void")]
+
+
+@pytest.mark.parametrize("shares", [(np.inf, -np.inf), (1e308, 1e308), (np.nan, 1), (2, -1), ()])
+def test_shares_that_are_no_parts_of_one_are_refused(shares):
+    with pytest.raises(UsageError, match="must add up to 1"):
+        built([[1]]).split(dict(zip("ab", shares, strict=False)))
+
+
+def test_a_renamed_class_forgets_the_name_that_it_shared():
+    namesake = dsdlkit.Category("car (2)", attributes={"name": "car", "wheels": 4})
+    renamed = built([[1]], classes=[namesake]).remap({"car (2)": "van"})
+    assert renamed.categories[0].attributes == {"wheels": 4}

@@ -85,3 +85,11 @@ def test_maps_that_would_be_miscounted_are_refused(tmp_path, rows, message):
     outcome = run("stats", path)
     assert (outcome.status, outcome.out) == (1, "")
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("field", ["LabelMap[dom=Dom]", "List[LabelMap[dom=Dom]]"])
+def test_a_photo_that_nobody_labelled_is_void_and_one_with_no_objects_background(tmp_path, field):
+    fields, files = {"image": "Image", "masks?": field}, {"a.png": photo(2, 3)}
+    found = count(dataset(tmp_path, fields, [{"image": "a.png"}], files=files))
+    expected = (0, 6) if field.startswith("List") else (6, 0)
+    assert (found.void_pixels, found.background_pixels) == expected

@@ -12,7 +12,7 @@ import numpy as np
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.formats import drawings
-from dsdlkit.formats.folders import Folder, Photos, choose_split, find_folder
+from dsdlkit.formats.folders import Folder, Photos, choose_split, find_folder, is_test
 from dsdlkit.formats.parsing import as_list, shows
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import ReadOptions, Request
@@ -102,6 +102,7 @@ def read(request: Request) -> Dataset:
         location=str(request.path),
         split=split,
         has_instances=True,
+        is_unlabelled=is_test(split) and not any(image.children for _, image in images),
         uncarried=("CVAT's record of its tasks and their people",) * bool(export.labels),
         inputs=tuple(export.root.path / file.path for file in export.files),
         files=tuple(export.files) * request.path.is_dir(),

@@ -3,6 +3,7 @@
 import pickle
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
@@ -34,6 +35,7 @@ VoidOption = int | Literal["none"] | None
 PROTOCOLS_WITHOUT_BACKGROUND = ("cityscapes", "ade150")
 LABELME_IGNORE = "__ignore__"
 """It stands for -1, so it takes no place in a list."""
+_VOID_DIGITS = 15
 _NO_CLASS = {
     **dict.fromkeys(("background", "bg", "背景"), BACKGROUND),
     **dict.fromkeys(("void", "ignore", "ignored", "unlabeled", "unlabelled", "忽略"), VOID),
@@ -90,7 +92,7 @@ class Classes(tuple[str, ...]):
         self = super().__new__(cls, [category.name for category in categories])
         customary = spec.default_void(len(self))
         self.categories, self.protocol, self.zero, self.spec = categories, protocol, zero, spec
-        self.void = customary if void is None else None if void == "none" else int(void)
+        self.void = customary if void is None else None if void == "none" else _as_void(void)
         self.assumes_void = void is None and customary is not None
         self.background = background and self.void != BACKGROUND
         return self
@@ -318,6 +320,15 @@ class Classes(tuple[str, ...]):
         return union, list(map(relabelling, labels))
 
 
+def _as_void(given: Any) -> int:
+    with suppress(TypeError):
+        if abs(given) < 10**_VOID_DIGITS and given % 1 == 0:
+            return int(given)
+    raise UsageError(
+        f"void is `none` or a whole number of up to {_VOID_DIGITS} digits, not {given!r}"
+    )
+
+
 @lru_cache(maxsize=8)
 def _unpickled(arguments: bytes) -> Classes:
     return Classes(**pickle.loads(arguments))
@@ -450,14 +461,17 @@ def _merged(name: str, sources: list[Category], shared: Mapping[str, int]) -> Ca
     thing = next((kind for kind in (True, None) if kind in kinds), False)
     facts = replace(sources[0], placeholder=False) if len(sources) == 1 else _shared(new, sources)
     thing = thing if new.thing is None else new.thing
-    return replace(facts, name=new.name, label=new.label, thing=thing, scored=scored)
+    # A name that it shared with another class in its source is no longer its own.
+    kept = {key: value for key, value in facts.attributes.items() if key != "name"}
+    return replace(
+        facts, name=new.name, label=new.label, thing=thing, scored=scored, attributes=kept
+    )
 
 
 def _shared(new: Category, sources: list[Category]) -> Category:
     """With the supercategory and the attributes on which all agree."""
     parents, first = {each.supercategory for each in sources}, (sources or [new])[0].attributes
     agreed = {k: v for k, v in first.items() if all(e.attributes.get(k) == v for e in sources)}
-    agreed.pop("name", None)
     return replace(
         new, supercategory=parents.pop() if len(parents) == 1 else None, attributes=agreed
     )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import chain, islice, tee
-from math import fsum, inf, isclose
+from math import inf, isclose
 from operator import index as as_index
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, overload
@@ -308,7 +308,9 @@ class Dataset(Sequence[Any]):
 
         The result depends on the seed and the photos alone: not on their order, nor on the machine.
         """
-        if not isclose(fsum(shares.values()), 1) or min(shares.values()) < 0:
+        if not (
+            all(0 <= each <= 1 for each in shares.values()) and isclose(sum(shares.values()), 1)
+        ):
             raise UsageError(f"the shares must add up to 1, with none below 0: {dict(shares)}")
         dealt = cache(partial(_dealt, self.records, dict(shares), seed, Workers.of(workers)))
 

@@ -305,7 +305,12 @@ def _parse(
     # A file that the user named may be a link to anywhere.
     files = (file,) if request.path.is_dir() else ()
     origin = Origin(
-        location=file.name, split=split, attributes=attributes, has_instances=True, files=files
+        location=file.name,
+        split=split,
+        attributes=attributes,
+        has_instances=True,
+        is_unlabelled=is_test(split) and not annotations,
+        files=files,
     )
     return CocoFile(file, root, images, is_lvis, classes, annotations, origin)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
-from posixpath import splitext
+from posixpath import basename, dirname, join, splitext
 from typing import Any, ClassVar
 
 import msgspec
@@ -112,7 +112,9 @@ class CocoWriter(Writer):
     def _file_name(self, sample: Sample, stem: str, stated: object) -> str:
         if not isinstance(stated, str):
             return image_name(sample, stem)
-        return splitext(safe_path(stated))[0] + image_suffix(sample)
+        own = splitext(safe_path(stated))[0]
+        is_repeated = basename(stem).startswith(f"{basename(own)}_")
+        return (join(dirname(own), basename(stem)) if is_repeated else own) + image_suffix(sample)
 
     def keep(self, sample: Sample, stem: str) -> WrittenImage:
         image = parse_json(sample.row.image, dict)

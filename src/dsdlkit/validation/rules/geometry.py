@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dsdlkit.errors import DataError, Safety
+from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.language.roles import ObjectFields
 from dsdlkit.language.spec import Role
@@ -62,18 +62,22 @@ def check_geometry(batch: Batch, sizes: ImageSizes) -> None:
 def _check_boxes(batch: Batch, column: FieldColumn, extents: Extents) -> None:
     unfit = rows_with(np.isnan(extents.corners)) if batch.has_flat_rings else ()
     batch.report(Rule.INVALID_VALUE, column, unfit, "the box is not four numbers")
-    batch.report(
-        Rule.REVERSED_BOUNDS,
-        column,
-        rows_with(extents.corners[:, :2] > extents.corners[:, 2:]),
-        lambda index: f"the box {shown(column.values[index])} has a negative width or height",
-        fix=_box_fix(batch, column),
-    )
+    if not len(wrong := rows_with(extents.corners[:, :2] > extents.corners[:, 2:])):
+        return
+    masks, scope = _measured_by(batch, column), column.slot.scope
+    has_mask = _holds_any(batch, scope, *masks)[column.rows_in(scope)[wrong]]
+
+    def message(index: int) -> str:
+        return f"the box {shown(column.values[index])} has a negative width or height"
+
+    batch.report(Rule.REVERSED_BOUNDS, column, wrong[has_mask], message, fix="safe")
+    batch.report(Rule.REVERSED_BOUNDS, column, wrong[~has_mask], message)
 
 
-def _box_fix(batch: Batch, boxes: FieldColumn) -> Safety | None:
-    is_measured = any(kind.box is boxes.slot and kind.is_measurable for kind in batch.roles.drawn)
-    return "safe" if is_measured else None
+def _measured_by(batch: Batch, boxes: FieldColumn) -> list[Slot]:
+    """The masks from which `fix` takes these boxes."""
+    kinds = (kind for kind in batch.roles.drawn if kind.box is boxes.slot and kind.is_measurable)
+    return next((kind.masks for kind in kinds), [])
 
 
 def _check_polygons(batch: Batch, column: FieldColumn, extents: Extents) -> None:
@@ -171,7 +175,7 @@ def _check_holds(
         rows_with(sticks_out & (partner >= 0)[:, None]),
         lambda i: f"the box spans {_span(outer[i])}, but its polygon spans {_span(inner[i])}",
         hint=f"this box is read as {boxes.slot.argument('mode')}",
-        fix=_box_fix(batch, boxes),
+        fix="safe" if _measured_by(batch, boxes) else None,
     )
 
 
