@@ -4,7 +4,6 @@ import posixpath
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -154,6 +153,8 @@ class SchemaReader:
         if key in REFUSED:
             yield Flaw(f"`{key}` cannot be used: {REFUSED[key]}", file, path, on_key=True)
         elif key not in _KNOWN and self._strict and not key.startswith("x-"):
+            from difflib import get_close_matches
+
             close = get_close_matches(key, sorted(_KNOWN), 1, cutoff=0.8)
             advice = f"did you mean `{close[0]}`?" if close else "one of your own starts with `x-`"
             yield Flaw(f"`{key}` is not a keyword; {advice}", file, path, on_key=True)

@@ -1,6 +1,6 @@
 """Works out a validator function for each node, keyword by keyword. `checks.py.j2` lays them out.
 
-What the statements call is in `support.py.j2`.
+What the statements call is in `support.py.txt`.
 """
 
 from collections.abc import Callable, Iterable, Iterator

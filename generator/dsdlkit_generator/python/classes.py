@@ -83,7 +83,7 @@ class ParserFunction(NamedTuple):
     """The checks to try first, each with its result."""
 
 
-# What `x-dsdl.readAs` can name. The functions and classes are in `support.py.j2`.
+# What `x-dsdl.readAs` can name. The functions and classes are in `support.py.txt`.
 READ_AS = {
     "flag": Binding("bool", parser="bool"),
     "file": Binding("FileRef", parser="FileRef.parse"),

@@ -31,11 +31,11 @@ from dsdlkit_generator.python.formatting import (
     fold_long_lines,
     import_blocks,
 )
-from dsdlkit_generator.rendering import render
+from dsdlkit_generator.rendering import TEMPLATES, render
 
 PACKAGE = "dsdlkit_generated"
 _LOCALS = {"data", "dict", "parsed", "property", "annotations", "filter", "range"}
-_TEMPLATES = {Dataclass: "record", Enumeration: "domain", ParserFunction: "parser"}
+_KINDS = {Dataclass: "record", Enumeration: "domain", ParserFunction: "parser"}
 _serial_numbers = count()
 _SHARED_MODULES = {
     "fields": "Validators for DSDL's field types.",
@@ -53,7 +53,7 @@ class _Code(NamedTuple):
         """Parsing the tables of a large class domain takes a gigabyte, so they can be left out."""
         parts = []
         for each in self.definitions:
-            kind = _TEMPLATES[type(each)]
+            kind = _KINDS[type(each)]
             parts.append(render(f"python/{kind}.py.j2", **{kind: each}, tables=tables))
         return "".join(parts) + render("python/checks.py.j2", checks=self.checks, tables=tables)
 
@@ -108,7 +108,7 @@ class Module:
 
 @cache
 def _support() -> str:
-    return render("python/support.py.j2")
+    return (TEMPLATES / "python" / "support.py.txt").read_text("utf-8")
 
 
 @cache

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from dsdlkit.dataset.fetching import fetch_description
 from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.formats.registry import ReadOptions, read_dataset
@@ -53,6 +52,8 @@ def load(
     if (given := MediaRoot(path)).is_local or format not in (None, "dsdl"):
         entry = local_only(given.location).absolute()
     else:
+        from dsdlkit.dataset.fetching import fetch_description
+
         entry, folder = fetch_description(str(path))
         media_root = folder if media_root is None else media_root
     options = ReadOptions(

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from posixpath import basename, dirname, splitext
+from typing import NamedTuple
 
 from dsdlkit.errors import UsageError
 from dsdlkit.findings import Rule
@@ -23,8 +23,7 @@ _WORD_TEST = re.compile("(?<![a-z])test", re.I)
 _WRAPPING_FOLDERS = 2  # As in download/VOCdevkit/VOC2012.
 
 
-@dataclass(frozen=True, slots=True)
-class Folder:
+class Folder(NamedTuple):
     """A dataset's root. Paths are relative to it, with forward slashes."""
 
     path: Path

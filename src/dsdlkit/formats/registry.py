@@ -9,7 +9,7 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from dsdlkit.errors import DataError, LacksTaskError, UsageError
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
@@ -78,8 +78,7 @@ class Format:
     """Whether it holds only shapes, from which its reader paints any label map."""
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(NamedTuple):
     """What a reader is asked for. `path` is what its `locate` gave."""
 
     path: Path

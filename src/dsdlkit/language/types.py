@@ -176,7 +176,7 @@ class Slot:
     def domain(self) -> Domain | None:
         return self.type.domain if isinstance(self.type, FieldType) else None
 
-    @property
+    @cached_property
     def names_file(self) -> bool:
         return self.kind in _FILE_ROLES
 

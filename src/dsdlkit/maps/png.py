@@ -119,8 +119,9 @@ class _Rows:
         """The samples of a map whose rows are just its 8-bit pixels. None for any other."""
         if len(self._whole) != self._size or (self.header.channels, self.header.depth) != (1, 8):
             return None
-        rows = np.frombuffer(self._whole, np.uint8).reshape(self.header.height, -1, 1)
-        return None if rows[:, 0].any() else rows[:, 1:]
+        if self._whole[:: self.header.width + 1].count(0) < self.header.height:
+            return None
+        return np.frombuffer(self._whole, np.uint8).reshape(self.header.height, -1, 1)[:, 1:]
 
     def samples(self) -> Integers:
         width, height, depth, _, _ = self.header

@@ -355,11 +355,11 @@ class Stored:
     def plane(self, slot: Slot, locator: Any, classes: Classes) -> Integers:
         """One of its maps, with the values that it has under `classes`."""
         reader, media = self.reader, self.reader.media(locator)
-        is_ids = slot.kind == Role.INSTANCE_MAP
-        labels = reader.file_at(reader.roles.label_map, self.value) if is_ids else media
-        if not (self.relabel and self.changes(slot) and labels):
-            return media.plane(decode_strided)
-        return recoded(labels, media, reader.encoding.then(self.relabel), classes.void)
+        if self.relabel and self.changes(slot):
+            is_ids = slot.kind == Role.INSTANCE_MAP
+            if labels := reader.file_at(reader.roles.label_map, self.value) if is_ids else media:
+                return recoded(labels, media, reader.encoding.then(self.relabel), classes.void)
+        return media.plane(decode_strided)
 
 
 def recoded(labels: Media, wanted: Media, encoding: Encoding, void: int | None) -> Integers:

@@ -57,8 +57,9 @@ class FileRef(support.FileRef):
         return self.reader()
 
 
-@dataclass(frozen=True, slots=True)
 class ImageRef(FileRef, support.ImageRef):
+    __slots__ = ()
+
     def read(self) -> NDArray[Any]:
         """RGB pixels of shape (height, width, 3): uint8, unless the file's samples are deeper."""
         pixels: NDArray[Any] = self.reader()
@@ -257,22 +258,22 @@ class _Generated:
             return compiled.names.bindings[translation.node_of(struct)].annotation
 
         self._holder = self.by_name[name_of(holder)]
+        self.sample: Callable[[Any], Any] = partial(self._built, "sample")
+        self.global_info = partial(self._built, "global_info")
         if isinstance(sample_type, StructType):
             name = name_of(sample_type)
             body = {"__slots__": ("_sample", "_view"), "__module__": self.by_name[name].__module__}
             # A field wins over a method of the same name.
             self.sample_class = self.by_name[name] = type(name, (self.by_name[name], Typed), body)
+            self.sample = self.by_name[name].from_valid
         self._make_picklable()
         self.by_name |= {each.__name__: each for each in (FileRef, ImageRef, MapRef)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _classes_for, (self._pickled,)
 
-    def sample(self, value: Any) -> Any:
-        return self._holder.from_valid({"sample": value}).sample
-
-    def global_info(self, value: Any) -> Any:
-        return self._holder.from_valid({"global_info": value}).global_info
+    def _built(self, key: str, value: Any) -> Any:
+        return getattr(self._holder.from_valid({key: value}), key)
 
     def _make_picklable(self) -> None:
         def reduce(value: Any, protocol: int) -> tuple[Any, ...]:

@@ -57,20 +57,18 @@ class MediaRoot:
     """The folder, or the fsspec URL, that a dataset's media paths start from."""
 
     location: str | os.PathLike[str]
+    is_local: bool = field(default=True, init=False, compare=False)
     _start: str = field(default="", init=False, compare=False)
 
     def __post_init__(self) -> None:
         # As a plain folder, it is guarded against FIFOs and links like any other.
         if isinstance(self.location, str) and (scheme := _THIS_MACHINE.match(self.location)):
             object.__setattr__(self, "location", Path(self.location[scheme.end() :]))
+        object.__setattr__(self, "is_local", not is_url(self.location))
         object.__setattr__(self, "_start", start_of(self.location) if self.is_local else "")
 
     def __repr__(self) -> str:
         return f"MediaRoot({self.name('')!r})"
-
-    @property
-    def is_local(self) -> bool:
-        return not is_url(self.location)
 
     def name(self, written: str) -> str:
         """What to call the file in a message. It holds no credential."""
