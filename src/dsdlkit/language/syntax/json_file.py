@@ -177,40 +177,44 @@ def _skim(file: BinaryIO, samples_at: Steps) -> _Skimmed:
     Holding the file would cost its size in memory, and a memory map of it kills the process if
     someone truncates the file.
     """
-    window, width = file.read(_WINDOW_BYTES), _WINDOW_BYTES // 2  # With its copy, it stays cached.
-    opening = re.search(rb'"%b"\s*:\s*\[\s*' % str(samples_at[-1]).encode(), window)
+    head = file.read(_WINDOW_BYTES)
+    opening = re.search(rb'"%b"\s*:\s*\[\s*' % str(samples_at[-1]).encode(), head)
     if opening is None:
         return _Skimmed()
-    skimmed = _Skimmed(window[: opening.end()], opening.end())
-    mark = len(BOM_UTF8) * window.startswith(BOM_UTF8)
-    while width <= _WIDEST_WINDOW:
+    skimmed = _Skimmed(head[: opening.end()], opening.end())
+    mark = len(BOM_UTF8) * head.startswith(BOM_UTF8)
+    # Fresh memory for each window would take a third longer. This one starts a list of its own.
+    window = bytearray(b"[".ljust(_WINDOW_BYTES // 2))
+    while len(window) <= _WIDEST_WINDOW:
         file.seek(skimmed.resume_at)
-        window = file.read(width)
-        end = _last_mapping_end(window)
-        comma = _COMMA.match(window, end)
-        if not (end and comma) or comma.end() == len(window):
-            if len(window) < width:
+        size = 1 + file.readinto(memoryview(window)[1:])  # type: ignore[attr-defined]
+        end = _last_mapping_end(window, size)
+        comma = _COMMA.match(window, end, size)
+        if not (end and comma) or comma.end() == size:
+            if size < len(window):
                 break
-            width *= 2
+            window = window * 2
             continue
-        piece = b"".join((b"[", memoryview(window)[:end], b"]"))
+        window[end] = ord("]")
+        piece = memoryview(window)[: end + 1]
         try:
-            piece.decode()
-            starts, ends = offsets_of(_splitter(()).decode(piece), memoryview(piece))
+            if not window.isascii():
+                str(piece, "utf-8")
+            starts, ends = offsets_of(_splitter(()).decode(piece), piece)
         except (msgspec.DecodeError, ValueError, RecursionError):
             break
         shift = skimmed.resume_at - mark - 1
         skimmed.starts.extend(start + shift for start in starts)
         skimmed.ends.extend(end + shift for end in ends)
-        skimmed.resume_at += comma.end()
+        skimmed.resume_at += comma.end() - 1
     return skimmed
 
 
-def _last_mapping_end(window: bytes) -> int:
+def _last_mapping_end(window: bytearray, size: int) -> int:
     """Just past the last brace that seems to close a sample, or 0. A string can mislead this."""
     import numpy as np
 
-    end = max(window.rfind(b","), 0)
+    end = max(window.rfind(b",", 0, size), 0)
     characters = np.frombuffer(window, np.uint8, end)
     depth = np.count_nonzero(characters == ord("{")) - np.count_nonzero(characters == ord("}"))
     while (brace := window.rfind(b"}", 0, end)) >= 0:
