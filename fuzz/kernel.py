@@ -89,6 +89,9 @@ def misuse(source: Source) -> None:
         lambda: kernel.fill_runs(column(), column(), number(), data()),
         lambda: kernel.count_pairs(column(), column(), column(), column(), True),
         lambda: kernel.count_sorted(data(), number(), number()),
+        lambda: kernel.measure_polygons(
+            [[[number(), column().tolist()], source.ConsumeFloatList(3)], []], source.ConsumeBool()
+        ),
         lambda: kernel.coordinates_of([[number(), column().tolist()], source.ConsumeFloatList(3)]),
         lambda: kernel.count_bytes(data(), data(), number()),
         lambda: kernel.unfilter(data(), number(), np.zeros((number() % 4, number() % 9), np.uint8)),

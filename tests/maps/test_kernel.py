@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -87,10 +88,39 @@ def test_rings_are_flattened(rings):
     assert kernel.coordinates_of(rings).tolist() == [n for ring in expected for n in ring]
 
 
-@pytest.mark.parametrize("point", [(), [1], (1, 2, 3)])
-def test_a_point_that_is_no_pair_is_refused(point):
-    with pytest.raises(ValueError, match="to unpack"):
-        kernel.coordinates_of([[point]])
+def test_a_point_is_its_first_two_numbers():
+    assert kernel.coordinates_of([[(), [1], (1, 2, 3)]]).tolist() == [1, 2]
+
+
+def is_in_line(ring):
+    triangles = combinations(ring, 3)
+    return all(
+        (b[0] - a[0]) * (c[1] - a[1]) == (c[0] - a[0]) * (b[1] - a[1]) for a, b, c in triangles
+    )
+
+
+near_points = st.tuples(st.integers(-2, 2), st.integers(-2, 2))
+
+
+@given(st.lists(st.lists(st.lists(near_points, max_size=5), max_size=3), max_size=4))
+def test_polygons_are_measured_in_each_of_their_spellings(polygons):
+    flat = [[[number for point in ring for number in point] for ring in each] for each in polygons]
+    bare = [list(map(list, each[0])) if len(each) == 1 else each for each in polygons]
+    for written, has_points in (polygons, True), (flat, False), (bare, True):
+        corners, (is_straight, is_odd, has_nan) = kernel.measure_polygons(written, has_points)
+        assert not (is_odd | has_nan).any()
+        for rings, found, is_flat in zip(polygons, corners, is_straight, strict=True):
+            own = np.array([point for ring in rings for point in ring])
+            expected = [*own.min(axis=0), *own.max(axis=0)] if len(own) else [np.nan] * 4
+            assert np.array_equal(found, expected, equal_nan=True)
+            assert is_flat == (len(own) > 0 and all(map(is_in_line, rings)))
+
+
+def test_unfit_polygons_are_marked():
+    polygons = [[[0, 0, 1], [1, 2, 2]], [[0, 0], [1, np.nan]], [[np.nan]], [[0, 0, 1, np.inf]]]
+    _, (_, is_odd, has_nan) = kernel.measure_polygons(polygons, False)
+    assert is_odd.tolist() == [True, False, True, False]
+    assert has_nan.tolist() == [False, True, True, False]
 
 
 @given(seeds, mean_runs, st.lists(st.integers(0, 4), min_size=1, max_size=4), st.booleans())

@@ -32,6 +32,7 @@ BLOCK = cython.declare(cython.const[Int], 8192)
 SHORTEST_MEAN_RUN = cython.declare(cython.const[Int], 8)
 MOST_RUNS = cython.declare(cython.const[Int], 1 << 22)
 MOST_PIXELS = cython.declare(cython.const[Int], 0xFFFFFFFF)
+NO_AREA = cython.declare(cython.const[cython.double], 1e-9)
 # Drawn afresh in each process, so that no file can be made to collide in a hash table.
 SALT = cython.declare(Word, int.from_bytes(os.urandom(8)) | 1)
 
@@ -924,20 +925,81 @@ def _crossing(x0: Int, y0: Int, x1: Int, y1: Int, x: Int) -> Int:
     return y0 + steps
 
 
-def coordinates_of(rings: list):
-    """All numbers of some rings, as floats. A ring lists numbers, or pairs of them."""
-    found = Numbers()
+@cython.cfunc
+def _read_ring(ring, found: Numbers) -> cython.void:
+    """Add its numbers as floats. A ring lists numbers, or points, of which x and y are taken."""
     pair: cython.p_double
+    for item in ring:
+        pair = cython.cast(cython.p_double, found.reserve(2) + found.count)
+        if not isinstance(item, (tuple, list)):
+            pair[0] = item
+            found.count += 1
+        elif len(item) > 1:
+            x, y = item[0], item[1]
+            pair[0], pair[1] = x, y
+            found.count += 2
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _is_straight(ring: cython.p_double, count: Int) -> cython.bint:
+    """Whether all points are in line. A figure of eight has no area either, but is not."""
+    far_x: cython.double = 0
+    far_y: cython.double = 0
+    at: Int
+    for at in range(2, count - 1, 2):
+        x, y = ring[at] - ring[0], ring[at + 1] - ring[1]
+        if abs(x) + abs(y) > abs(far_x) + abs(far_y):
+            far_x, far_y = x, y
+    for at in range(0, count - 1, 2):
+        if not abs((ring[at] - ring[0]) * far_y - (ring[at + 1] - ring[1]) * far_x) <= NO_AREA:
+            return False
+    return True
+
+
+def coordinates_of(rings: list):
+    """All numbers of some rings, as floats."""
+    found = Numbers()
     for ring in rings:
-        for item in ring:
-            pair = cython.cast(cython.p_double, found.reserve(2) + found.count)
-            if isinstance(item, (tuple, list)):
-                pair[0], pair[1] = item
-                found.count += 2
-            else:
-                pair[0] = item
-                found.count += 1
+        _read_ring(ring, found)
     return found.array().view(np.float64)
+
+
+def measure_polygons(polygons: list, has_points: cython.bint):
+    """Each one's x1, y1, x2 and y2, which are NaN if it has no points, and three flags.
+
+    Those say whether it has points and every ring is straight, whether a ring has an odd count of
+    numbers, and whether one is NaN. With `has_points`, a polygon may also be a single ring.
+    """
+    extents, flags = np.full((len(polygons), 4), np.nan), np.zeros((3, len(polygons)), np.uint8)
+    corners: cython.double[:, ::1] = extents
+    marks: cython.uchar[:, ::1] = flags
+    found, row = Numbers(), cython.declare(Int, 0)
+    numbers: cython.p_double
+    is_straight: cython.bint
+    at: Int
+    for polygon in polygons[: len(corners)]:
+        first = next(iter(polygon), None) if has_points else None
+        is_ring = first and not isinstance(next(iter(first)), (tuple, list))
+        found.count, is_straight = 0, True
+        for ring in (polygon,) if is_ring else polygon:
+            start: Int = found.count
+            _read_ring(ring, found)
+            numbers = cython.cast(cython.p_double, found.reserve(2))
+            marks[1, row] |= found.count & 1
+            is_straight = is_straight and _is_straight(numbers + start, found.count - start)
+        if found.count > 1:
+            left, top, right, bottom = numbers[0], numbers[1], numbers[0], numbers[1]
+            for at in range(0, found.count - 1, 2):
+                left, right = min(left, numbers[at]), max(right, numbers[at])
+                top, bottom = min(top, numbers[at + 1]), max(bottom, numbers[at + 1])
+            corners[row, 0], corners[row, 1] = left, top
+            corners[row, 2], corners[row, 3] = right, bottom
+            marks[0, row] = is_straight
+        for at in range(found.count):
+            marks[2, row] |= numbers[at] != numbers[at]
+        row += 1
+    return extents, flags.view(np.bool_)
 
 
 def draw_ring(ring: list, height: Int, width: Int, farthest: cython.double, most: Int):

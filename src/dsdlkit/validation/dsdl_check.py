@@ -35,7 +35,7 @@ Work = StoredSamples | Sequence[NamedFile]
 """A run of samples, or some small files of them that are still to be read."""
 
 # Decoded samples take ten times their text, and are checked fastest while they fit the cache.
-_BATCH_BYTES, _BATCH_SAMPLES = 1 << 18, 4096
+_BATCH_BYTES, _BATCH_SAMPLES = 1 << 19, 4096
 _TASK_BYTES, _MOST_SAMPLES, _MOST_SAMPLES_WITH_MEDIA = 1 << 21, 20_000, 64
 _TASKS_WANTED = 64
 # With this many files there is enough to share out, and workers can parse the small ones too.

@@ -1,8 +1,7 @@
 """Rules on polygons, boxes and run-length masks, and on the objects that they outline."""
 
 from dataclasses import dataclass
-from itertools import chain, filterfalse, pairwise
-from typing import Any
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,16 +16,14 @@ from dsdlkit.maps import check_rles
 from dsdlkit.maps.compiled import kernel
 from dsdlkit.maps.rle import with_whole_size
 from dsdlkit.model.labels import Flags
-from dsdlkit.validation.batches import Batch, FieldColumn, Indices, lengths, rows_with
+from dsdlkit.validation.batches import Batch, FieldColumn, lengths, rows_with
 from dsdlkit.validation.rules.fields import shown
 from dsdlkit.validation.rules.photos import ImageSizes, size_text
-from dsdlkit_generated.support import as_rings
 
 Coordinates = NDArray[np.float64]
 
 # Cutting both x and width down to whole pixels moves a box's far edge by just under this.
 ROUNDING = 2
-_NO_AREA = 1e-9
 _ODD_RING = "a ring has an odd number of coordinates"
 _BOX_ONLY_HINT = "draw its outline; until then, what needs its pixels takes --box-only skip or fill"
 
@@ -216,66 +213,12 @@ def _box_extents(column: FieldColumn) -> Extents:
 
 
 def _polygon_extents(batch: Batch, column: FieldColumn) -> Extents:
-    if batch.has_flat_rings:
-        polygons, numbers, points = _flat_polygons(batch, column)
-    else:
-        polygons = list(map(_typed_rings, column.values))
-        rings = list(chain.from_iterable(polygons))
-        numbers, points = kernel.coordinates_of(rings), lengths(rings)
-    x, y = numbers[::2], numbers[1::2]
-    first_rings = np.concatenate(([0], lengths(polygons).cumsum()))
-    ring_edges = np.concatenate(([0], points.cumsum()))
-    edges = ring_edges[first_rings]
-    filled = (edges[1:] > edges[:-1]).nonzero()[0]
-    corners, is_flat = np.full((len(column), 4), np.nan), np.zeros(len(column), bool)
-    if len(filled):
-        starts = edges[filled]
-        for side, (extreme, axis) in enumerate(
-            [(np.minimum, x), (np.minimum, y), (np.maximum, x), (np.maximum, y)]
-        ):
-            corners[filled, side] = extreme.reduceat(axis, starts)
-        for index in filled[_starts_straight(x, y, starts, points[first_rings[filled]])].tolist():
-            bounds = pairwise(ring_edges[first_rings[index] : first_rings[index + 1] + 1].tolist())
-            is_flat[index] = all(_is_straight(x[a:b], y[a:b]) for a, b in bounds if a < b)
-    return Extents(corners, is_flat)
-
-
-def _flat_polygons(batch: Batch, column: FieldColumn) -> tuple[list[Any], Coordinates, Indices]:
-    """No schema has seen these. One that is unfit is reported, and left out."""
-    polygons = column.values
-    counts = lengths(rings := list(chain.from_iterable(polygons)))
-    numbers = kernel.coordinates_of(rings)
-    if not ((counts % 2).any() or np.isnan(numbers).any()):
-        return polygons, numbers, counts // 2
-    odd = [at for at, each in enumerate(polygons) if any(len(ring) % 2 for ring in each)]
-    batch.report(Rule.WRONG_LENGTH, column, odd, _ODD_RING)
-    unknown = [at for at, each in enumerate(polygons) if any(np.isnan(r).any() for r in each)]
-    batch.report(Rule.INVALID_VALUE, column, unknown, "a coordinate is not a number")
-    unfit = {*odd, *unknown}
-    column.keep(np.array([at not in unfit for at in range(len(column))]))
-    return _flat_polygons(batch, column)
-
-
-def _typed_rings(polygon: Any) -> Any:
-    """Rings of pairs. The typed decoder gives just that, with each pair a tuple."""
-    first = polygon[0] if polygon else None
-    if type(first) is list and first and type(first[0]) is tuple and len(first[0]) == 2:
-        return polygon
-    if type(first) is tuple and len(first) == 2:
-        return [polygon]
-    return [[point[:2] for point in ring if len(point) > 1] for ring in as_rings(polygon)]
-
-
-def _starts_straight(x: Coordinates, y: Coordinates, starts: Indices, counts: Indices) -> Flags:
-    """Whether three well-spread points of a ring are in line. Nearly all rings end here."""
-    second, third = starts + counts // 3, starts + 2 * counts // 3
-    across = (x[second] - x[starts]) * (y[third] - y[starts])
-    back = (x[third] - x[starts]) * (y[second] - y[starts])
-    return np.asarray(np.abs(across - back) <= _NO_AREA)
-
-
-def _is_straight(x: Coordinates, y: Coordinates) -> bool:
-    """Unlike a zero shoelace sum, this is false for a figure of eight."""
-    x, y = x - x[0], y - y[0]
-    far = (np.abs(x) + np.abs(y)).argmax()
-    return bool((np.abs(x * y[far] - y * x[far]) <= _NO_AREA).all())
+    """No schema has seen flat rings. A polygon that is unfit is reported, and left out."""
+    has_points = not batch.has_flat_rings
+    corners, (is_flat, is_odd, has_nan) = kernel.measure_polygons(column.values, has_points)
+    if not (is_unfit := is_odd | has_nan).any():
+        return Extents(corners, is_flat)
+    batch.report(Rule.WRONG_LENGTH, column, is_odd.nonzero()[0], _ODD_RING)
+    batch.report(Rule.INVALID_VALUE, column, has_nan.nonzero()[0], "a coordinate is not a number")
+    column.keep(~is_unfit)
+    return Extents(corners[~is_unfit], is_flat[~is_unfit])
