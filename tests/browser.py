@@ -12,6 +12,8 @@ DESKTOP = {"width": 1360, "height": 900}
 PHONE = {"width": 390, "height": 844}
 
 _LOCAL = ("file:", "data:", "blob:", "http://127.0.0.1:")
+_HALF_PARSED_FORMULA = "Incorrect number of children for <m"
+"""Firefox says so if a busy machine makes it lay out a page that it is still reading."""
 
 
 BROWSERS = {
@@ -56,6 +58,10 @@ def visit(browser, url, viewport=DESKTOP):
         if message.type in ("error", "warning"):
             problems.append(f"console: {message.text} {message.location['url']}")
 
+    def on_exception(error):
+        if not error.message.startswith(_HALF_PARSED_FORMULA):
+            problems.append(f"exception: {error}")
+
     def on_dialog(dialog):
         problems.append(f"dialog: {dialog.message}")
         dialog.dismiss()
@@ -65,7 +71,7 @@ def visit(browser, url, viewport=DESKTOP):
         page = context.new_page()
         page.on("console", on_console)
         page.on("dialog", on_dialog)
-        page.on("pageerror", lambda error: problems.append(f"exception: {error}"))
+        page.on("pageerror", on_exception)
         page.goto(url)
         yield page
     assert not problems, problems

@@ -36,6 +36,8 @@ def test_formulas_are_laid_out_as_fractions(browser, site, path):
     with visit(browser, (site / path).as_uri()) as page:
         formulas = page.locator(".formula").all()
         assert len(formulas) == 8
+        pairs = page.locator("mfrac, msub, msup, munder, mover")
+        assert set(pairs.evaluate_all("all => all.map(each => each.childElementCount)")) == {2}
         for formula in formulas:
             parts = formula.locator("mfrac").first.locator("> *").all()
             above, below = (part.bounding_box() for part in parts)
