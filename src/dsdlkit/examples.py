@@ -108,7 +108,6 @@ class _Maker:
         return str(best.label)
 
     def _rle(self, slot: Slot) -> dict[str, Any]:
-
         shape = slot.by_key["size"].type
         mask = np.zeros(shape.spec.field_types[shape.name].examples[0], bool)
         mask[20:24, 10:14] = True

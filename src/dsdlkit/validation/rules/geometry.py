@@ -181,7 +181,6 @@ def _span(corners: Coordinates) -> str:
 
 
 def _check_rles(batch: Batch, column: FieldColumn, sizes: ImageSizes) -> None:
-
     # What the schema has blanked is reported already.
     masks = {
         index: with_whole_size(mask)

@@ -47,7 +47,6 @@ class Inspected(NamedTuple):
 
 def inspect(media: "Media") -> Inspected:
     """Check that a photo is whole, and note what tells it from others."""
-
     if media.is_array:
         photo = Photo((pixels := media.photo()).shape[:2])
         return Inspected(photo, _checksum(pixels.tobytes()), hash(photo), _reduced(pixels))
@@ -84,7 +83,6 @@ def greys_of(photos: Sequence["Media"]) -> Greys:
 
 def _checksum(data: bytes) -> int:
     """In halves, since 32 bits would confuse some of many uncompressed tiles of one size."""
-
     view, half = memoryview(data), len(data) // 2
     return hash((len(data), crc32(view[:half]), crc32(view[half:]))) or 1
 

@@ -136,7 +136,6 @@ class TruePalette(NamedTuple):
     @classmethod
     def among(cls, palettes: Counter[Palette]) -> "TruePalette":
         """VOC's is never an accident. Any other is sure only if most maps have it."""
-
         voc, unpadded = packed_palette(voc_palette().tobytes()), Counter[Palette]()
         for colours, maps in palettes.items():
             used = max((index for index, colour in enumerate(colours) if colour), default=0)
