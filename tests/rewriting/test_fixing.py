@@ -699,15 +699,27 @@ def test_files_whose_names_differ_only_in_their_suffixs_case_stay_apart(tmp_path
     assert [each.seg.read().item() for each in dsdlkit.load(tmp_path / "out")] == [1, 2]
 
 
+@pytest.mark.parametrize("key", ["polygon", "bbox", "area"])
+def test_a_number_that_no_float_holds_stops_nothing_with_a_traceback(tmp_path, key):
+    huge = {"polygon": [[[1.5, 1], [10**400, 1], [5, 5]]], "bbox": [1.5, 1, 10**400, 4]}
+    path = things(tmp_path / "in", {"polygon": SQUARE, key: huge.get(key, 10**400)})
+    document = support.coco_document()
+    document["annotations"][0]["area" if key == "area" else "bbox"] = huge.get(key, 10**400)
+    for number, source in enumerate((path, support.coco(tmp_path / "coco", document))):
+        assert run("validate", source).status == 1
+        assert run("fix", source, tmp_path / str(number)).status in (0, 1)
+
+
 def test_samples_of_one_name_are_listed_with_their_new_names(tmp_path):
     city, document = support.cityscapes(tmp_path / "city"), support.coco_document()
     for top in "gtFine", "leftImg8bit":
         shutil.copytree(city / top / "val/ulm", city / top / "val/zurich")
     document["images"][1]["file_name"] = "a.jpg"
-    for root, name in (
-        (city, "ulm_000001_000019_2"),
-        (support.coco(tmp_path / "coco", document), "a_2"),
-    ):
+    same = support.coco(tmp_path / "coco", document)
+    document["images"][1]["file_name"] = "A.jpg"
+    but_for_case = support.coco(tmp_path / "cased", document)
+    (but_for_case / "val/empty.jpg").rename(but_for_case / "val/A.jpg")
+    for root, name in (city, "ulm_000001_000019_2"), (same, "a_2"), (but_for_case, "A_2"):
         (change,) = fixed(root, copy := tmp_path / name).changes
         assert f"named `{name}`" in change.what
         assert dsdlkit.load(copy).heads[1].name == name

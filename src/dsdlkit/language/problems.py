@@ -15,7 +15,7 @@ from dsdlkit.language.domains import Domain
 from dsdlkit.language.faults import Fault, Place, Steps, about, value_at
 from dsdlkit.language.roles import ObjectFields, Roles
 from dsdlkit.language.spec import Role
-from dsdlkit.language.syntax.json_file import decode_untyped, keys_in_value
+from dsdlkit.language.syntax.json_file import Number, decode_untyped, keys_in_value
 from dsdlkit.language.types import FieldType, Slot
 from dsdlkit.limits import DATA_DEPTH
 from dsdlkit.text import listing, plural, suggest
@@ -23,7 +23,6 @@ from dsdlkit_generated.support import Problem, is_list, is_number
 from dsdlkit_generator.decoder import FastDecoder
 from dsdlkit_generator.model import Node
 
-_Number = int | float
 _STRAY_KEYS_TRIED = 10
 _SPLITTERS: dict[str, msgspec.json.Decoder[Any]] = {
     "array": msgspec.json.Decoder(list[msgspec.Raw]),
@@ -234,10 +233,10 @@ def rings_of(polygon: Any) -> list[list[float]] | None:
     """Each as `[x, y, x, y, ...]`, also of a polygon that is written so. None if it is none."""
     for rings in polygon, [polygon]:
         with suppress(msgspec.ValidationError):
-            paired = msgspec.convert(rings, list[list[tuple[_Number, _Number]]])
+            paired = msgspec.convert(rings, list[list[tuple[Number, Number]]])
             return [list(chain.from_iterable(ring)) for ring in paired]
         with suppress(msgspec.ValidationError):
-            flat = msgspec.convert(rings, list[list[_Number]])
+            flat = msgspec.convert(rings, list[list[Number]])
             if len(flat[0]) >= 6 and not any(len(ring) % 2 for ring in flat):
                 return flat
     return None

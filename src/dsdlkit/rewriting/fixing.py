@@ -292,7 +292,8 @@ class _Split:
             if (old := source_name(each)) != each.name:
                 yield Repair(f"the class `{old}`", _TOLD_APART.format(each.name), "safe")
         heads = [head for number, head in enumerate(self.source.heads) if number not in gone]
-        for head, name in zip(heads, unique_names(head.name for head in heads), strict=True):
+        names = unique_names((head.name for head in heads), ignore_case=True)
+        for head, name in zip(heads, names, strict=True):
             if name != head.name:
                 where = head.image.name if head.image else head.name
                 yield Repair(where, _TOLD_APART.format(name), "safe")

@@ -19,6 +19,7 @@ from dsdlkit.language.problems import rings_of
 from dsdlkit.language.resolver import respelled
 from dsdlkit.language.roles import ObjectFields, Roles
 from dsdlkit.language.spec import Role
+from dsdlkit.language.syntax.json_file import Number
 from dsdlkit.maps import check_rle, encode_map
 from dsdlkit.maps.arrays import Size
 from dsdlkit.maps.rle import with_whole_size
@@ -32,8 +33,7 @@ from dsdlkit.model.structs import Stored, Struct, StructReader, is_locator
 from dsdlkit.rewriting.mending import Mender, OpenMap
 from dsdlkit.storage import relative_path
 
-_Number = int | float
-_Point = tuple[_Number, _Number]
+_Point = tuple[Number, Number]
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,7 +249,7 @@ class ValueMender:
         polygons = [rings_of(cell.value or []) for cell in drawn]
         box, area, rle = only(kind.box), only(kind.facts.get("area")), only(kind.rle).value
         is_by_corners = bool(kind.box and kind.box.argument("mode") == "xyxy")
-        stated = None if box.value is None else _as(box.value, list[_Number]) or []
+        stated = None if box.value is None else _as(box.value, list[Number]) or []
         if stated and len(stated) == 4 and is_by_corners:
             stated[2:] = stated[2] - stated[0], stated[3] - stated[1]
         with suppress(DataError):
@@ -257,7 +257,7 @@ class ValueMender:
                 return
             rings = [ring for each in polygons for ring in each or ()]
             mask = rle and check_rle(with_whole_size(rle))
-            old = Object(0, mask, area=_as(area.value, _Number), polygon=rings, bbox=stated)
+            old = Object(0, mask, area=_as(area.value, Number), polygon=rings, bbox=stated)
             new = self._mender.measured(
                 old,
                 self._size_around(kind.label, item),

@@ -23,7 +23,7 @@ from dsdlkit.formats.folders import SPLIT_NAME, Folder, choose_split, find_folde
 from dsdlkit.formats.parsing import ends_of, is_labelme, parse_json, shows, split_known, unexpected
 from dsdlkit.formats.read_faults import STRICT, ReadFaults
 from dsdlkit.formats.registry import Request
-from dsdlkit.language.syntax.json_file import carried, offsets_of
+from dsdlkit.language.syntax.json_file import Number, carried, offsets_of
 from dsdlkit.maps.rle import RleSize
 from dsdlkit.model.classes import Attributes, Category, Colour, distinct
 from dsdlkit.model.dataset import Origin
@@ -36,7 +36,7 @@ from dsdlkit.storage import MediaRoot, OutsideRootError
 
 Id = int | str
 Length = Annotated[int, msgspec.Meta(ge=0)]
-Box = Annotated[list[int | float], msgspec.Meta(max_length=4)]
+Box = Annotated[list[Number], msgspec.Meta(max_length=4)]
 
 INSTANCES, PANOPTIC = "instances_", "panoptic_"
 """The prefixes of the official files."""
@@ -514,7 +514,7 @@ class Annotation(msgspec.Struct, gc=False):
     image_id: Id | None = None
     segmentation: list[list[float]] | StoredRle | None = None
     bbox: Box | None = None
-    area: int | float | None = None
+    area: Number | None = None
     iscrowd: int | bool | None = None
     score: float | None = None
 

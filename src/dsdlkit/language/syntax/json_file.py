@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from math import inf
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Annotated, Any, BinaryIO, Self
 
 import msgspec
 
@@ -30,6 +30,9 @@ from dsdlkit.language.syntax.source import (
 from dsdlkit.limits import DATA_DEPTH, OUTLINE_SIZE
 from dsdlkit.storage import start_of
 from dsdlkit_generator.model import Node
+
+Number = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)] | float
+"""An integer stays one, but none may be too large to compute with beside floats."""
 
 _BEYOND_A_SPAN = 1000
 _WINDOW_BYTES = 1 << 20
