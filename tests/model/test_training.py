@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import dsdlkit
 from dsdlkit import Category, Classes, DataError, Dataset, Object, Sample
@@ -236,6 +237,22 @@ def test_what_torchvision_pads_is_ignored(task):
     assert np.array_equal(padded[..., 1:-1], view[0][1]) and (padded[..., [0, -1]] == 255).all()
     own = v2.Compose([lambda image, target: (image, target + 1)])
     assert np.array_equal(view.dataset.for_training(task, own)[0][1], view[0][1] + 1)
+
+
+def test_an_object_that_a_crop_leaves_no_pixel_of_is_dropped():
+    v2 = pytest.importorskip("torchvision.transforms.v2")
+    crop = v2.Compose([v2.CenterCrop(1), v2.ToPureTensor()])
+    assert not len(view_of([[1]], [[0]], task="instance", transform=crop)[0][1]["boxes"])
+    view = view_of([[3, 3, 3]], [[1, 2, 1]], task="instance", transform=crop)
+    (target,) = view.collate([view[0]])[1]
+    assert (target["masks"].tolist(), len(target["boxes"]), len(target["area"])) == ([[[1]]], 1, 1)
+
+
+@pytest.mark.parametrize(("mode", "channels"), [("RGB", 3), ("L", 1)])
+def test_a_transform_may_give_a_pillow_image(mode, channels):
+    pytest.importorskip("torch")
+    view = view_of([[1, 3]], transform=lambda rgb, y: (Image.fromarray(rgb).convert(mode), y))
+    assert view.collate([view[0]])[0].shape == (1, channels, 1, 2)
 
 
 def test_torchvisions_transforms_move_the_targets_and_its_models_take_them():

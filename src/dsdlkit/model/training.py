@@ -130,8 +130,9 @@ class TrainingView(Sequence[tuple[Any, Any]]):
         import torch
 
         def as_image(image: Any) -> Any:
-            tensor = image if torch.is_tensor(image) else torch.tensor(image.copy()).movedim(-1, 0)
-            return tensor if tensor.is_floating_point() else tensor / torch.iinfo(tensor.dtype).max
+            if not torch.is_tensor(image):
+                image = as_tensor(np.atleast_3d(image)).movedim(-1, 0)
+            return image if image.is_floating_point() else image / torch.iinfo(image.dtype).max
 
         def as_tensor(values: Any) -> Any:
             return values if torch.is_tensor(values) else torch.tensor(np.array(values))
@@ -181,7 +182,10 @@ def _through_torchvision(
     if "void" in target:
         moving["void"] = tv_tensors.Mask(target["void"])
     image, moved = transform(image, moving)
-    kept = moved["labels"].numpy()
+    is_seen = moved["masks"].flatten(1).any(dim=1).bool()  # No model could find the others.
+    for key in "boxes", "masks":
+        moved[key] = tv_tensors.wrap(moved[key][is_seen], like=moved[key])
+    kept = moved["labels"][is_seen].numpy()
     rest = {key: torch.from_numpy(target[key][kept]) for key in ("labels", "area", "iscrowd")}
     if moved["masks"].shape[-2:] != photo.shape[:2]:
         rest["area"] = moved["masks"].sum((-2, -1))
