@@ -166,7 +166,11 @@ def count_sample(read: Annotations) -> Statistics:
         for label, rles in singles.items():
             classes[label].pixels = _covered(rles)
         counts.void_pixels = _covered([*chain(*crowds.values())])
-        counts.background_pixels = counts.pixels - _covered(read.rles)
+        if read.sample.ground or read.sample.dropped:
+            table = read.flat.table()
+            _count_pixels(Table(*(column[table.ids == 0] for column in table)), counts, classes)
+        else:
+            counts.background_pixels = counts.pixels - _covered(read.rles)
     for label, area in objects:
         if is_thing[label]:
             classes[label].instances += 1
@@ -177,10 +181,7 @@ def count_sample(read: Annotations) -> Statistics:
     return counts
 
 
-def _count_maps(
-    read: Annotations, table: Table, counts: Statistics, classes: defaultdict[int, ClassCounts]
-) -> list[tuple[int, int]]:
-    """Add the pixels, and give the class and area of each instance that only the maps hold."""
+def _count_pixels(table: Table, counts: Statistics, classes: defaultdict[int, ClassCounts]) -> None:
     for label, pixels in zip(table.labels.tolist(), table.counts.tolist(), strict=True):
         if label == VOID:
             counts.void_pixels += pixels
@@ -188,6 +189,13 @@ def _count_maps(
             counts.background_pixels += pixels
         else:
             classes[label].pixels += pixels
+
+
+def _count_maps(
+    read: Annotations, table: Table, counts: Statistics, classes: defaultdict[int, ClassCounts]
+) -> list[tuple[int, int]]:
+    """Add the pixels, and give the class and area of each instance that only the maps hold."""
+    _count_pixels(table, counts, classes)
     if not read.flat.has_ids:
         return []
     found = read.flat.segments(read.flat.table() if read.objects else table, read.classes.is_thing)

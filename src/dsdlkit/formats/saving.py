@@ -213,10 +213,10 @@ def _batches(dataset: Dataset, is_pooled: bool, pool: dict[object, str]) -> list
     heads, records = dataset.heads, dataset.records.whole()
     keys = [(is_pooled and head.identity) or object() for head in heads]
     repeats = [key in pool for key in keys]
-    fresh = {key: safe_path(h.name) for key, h in zip(keys, heads, strict=True) if key not in pool}
-    unique = unique_names([*pool.values(), *fresh.values()], ignore_case=True)
-    pool |= zip(fresh, unique[len(pool) :], strict=True)
-    stems = [pool[key] for key in keys]
+    wishes = (safe_path(h.name) for h, key in zip(heads, keys, strict=True) if key not in pool)
+    fresh = iter(unique_names([*pool.values(), *wishes], ignore_case=True)[len(pool) :])
+    stems = [pool.get(key) or next(fresh) for key in keys]
+    pool |= zip(keys, stems, strict=True)
     size = max(1, min(_MOST_PER_BATCH, len(heads) // _FEWEST_BATCHES))
     columns = (batched(each, size) for each in ([head.name for head in heads], stems, repeats))
     return list(map(_Batch, records.chunks(size), *columns))

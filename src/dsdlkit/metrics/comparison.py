@@ -238,7 +238,7 @@ def compare(
     options = options or ReadOptions()
     is_native = isinstance(truth, Dataset) or is_dsdl(Path(truth), format or "dsdl")
     whole = read_dataset(truth, format and ("dsdl" if is_native else format), task, split, options)
-    format = format or ("dsdl" if is_native else whole.origin.format)
+    format = format or whole.origin.numbering
     source = whole.for_task(task)
     if not source:
         raise DataError("the truth has no images", file=source.origin.location)
@@ -251,11 +251,12 @@ def compare(
     theirs = replace(options, things=None, media_root=None if is_native else options.media_root)
     given = predictions if isinstance(predictions, Dataset) else Path(predictions)
     names = [head.name for head in source.heads]
-    found = open_predictions(given, source, convention, theirs)
     if len(set(names)) < len(names):
         raise DataError(
             "an image is listed twice", file=source.origin.location, hint="list it once"
         )
+    found = open_predictions(given, source, convention, theirs)
+    found.convention.require_ids(source)
     numbers = found.by_id.image_ids if found.by_id else [None] * len(names)
     pairs = Pairs(names, source.records, found.records, source.classes, task, numbers)
     notes = tuple(dict.fromkeys([*source.origin.notes, *found.notes]))

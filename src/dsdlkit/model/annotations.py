@@ -162,11 +162,21 @@ class Annotations:
         """With `ids_only`, a label map keeps its labels under the objects."""
         if self.maps and not self.objects:
             return self.maps if self.sample.objects is None else replace(self.maps, has_ids=True)
+        top = self._as_maps(self.numbered, self.spans, self._heights)
+        if self.maps:
+            return self.maps.under(top, ids_only=ids_only, is_drawn=bool(self._heights))
+        if dropped := [each.but(id=0) for each in self.sample.dropped]:
+            rles = [self.sample.rle_of(each, self.size) for each in dropped]
+            return self._as_maps(dropped, rles).under(top)
+        return top
+
+    def _as_maps(
+        self, objects: Sequence[Object], masks: Sequence[Rle | Spans], heights: Sequence[int] = ()
+    ) -> Maps:
         with self.sample.blamed():
-            canvas = paint(self.spans, self.size, self._heights)
-        top = painted_maps(self.numbered, canvas, self.sample.file or self.sample.name)
-        is_drawn = bool(self._heights)
-        return self.maps.under(top, ids_only=ids_only, is_drawn=is_drawn) if self.maps else top
+            canvas = paint(masks, self.size, heights)
+        file = self.sample.file or self.sample.name
+        return painted_maps(objects, canvas, file, 0 if self.maps else self.sample.ground)
 
     def labels(self, values: Column | None = None) -> Integers:
         """The label map, or else the objects painted. `values` gives each label's, void's last."""

@@ -130,7 +130,8 @@ class Classes(tuple[str, ...]):
         """
         if isinstance(given, Classes):
             return given
-        if isinstance(given, str) or not all(isinstance(c, str | Category) for c in given):
+        is_list = not isinstance(given, str | Mapping)
+        if not (is_list and all(isinstance(each, str | Category) for each in given)):
             raise UsageError("give the classes as a list of names, in the order of their indices")
         listed = list(given[1:] if list(given[:1]) == [LABELME_IGNORE] else given)
         shared = _last_parts(listed)
@@ -263,7 +264,10 @@ class Classes(tuple[str, ...]):
         """The classes once each named one has become its target, and the way there."""
         old = dict(enumerate(self.categories, start=1))
         goals: dict[int, str | None] = {label: each.name for label, each in old.items()}
-        goals |= {self.label_of(name): target for name, target in targets.items()}
+        if not (isinstance(targets, Mapping) and all(isinstance(old, str) for old in targets)):
+            raise UsageError('`remap` takes names, as in {"car": "vehicle", "tree": None}')
+        moved = {self.label_of(name): target for name, target in targets.items()}
+        goals |= {label: self._goal(target, moved) for label, target in moved.items()}
         new: dict[str, Category] = {}
         shared = _last_parts(groups := _grouped(goals))
         for name, labels in groups.items():
@@ -283,9 +287,21 @@ class Classes(tuple[str, ...]):
             self.void if keeps_void else void_for(len(new)),
             has_background,
             self.protocol if len(new) == sum(goal is not None for goal in goals.values()) else None,
-            spec=self.spec,
+            self.zero if meaning_of(self.zero) == BACKGROUND else "background",
+            self.spec,
         )
         return classes, self.way_to(classes, table)
+
+    def _goal(self, target: object, moved: Collection[int]) -> str | None:
+        """The background, or a class that stays, may be called by any of its names."""
+        if not isinstance(target, str | None) or target == "":
+            raise UsageError(f"a class becomes a name, or None for void, not {target!r}")
+        if target is None or (target == self.zero and meaning_of(target) == VOID):
+            return None
+        label = self.labels_by_name.get(target)
+        if label is None or (label and label in moved):
+            return target
+        return self.with_background[label]
 
     def way_to(self, new: "Classes", labels: Mapping[int, int]) -> LabelTable:
         """Void has no instances, and what has newly become one stuff is one segment."""
@@ -445,8 +461,6 @@ def _without_kind(label: str, spec: Spec) -> str:
 def _grouped(goals: Mapping[int, str | None]) -> dict[str, list[int]]:
     groups: dict[str, list[int]] = {}
     for label, goal in goals.items():
-        if not isinstance(goal, str | None) or goal == "":
-            raise UsageError(f"a class becomes a name, or None for void, not {goal!r}")
         if goal is not None:
             groups.setdefault(goal, []).append(label)
     return groups

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from dsdlkit.model.training import TrainingView, Transform
     from dsdlkit.model.typed import View
 
+LOST_IDS = "the classes' ids"
 _PHOTOS_PER_TASK = 64
 _MAPS_SURVEYED = 20
 
@@ -78,6 +79,18 @@ class Origin:
     @property
     def first_format(self) -> str:
         return self.converted_from or self.format
+
+    @property
+    def is_built(self) -> bool:
+        """Whether it was made by hand or by a merge."""
+        return self.format == "python"
+
+    @property
+    def numbering(self) -> str:
+        """The format whose numbers stand for its classes: its own, until they change."""
+        return (
+            "dsdl" if self.is_built or self.renamed or LOST_IDS in self.uncarried else self.format
+        )
 
     def noting(self, *notes: str) -> "Origin":
         return replace(self, notes=(*self.notes, *notes))
@@ -129,7 +142,7 @@ class Dataset(Sequence[Any]):
         seen = list(map(adopt, rest if is_list else islice(rest, 1)))
         records: Records = Listed(seen)
         if not is_sequence:
-            records = Deferred(partial(Fetched.spooled, chain(seen, map(adopt, rest))))
+            records = Deferred(partial(_spooled, [chain(seen, map(adopt, rest))]))
         elif not is_list:
             records = Fetched(partial(_item, adopt, given), range(len(given)))
         has_maps = any(each.instances for each in seen)
@@ -141,7 +154,7 @@ class Dataset(Sequence[Any]):
             own = "panoptic"
         if task is None:
             return cls(chosen, records.map(partial(_fitting, own)), own, form)
-        return cls(chosen, records, "instance", form).for_task(task)
+        return cls(chosen, records.map(partial(_fitting, None)), "instance", form).for_task(task)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -199,6 +212,11 @@ class Dataset(Sequence[Any]):
     @property
     def path(self) -> Path | None:
         return None if self.origin.location is None else Path(self.origin.location)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What its reader assumed or left out."""
+        return self.origin.notes
 
     @property
     def meta(self) -> Attributes:
@@ -308,6 +326,8 @@ class Dataset(Sequence[Any]):
 
         The result depends on the seed and the photos alone: not on their order, nor on the machine.
         """
+        if not isinstance(shares, Mapping):
+            raise UsageError('`split` takes named shares, as in {"train": 0.8, "val": 0.2}')
         if not (
             all(0 <= each <= 1 for each in shares.values()) and isclose(sum(shares.values()), 1)
         ):
@@ -415,7 +435,7 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
 
 def _lost_ids(before: Iterable[Dataset], after: Classes) -> tuple[str, ...]:
     is_lost = any(each.classes.labels_by_id for each in before) and not after.labels_by_id
-    return ("the classes' ids",) * is_lost
+    return (LOST_IDS,) * is_lost
 
 
 def _keeping_digits(value: Any, written: Any) -> Any:
@@ -430,6 +450,13 @@ def _keeping_digits(value: Any, written: Any) -> Any:
 def _merged(table: LabelTable, folder: str, sample: Sample) -> Sample:
     sample = sample.relabelled(table)
     return sample.but(stored=sample.stored and sample.stored.below(folder))
+
+
+def _spooled(unread: list[Iterator[Sample]]) -> Records:
+    """A second try would get only the samples after the one that failed."""
+    if not unread:
+        raise UsageError("reading these samples failed before", hint="call `from_samples` again")
+    return Fetched.spooled(unread.pop())
 
 
 def _item(adopt: Callable[[Any], Sample], samples: Any, position: int) -> Sample:
@@ -489,10 +516,11 @@ def _adopted(classes: Classes, encoding: Encoding, given: Any) -> Sample:
     )
 
 
-def _fitting(task: Task, sample: Sample) -> Sample:
+def _fitting(task: Task | None, sample: Sample) -> Sample:
     if task == "semantic" and (sample.instances or sample.objects):
         raise sample.error("it has instances, unlike the first sample", 'pass task="instance"')
-    return sample
+    lacks_ids = task != "semantic" and sample.labels and not sample.instances
+    return sample.but(objects=()) if lacks_ids and sample.objects is None else sample
 
 
 def _dealt(
@@ -500,7 +528,7 @@ def _dealt(
 ) -> dict[str, list[int]]:
     """Each group of identical photos goes to the split that is furthest from its share."""
     groups: dict[bytes, list[int]] = {}
-    digests = workers.map(partial(_digests, seed), records.chunks(_PHOTOS_PER_TASK))
+    digests = workers.map(partial(photo_digests, seed), records.chunks(_PHOTOS_PER_TASK))
     for position, digest in enumerate(chain.from_iterable(digests)):
         groups.setdefault(digest, []).append(position)
     dealt: dict[str, list[int]] = {name: [] for name in sorted(shares)}
@@ -512,7 +540,7 @@ def _dealt(
     return {name: sorted(positions) for name, positions in dealt.items()}
 
 
-def _digests(seed: int, records: Records) -> list[bytes]:
+def photo_digests(seed: int, records: Records) -> list[bytes]:
     """A photo that is not there goes by its path, and a sample that names none by its name."""
     import hashlib  # It loads OpenSSL, which is slow.
 

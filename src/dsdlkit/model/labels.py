@@ -84,6 +84,12 @@ class LabelTable:
             unnumbered=self.unnumbered | {v for v, label in pairs if label in later.unnumbered},
         )
 
+    @cached_property
+    def keeps_ground(self) -> bool:
+        """Whether, among labels, the background stays and no class becomes void."""
+        voided = {label for label, new in self.labels.items() if new == VOID}
+        return self.labels.get(BACKGROUND) == BACKGROUND and voided <= {VOID}
+
     def _refusal(self, value: float) -> DataError:
         message = self.refusals.get(value)  # type: ignore[call-overload]
         hint = None if message else self.hint

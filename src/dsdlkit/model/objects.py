@@ -149,9 +149,9 @@ def paint(rles: Sequence[Rle | Spans], size: Size, heights: Sequence[int] = ()) 
     return paint_spans(masks, size, heights or [-each.area for each in masks])
 
 
-def painted_maps(objects: Sequence[Object], canvas: Integers, file: str) -> Maps:
+def painted_maps(objects: Sequence[Object], canvas: Integers, file: str, ground: int = 0) -> Maps:
     """The maps of objects that have an `id` each, from what `paint` made of their masks."""
-    labels, ids = np.array([(0, 0), *((each.label, each.id) for each in objects)], np.int64).T
+    labels, ids = np.array([(ground, 0), *((each.label, each.id) for each in objects)], np.int64).T
     decoder = partial(_by_number, labels, ids)
     return Maps((as_runs(canvas),), (file,), decoder, True, *facts_by_id(objects))
 

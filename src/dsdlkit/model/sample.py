@@ -23,7 +23,7 @@ from dsdlkit.maps import (
 )
 from dsdlkit.maps.arrays import Size
 from dsdlkit.model.classes import Attributes
-from dsdlkit.model.labels import VOID, Encoding, LabelTable
+from dsdlkit.model.labels import BACKGROUND, VOID, Encoding, LabelTable
 from dsdlkit.model.maps import Maps
 from dsdlkit.model.media import Media
 from dsdlkit.model.objects import Object, Outline, facts_by_id, paint, painted_maps
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 BoxOnly = Literal["skip", "fill"]
 Given: TypeAlias = "Media | str | os.PathLike[str] | bytes | ArrayLike | None"
+_ONLY_BACKGROUND = Encoding(LabelTable({0: BACKGROUND}))
 
 
 @dataclass(slots=True)
@@ -87,6 +88,8 @@ class Sample:
     """Those with masks of their own. None where the image is not annotated in that way."""
     segments: Sequence[Object]
     """Facts on the ids of the instance map, such as which are crowds."""
+    dropped: Sequence[Object] = field(repr=False)
+    """Where there is no label map, the objects whose class has become void or the background."""
     size: Size | None
     """The height and width, where the annotations state them."""
     image_id: int | str | None
@@ -126,6 +129,7 @@ class Sample:
         positions: Mapping[str, Position] = {},
         faults: Sequence[DataError] = (),
         row: Any = None,
+        dropped: Sequence[Object] = (),
     ) -> None:
         vars(self).update(
             name=name,
@@ -145,6 +149,7 @@ class Sample:
             positions=positions,
             faults=faults,
             row=row,
+            dropped=dropped,
         )
 
     def but(self, **changes: Any) -> "Sample":
@@ -178,6 +183,11 @@ class Sample:
         """Equal for one sample that two splits list. None unless all of it is in its own files."""
         has_files = self.labels and self.labels.root and self.objects is None
         return (self.name, *(each.name for each in self.files())) if has_files else None
+
+    @property
+    def ground(self) -> int:
+        """The label of what no object covers, where there is no label map: that of a stored 0."""
+        return self.encoding.table.labels.get(0, VOID) if self.encoding else BACKGROUND
 
     def map_files(self) -> list[Media | None]:
         return [self.labels, self.instances]
@@ -280,9 +290,13 @@ class Sample:
 
     def relabelled(self, table: LabelTable, removed: str = "removed") -> "Sample":
         """With each label replaced. `removed` is what the losses call classes that became void."""
-        objects = self.objects
+        objects, encoding, dropped = self.objects, self.encoding, self.dropped
+        if self.labels is None and (isinstance(dropped, LazyObjects) or not table.keeps_ground):
+            encoding = encoding or _ONLY_BACKGROUND
+            dropped = LazyObjects(partial(self._new_dropped, table))
         return self.but(
-            encoding=self.encoding and self.encoding.then(table),
+            encoding=encoding and encoding.then(table),
+            dropped=dropped,
             objects=None if objects is None else LazyObjects(partial(self._new_objects, table)),
             segments=self.segments and LazyObjects(partial(_relabelled, self.segments, table)),
             details=partial(self._new_details, table, removed),
@@ -292,6 +306,10 @@ class Sample:
     def _new_objects(self, table: LabelTable) -> list[Object]:
         with self.blamed():
             return _relabelled(self.objects or (), table, keeps_stuff=self.labels is None)
+
+    def _new_dropped(self, table: LabelTable) -> list[Object]:
+        now = (e for e in self.objects or () if table.of_object(e.label) <= 0 and not e.is_box_only)
+        return [each.but(label=table.of_object(each.label)) for each in (*self.dropped, *now)]
 
     def _new_details(self, table: LabelTable, removed: str, maps: Maps | None) -> Details:
         voided = 0

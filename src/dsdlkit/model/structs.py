@@ -1,6 +1,7 @@
 """Samples in their author's own struct: reading them into the model, and writing them back."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import chain
@@ -13,7 +14,7 @@ from dsdlkit.errors import DataError
 from dsdlkit.findings import Rule
 from dsdlkit.language import Domain, Samples, Slot
 from dsdlkit.language.documents import Comments
-from dsdlkit.language.roles import ObjectFields, Roles
+from dsdlkit.language.roles import Choices, ObjectFields, Roles
 from dsdlkit.language.spec import Role
 from dsdlkit.language.syntax.json_file import carried
 from dsdlkit.language.types import ListType, StructType, Type, with_domain
@@ -53,11 +54,14 @@ class StructReader:
     def __call__(self, value: Any) -> Sample:
         roles = self.roles
         has_segments = roles.listed("segments") and value.get("segments")
+        labels, ids = self.file_at(roles.label_map, value), self.file_at(roles.instance_map, value)
+        lacks_ids = labels and roles.instance_map and not ids  # So its things are crowds.
+        has_objects = roles.has_objects or lacks_ids
         return self.head(
             value,
-            labels=self.file_at(roles.label_map, value),
-            instances=self.file_at(roles.instance_map, value),
-            objects=LazyObjects(partial(self.objects, value)) if roles.has_objects else None,
+            labels=labels,
+            instances=ids,
+            objects=LazyObjects(partial(self.objects, value)) if has_objects else None,
             segments=LazyObjects(partial(self._segments, value)) if has_segments else (),
             encoding=self.encoding,
             details=partial(self._details, value),
@@ -259,6 +263,11 @@ def _rest(value: Any, slot: Slot, read: Container[Slot], objects: Mapping[Slot, 
 class StructRecords(Records):
     values: Samples
     reader: StructReader
+    source: "StructRecords | None" = None
+    """All of the file's, among which these have their names."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StructRecords, (self.values, self.reader)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -267,7 +276,7 @@ class StructRecords(Records):
         return map(self.reader, self.values)
 
     def take(self, positions: Sequence[int]) -> Records:
-        return StructRecords(self.values.take(positions), self.reader)
+        return StructRecords(self.values.take(positions), self.reader, self.source or self)
 
     def at(self, position: int) -> Sample:
         return self.reader(self.values[position])
@@ -276,6 +285,22 @@ class StructRecords(Records):
         return StructRecords(self.values.whole(), self.reader)
 
     def heads(self) -> Sequence[Sample]:
+        values, known = self._head_values(), self.source._names if self.source else {}
+        paths = [self.reader.path_of(value) or str(at) for at, value in enumerate(values)]
+        names = map(known.get, paths, names_of(paths))
+        heads = map(self.reader.head, values)
+        return [
+            h if h.name == name else h.but(name=name) for h, name in zip(heads, names, strict=True)
+        ]
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        with suppress(DataError):  # A part may have been taken to be rid of an invalid sample.
+            paths = list(map(self.reader.path_of, self._head_values()))
+            return dict(zip(paths, names_of(paths), strict=True))
+        return {}
+
+    def _head_values(self) -> list[Any]:
         roles = self.reader.roles
         slots = (
             roles.name,
@@ -284,13 +309,7 @@ class StructRecords(Records):
             roles.size,
             roles.attributes,
         )
-        values = list(self.values.only({slot.steps[0] for slot in slots if slot and slot.steps}))
-        paths = (self.reader.path_of(value) or str(at) for at, value in enumerate(values))
-        names = names_of(list(paths))
-        heads = map(self.reader.head, values)
-        return [
-            h if h.name == name else h.but(name=name) for h, name in zip(heads, names, strict=True)
-        ]
+        return list(self.values.only({slot.steps[0] for slot in slots if slot and slot.steps}))
 
 
 @dataclass(frozen=True, slots=True)
@@ -351,6 +370,15 @@ class Stored:
         roles = self.reader.roles
         is_labels = slot.kind == Role.LABEL_MAP and slot.domain is roles.domain
         return self.relabel is not None and (is_labels or slot is roles.instance_map)
+
+    def has_other_use(self, slot: Slot, locator: Any) -> bool:
+        """Whether a map that changes is also named by a field that needs it as it is."""
+        others = (each for each in slot.scope.walk() if each.names_file and each is not slot)
+        return any(
+            locator in each.values_in(self.value)
+            for each in others
+            if slot.kind == Role.INSTANCE_MAP or not self.changes(each)
+        )
 
     def plane(self, slot: Slot, locator: Any, classes: Classes) -> Integers:
         """One of its maps, with the values that it has under `classes`."""
@@ -520,4 +548,4 @@ class Struct:
                 [each for each in type_.arguments if each[0] != type_.domain_parameter],
             )
 
-        return of(self.sample_type)
+        return of(self.sample_type), Choices().over(self.settings)

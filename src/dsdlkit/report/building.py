@@ -47,7 +47,7 @@ def write_report(
     format: str | None = None,
     split: str | None = None,
     task: Task | None = None,
-    predictions: Predictions | None = None,
+    predictions: Predictions | StrPath | Dataset | None = None,
     options: ReadOptions | None = None,
     gallery: int = GALLERY_SIZE,
     follow_links: bool = False,
@@ -57,13 +57,13 @@ def write_report(
     """Write the report of a dataset of any format, however broken, into the folder `output`."""
     options, workers = options or ReadOptions(), Workers.of(workers)
     source = Source.of(dataset, format, split, task, options, follow_links, media)
+    if not isinstance(predictions, Predictions | None):
+        predictions = Predictions(predictions)
     if predictions and not media:
         raise UsageError("predictions cannot be scored with --no-media")
-    if predictions and not Path(predictions.path).exists():
-        raise UsageError("no such file or folder", file=predictions.path)
     if predictions and len(source.splits) > 1:
         choose_split(list(map(str, source.splits)), None, source.path or Path())
-    inputs = [*source.inputs, *([predictions.path] if predictions else [])]
+    inputs = [*source.inputs, *(predictions.inputs() if predictions else ())]
     with own_folder(Path(output), "report", inputs) as folder:
         checked = source.validate(_FINDINGS_PER_KIND, workers)
         contents = Contents(source, checked, [Entry()] * checked.samples)

@@ -1,6 +1,6 @@
 """Scores the predictions, and picks the images that they get most wrong."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dsdlkit.errors import UsageError
 from dsdlkit.formats.coco.document import is_panoptic
 from dsdlkit.formats.folders import IMAGE_SUFFIXES, Folder
 from dsdlkit.formats.registry import ReadOptions, open_source
@@ -19,6 +20,7 @@ from dsdlkit.metrics.comparison import Comparison, Pair, Pairs
 from dsdlkit.metrics.evaluation import METRICS, fill
 from dsdlkit.metrics.predictions.convention import PredictionIds
 from dsdlkit.metrics.predictions.reading import has_both_maps, is_dsdl, own_root
+from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.labels import Flags
 from dsdlkit.model.maps import Decoder, Maps
 from dsdlkit.model.tasks import Task
@@ -33,7 +35,7 @@ WORST_ON_PAGE = 6
 class Predictions:
     """Where predictions are, and the options of `dsdlkit.metrics.evaluate` to score them with."""
 
-    path: StrPath
+    path: StrPath | Dataset
     task: Task | None = None
     """By default the dataset's own, or semantic if the predictions are only label maps."""
     format: str = "dsdl"
@@ -46,6 +48,13 @@ class Predictions:
     background: bool = True
     prediction_ids: PredictionIds | None = None
     prediction_values: Mapping[int, str] | None = None
+
+    def inputs(self) -> Sequence[StrPath]:
+        if isinstance(self.path, Dataset):
+            return self.path.origin.inputs
+        if not Path(self.path).exists():
+            raise UsageError("no such file or folder", file=self.path)
+        return [self.path]
 
 
 class Compared(NamedTuple):
@@ -99,10 +108,13 @@ def score_predictions(
     if truth.description:
         options = replace(options, follow_links=truth.follow_links)
     format = str(truth.format) if is_other else predictions.format
+    if isinstance(truth.given, Dataset) and format == "dsdl":
+        format = truth.given.origin.numbering
+    given = predictions.path if isinstance(predictions.path, Dataset) else Path(predictions.path)
     comparison = compare(
-        predictions.task or _task_for(own_task, Path(predictions.path), format, options),
+        predictions.task or _task_for(own_task, given, format, options),
         truth.given,
-        predictions.path,
+        given,
         format=format,
         split=truth.splits[0],
         protocol=predictions.protocol,
@@ -155,15 +167,20 @@ def _pixel_confusion(comparison: Comparison, workers: Workers) -> dict[str, dict
     return confusion
 
 
-def _task_for(own_task: Task, predictions: Path, format: str, options: ReadOptions) -> Task:
+def _task_for(
+    own_task: Task, predictions: Path | Dataset, format: str, options: ReadOptions
+) -> Task:
     """The most that both the truth and this kind of predictions can tell."""
     if own_task == "semantic":
         return own_task
-    if is_dsdl(predictions):
-        theirs = open_source(predictions, options=replace(options, media_root=None, things=None))
-        if not theirs.origin.has_instances:
+    if isinstance(predictions, Path) and is_dsdl(predictions):
+        options = replace(options, media_root=None, things=None)
+        predictions = open_source(predictions, options=options)
+    if isinstance(predictions, Dataset):
+        has_only_objects = predictions.task == "instance" and predictions.form != "map"
+        if predictions.task == "semantic":
             return "semantic"
-        return "instance" if theirs.task == "instance" and theirs.form != "map" else own_task
+        return "instance" if has_only_objects else own_task
     if not predictions.is_dir():
         return own_task if is_panoptic(predictions) else "instance"
     folder = Folder(predictions)

@@ -135,7 +135,7 @@ class OwnStructWriter(DsdlWriter):
         def place(slot: Slot, locator: Any) -> Any:
             is_file = is_locator(locator) and stored.reader.media(locator).is_there
             if is_file or (stored.changes(slot) and isinstance(locator, list)):
-                with suppress(DataError, TypeError):
+                with suppress(DataError, AttributeError, TypeError):
                     return self._place(stored, slot, locator)
             return self._place(replace(stored, relabel=None), slot, locator) if is_file else locator
 
@@ -162,22 +162,21 @@ class OwnStructWriter(DsdlWriter):
         if is_changed:
             self.output.admit(file)
             content, suffix = encode_map(plane())
-            is_shared = slot.kind == Role.INSTANCE_MAP and locator in (
-                each
-                for labels in slot.scope.own(Role.LABEL_MAP)
-                for each in labels.values_in(stored.value)
-            )
-            path += ".ids" * is_shared + suffix * (is_shared or not path.lower().endswith(suffix))
+            if stored.has_other_use(slot, locator):
+                path += (".ids" if slot.kind == Role.INSTANCE_MAP else ".labels") + suffix
+            path += suffix * (not path.lower().endswith(suffix))
+        elif slot.kind != Role.IMAGE or self.output.images != "none":
+            self.output.admit(file)
         _refuse_our_names(path, file)
-        with suppress(WrittenTwiceError):  # Several samples may name one file.
-            if content is not None:
-                self.output.write(path, content)
-            elif slot.kind != Role.IMAGE:
-                self.output.admit(file)
-                self.output.write(path, file.read())
-            elif self.output.images != "none":
-                self.output.admit(file)
+        try:
+            if slot.kind == Role.IMAGE:
                 self.output.add_image(path, file)
+            else:
+                self.output.write(path, content or file.read())
+        except WrittenTwiceError:  # Several samples may name one file, but must agree on it.
+            begun = (self.output.folder / path).read_bytes() if stored.relabel else b""
+            if begun and not (content or file.read()).startswith(begun):
+                raise
         return locator | {"$loc": path} if isinstance(locator, dict) else path
 
     def finish(self, results: Iterator[Any]) -> list[str]:

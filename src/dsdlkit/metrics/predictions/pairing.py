@@ -1,7 +1,7 @@
 """Find each image's prediction by its name."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import filterfalse
 from posixpath import splitext
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dsdlkit.errors import DataError
 from dsdlkit.formats.coco.document import Id
 from dsdlkit.formats.coco.writer import image_ids, number_in
-from dsdlkit.model.dataset import Dataset
+from dsdlkit.model.dataset import Dataset, photo_digests
 from dsdlkit.model.sample import Sample
 from dsdlkit.text import listing, plural
 
@@ -48,6 +48,20 @@ def _with_shorter(names: list[str]) -> list[str]:
     return list(dict.fromkeys([*names, *tails, *frames]))
 
 
+def candidates_of(predicted: Dataset, truth: Dataset) -> list[Candidate]:
+    """A merge numbers namesakes by the order of its parts, so only their photos tell them apart."""
+    found = [Candidate(head.name, names_of_sample(head)) for head in predicted.heads]
+    made = (h for each in (truth, predicted) if each.origin.is_built for h in each.heads)
+    if not any(head.name.endswith("_2") for head in made):
+        return found
+    ours, theirs = (photo_digests(0, each.records) for each in (truth, predicted))
+    names, uses = dict(zip(ours, truth.heads, strict=True)), Counter(ours + theirs)
+    return [
+        each._replace(names=[names[photo].name]) if photo in names and uses[photo] == 2 else each
+        for each, photo in zip(found, theirs, strict=True)
+    ]
+
+
 def pair_by_name(
     wanted: Sequence[list[str]],
     candidates: Sequence[Candidate],
@@ -73,6 +87,8 @@ def pair_by_name(
             chosen.append(NO_PREDICTION)
             continue
         found = [p for p in positions[best] if candidates[p].names[0] == best] or positions[best]
+        for name in names if len(found) > 1 else ():  # Its photo's folders may settle it.
+            found = [p for p in found if name in candidates[p].names] or found
         if len(found) > 1:
             files = listing([candidates[position].shown for position in found])
             raise DataError(f"the image {names[0]} has several predictions: {files}", file=location)

@@ -34,6 +34,7 @@ from dsdlkit.metrics.predictions.pairing import (
     NO_PREDICTION,
     Candidate,
     Paired,
+    candidates_of,
     names_of_path,
     names_of_sample,
     pair_by_id,
@@ -461,7 +462,7 @@ def _paired(predicted: Dataset, truth: Dataset, convention: Convention) -> Found
     )
     chosen, notes = pair_by_name(
         list(map(names_of_sample, truth.heads)),
-        [Candidate(head.name, names_of_sample(head)) for head in predicted.heads],
+        candidates_of(predicted, truth),
         predicted.origin.location,
     )
     records = predicted.records.take(chosen).map(partial(Sample.relabelled, table=table))
