@@ -99,7 +99,7 @@ def misuse(source: Source) -> None:
         lambda: kernel.draw_ring(source.ConsumeFloatList(8), number(), number(), 1e15, 999),
         rows,
     ]
-    with suppress(AssertionError, ValueError):
+    with suppress(AssertionError, TypeError, ValueError):
         source.PickValueInList(calls)()
 
 
