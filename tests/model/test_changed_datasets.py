@@ -1,5 +1,7 @@
 """A dataset that was loaded, cut, remapped or merged still means what it did, to every verb."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -49,6 +51,8 @@ def test_a_dropped_object_leaves_the_one_below_it_whole(tmp_path):
     drawn = Dataset.from_samples(NAMES, [Sample("a", photo(1, 4), objects=objects)])
     changed = drawn.remap({"bus": None, "background": "road"})
     assert changed[0].read_instances().masks.tolist() == [[[False, True, True, False]]]
+    lost = [each.what for each in changed.save(tmp_path / "objects", workers=1).losses]
+    assert any(each.startswith("backgrounds that are a class") for each in lost)
     changed.save(tmp_path / "out", task="semantic", workers=1)
     assert dsdlkit.validate(tmp_path / "out", workers=1).valid
     assert names_in(dsdlkit.load(tmp_path / "out")) == ["road", "car", "car", None]
@@ -80,7 +84,7 @@ def test_with_no_background_what_no_object_covers_is_void(tmp_path):
 )
 def test_a_target_goes_by_any_of_its_names(classes, target, expected):
     made = Dataset.from_samples(classes, [Sample("a", photo(1, 3), [[0, 1, 2]])])
-    changed = made.remap({"bus": target})
+    changed = made.remap({"bus": target, "car": "car"})
     assert (list(changed.classes), names_in(changed)) == (["car"], expected)
 
 
@@ -157,6 +161,8 @@ def test_results_are_not_read_by_ids_that_joining_has_lost(tmp_path):
     with pytest.raises(UsageError, match="which the truth lost"):
         score("instance", joined, results)
     assert score("instance", joined, results, prediction_ids="index")["AP"] == 1
+    joined.save(tmp_path / "rows", "yolo", images="none", workers=1)
+    assert score("instance", joined, tmp_path / "rows" / "labels")["AP"] == 1
 
 
 def namesakes(folder, paths, first=1):
@@ -169,16 +175,24 @@ def test_a_part_keeps_the_names_that_its_samples_have_in_the_whole(tmp_path):
     whole = namesakes(tmp_path / "in", ["x/a.png", "y/a.png", "a.png"])
     found = files.folder(tmp_path / "found", **{"x/a": "1", "y/a": "2", "a": "3"})
     parts = whole[:1], whole[[1]], whole.filter(lambda sample: sample.pic.path == "y/a.png")
-    for part in (*parts, dsdlkit.merge([whole])[[2, 1, 0]]):
+    for part in (
+        *parts,
+        pickle.loads(pickle.dumps(whole[1:][:1])),
+        dsdlkit.merge([whole])[[2, 1, 0]],
+    ):
         assert score("semantic", part, found)["mIoU"] == 1
         assert score("semantic", part, whole)["mIoU"] == 1
     with pytest.raises(DataError, match="no prediction for 1 image"):
         score("semantic", whole[[1]][:1], files.folder(tmp_path / "other", **{"x/b": "1"}))
 
 
-def test_a_photos_folder_picks_among_predictions_of_one_name(tmp_path):
-    found = files.folder(tmp_path / "found", **{"x/a": "2", "y/a": "1"})
-    assert score("semantic", namesakes(tmp_path / "in", ["y/a.png"]), found)["mIoU"] == 1
+def test_a_part_may_leave_out_a_sample_that_has_no_name(tmp_path):
+    samples = [{"pic": 7, "seg": [[1]]}, {"pic": "a.png", "seg": [[1]]}]
+    path = dataset(tmp_path / "in", PHOTO_AND_MAP, samples, settings={"void": 255})
+    assert (
+        score("semantic", dsdlkit.load(path)[1:], files.folder(tmp_path / "found", a="1"))["mIoU"]
+        == 1
+    )
 
 
 def test_merged_namesakes_pair_by_their_photos(tmp_path):
@@ -187,6 +201,9 @@ def test_merged_namesakes_pair_by_their_photos(tmp_path):
     both.save(tmp_path / "out", workers=1)
     for other in (dsdlkit.merge([second, first]), tmp_path / "out"):
         assert score("semantic", both, other)["mIoU"] == score("semantic", other, both)["mIoU"] == 1
+    found = files.folder(tmp_path / "found", a="1", a_2="2")
+    for truth, other in (second, both), (both[1:], both), (both[1:], found):
+        assert score("semantic", truth, other)["mIoU"] == 1
 
 
 def test_merging_heeds_the_map_that_each_dataset_was_loaded_with(tmp_path):

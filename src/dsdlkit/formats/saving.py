@@ -187,6 +187,7 @@ class Saving:
         if dataset.origin.has_instances and dataset.task == "semantic" and not self.task:
             tally.uncarried.append("the instances")
         tally.uncarried += [*uncarried, *(() if writer.keeps_all else dataset.origin.uncarried)]
+        tally.uncarried += ["the classes' ids"] * dataset.origin.has_lost_ids
 
 
 def _refuse_to_join(target: Path, inputs: Iterable[Path]) -> None:

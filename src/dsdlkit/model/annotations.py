@@ -27,11 +27,12 @@ from dsdlkit.maps.arrays import Column, Integers, Size
 from dsdlkit.maps.polygons import draw_polygons
 from dsdlkit.maps.rle import Spans, packed, unpack_rles
 from dsdlkit.model.classes import Classes
-from dsdlkit.model.labels import VOID
+from dsdlkit.model.labels import BACKGROUND, VOID
 from dsdlkit.model.maps import NO_SEGMENT, Maps, Runs
 from dsdlkit.model.objects import Z_ORDER, Object, paint, painted_maps
 from dsdlkit.model.sample import Details, Sample
 
+LOST_GROUND = "backgrounds that are a class or void, which only a label map could hold"
 _ABOVE_ALL_IDS = 2**32
 
 
@@ -165,7 +166,7 @@ class Annotations:
         top = self._as_maps(self.numbered, self.spans, self._heights)
         if self.maps:
             return self.maps.under(top, ids_only=ids_only, is_drawn=bool(self._heights))
-        if dropped := [each.but(id=0) for each in self.sample.dropped]:
+        if dropped := [each.but(id=0) for each in self.sample.dropped or ()]:
             rles = [self.sample.rle_of(each, self.size) for each in dropped]
             return self._as_maps(dropped, rles).under(top)
         return top
@@ -228,6 +229,7 @@ class Annotations:
         """The things, each with a mask of its own and a box. What that leaves behind is counted."""
         own = list(map(self._completed, self.objects))
         if self.maps is None:
+            self.losses[LOST_GROUND] += self.sample.ground != BACKGROUND
             return own
         if self.sample.objects is not None:
             self.losses["label maps left out"] += not keeps_label_map

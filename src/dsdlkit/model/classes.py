@@ -266,7 +266,7 @@ class Classes(tuple[str, ...]):
         goals: dict[int, str | None] = {label: each.name for label, each in old.items()}
         if not (isinstance(targets, Mapping) and all(isinstance(old, str) for old in targets)):
             raise UsageError('`remap` takes names, as in {"car": "vehicle", "tree": None}')
-        moved = {self.label_of(name): target for name, target in targets.items()}
+        moved = {self.label_of(name): goal for name, goal in targets.items() if goal != name}
         goals |= {label: self._goal(target, moved) for label, target in moved.items()}
         new: dict[str, Category] = {}
         shared = _last_parts(groups := _grouped(goals))

@@ -19,7 +19,7 @@ from dsdlkit.model.labels import BINARY_ARRAYS_HINT, Encoding, Held, LabelTable
 from dsdlkit.model.maps import distinct_values
 from dsdlkit.model.media import Media, reading_ahead
 from dsdlkit.model.objects import as_json
-from dsdlkit.model.records import Deferred, Fetched, Joined, Listed, Records
+from dsdlkit.model.records import Fetched, Joined, Listed, Part, Records
 from dsdlkit.model.sample import Sample
 from dsdlkit.model.tasks import TASKS, Form, Task
 from dsdlkit.parallel import Workers
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from dsdlkit.model.training import TrainingView, Transform
     from dsdlkit.model.typed import View
 
-LOST_IDS = "the classes' ids"
 _PHOTOS_PER_TASK = 64
 _MAPS_SURVEYED = 20
 
@@ -59,6 +58,9 @@ class Origin:
     """Whether any label maps that it has were only painted from its shapes."""
     is_unlabelled: bool = False
     """Whether nobody annotated it, although its samples read as photos of nothing."""
+    is_merged: bool = False
+    has_lost_ids: bool = False
+    """Whether its classes had ids, until they were joined or added to."""
     uncarried: tuple[str, ...] = ()
     """What it holds beyond this model, so that a conversion leaves it behind."""
     inputs: tuple[Path, ...] = ()
@@ -81,16 +83,10 @@ class Origin:
         return self.converted_from or self.format
 
     @property
-    def is_built(self) -> bool:
-        """Whether it was made by hand or by a merge."""
-        return self.format == "python"
-
-    @property
     def numbering(self) -> str:
         """The format whose numbers stand for its classes: its own, until they change."""
-        return (
-            "dsdl" if self.is_built or self.renamed or LOST_IDS in self.uncarried else self.format
-        )
+        is_as_read = self.format != "python" and not (self.renamed or self.has_lost_ids)
+        return self.format if is_as_read else "dsdl"
 
     def noting(self, *notes: str) -> "Origin":
         return replace(self, notes=(*self.notes, *notes))
@@ -142,7 +138,7 @@ class Dataset(Sequence[Any]):
         seen = list(map(adopt, rest if is_list else islice(rest, 1)))
         records: Records = Listed(seen)
         if not is_sequence:
-            records = Deferred(partial(_spooled, [chain(seen, map(adopt, rest))]))
+            records = Fetched.spooled(chain(seen, map(adopt, rest)))
         elif not is_list:
             records = Fetched(partial(_item, adopt, given), range(len(given)))
         has_maps = any(each.instances for each in seen)
@@ -166,14 +162,14 @@ class Dataset(Sequence[Any]):
     def __getitem__(self, index: SupportsIndex | slice | Iterable[int]) -> Any:
         """One sample; or a dataset, for a slice, a list of positions or a flag for each sample."""
         if isinstance(index, slice):
-            return replace(self, records=self.records[index])
+            return replace(self, records=self.records.part(range(len(self))[index]))
         if not isinstance(index, Iterable) or getattr(index, "ndim", None) == 0:
             return self._view.sample(self.records.at(self._position(index)))
         wanted = np.asarray(list(index))
         if wanted.dtype == np.bool_ and len(wanted) != len(self):
             raise IndexError(f"there are {len(wanted):,} flags for {plural(len(self), 'sample')}")
         positions = wanted.nonzero()[0] if wanted.dtype == np.bool_ else wanted
-        return replace(self, records=self.records.take(list(map(self._position, positions))))
+        return replace(self, records=self.records.part(list(map(self._position, positions))))
 
     def _position(self, index: Any) -> int:
         if not -(count := len(self)) <= as_index(index) < count:
@@ -275,10 +271,10 @@ class Dataset(Sequence[Any]):
     def filter(self, wanted: Callable[[Any], object]) -> "Dataset":
         """The samples for which `wanted` is true. It is called once for each, on first use."""
 
-        def choose() -> Records:
-            return self.records.take([at for at, sample in enumerate(self) if wanted(sample)])
+        def choose() -> list[int]:
+            return [at for at, sample in enumerate(self) if wanted(sample)]
 
-        return replace(self, records=Deferred(choose))
+        return replace(self, records=Part(self.records, choose))
 
     def remap(self, targets: Mapping[str, str | None]) -> "Dataset":
         """With classes renamed, joined, or with None made void. Those not named stay."""
@@ -314,9 +310,7 @@ class Dataset(Sequence[Any]):
         )
         renamed = {old: new for old, new in now.items() if new != old}
         renamed |= {first: old and now.get(old) for first, old in origin.renamed.items()}
-        origin = replace(
-            origin, renamed=renamed, uncarried=origin.uncarried + _lost_ids([self], classes)
-        )
+        origin = replace(origin, renamed=renamed, has_lost_ids=_has_lost_ids([self], classes))
         return replace(self, classes=classes, records=records, struct=struct, origin=origin)
 
     def split(
@@ -335,7 +329,7 @@ class Dataset(Sequence[Any]):
         dealt = cache(partial(_dealt, self.records, dict(shares), seed, Workers.of(workers)))
 
         def part(name: str) -> Dataset:
-            records = Deferred(lambda: self.records.take(dealt()[name]))
+            records = Part(self.records, lambda: dealt()[name])
             return replace(self, records=records, origin=replace(self.origin, split=name))
 
         return {name: part(name) for name in shares}
@@ -416,9 +410,9 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
         notes=sum((each.notes for each in origins), ()),
         has_instances=has_instances,
         is_drawn=all(each.is_drawn for each in origins),
-        uncarried=tuple(
-            dict.fromkeys(chain(*(each.uncarried for each in origins), _lost_ids(parts, classes)))
-        ),
+        is_merged=True,
+        has_lost_ids=_has_lost_ids(parts, classes),
+        uncarried=tuple(dict.fromkeys(chain(*(each.uncarried for each in origins)))),
         inputs=sum((each.inputs for each in origins), ()),
         files=sum((each.files for each in origins), ()),
         renamed=shared("renamed") or {},
@@ -433,9 +427,9 @@ def merge(datasets: Iterable[Dataset] | Mapping[Any, Dataset]) -> Dataset:
     return Dataset(classes, Joined(records), task, form, origin, struct)
 
 
-def _lost_ids(before: Iterable[Dataset], after: Classes) -> tuple[str, ...]:
-    is_lost = any(each.classes.labels_by_id for each in before) and not after.labels_by_id
-    return (LOST_IDS,) * is_lost
+def _has_lost_ids(before: Iterable[Dataset], after: Classes) -> bool:
+    had_ids = any(each.classes.labels_by_id or each.origin.has_lost_ids for each in before)
+    return had_ids and not after.labels_by_id
 
 
 def _keeping_digits(value: Any, written: Any) -> Any:
@@ -450,13 +444,6 @@ def _keeping_digits(value: Any, written: Any) -> Any:
 def _merged(table: LabelTable, folder: str, sample: Sample) -> Sample:
     sample = sample.relabelled(table)
     return sample.but(stored=sample.stored and sample.stored.below(folder))
-
-
-def _spooled(unread: list[Iterator[Sample]]) -> Records:
-    """A second try would get only the samples after the one that failed."""
-    if not unread:
-        raise UsageError("reading these samples failed before", hint="call `from_samples` again")
-    return Fetched.spooled(unread.pop())
 
 
 def _item(adopt: Callable[[Any], Sample], samples: Any, position: int) -> Sample:

@@ -3,11 +3,14 @@
 import atexit
 import pickle
 import shutil
+import sys
 import tempfile
 from abc import abstractmethod
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, chain, groupby
@@ -15,7 +18,7 @@ from pathlib import Path
 from posixpath import splitext
 from typing import Any, overload
 
-from dsdlkit.errors import DataError
+from dsdlkit.errors import DataError, UsageError
 from dsdlkit.model.classes import unique_names
 from dsdlkit.model.sample import Sample
 from dsdlkit.outputs import writing
@@ -32,6 +35,17 @@ class Records(Sequence[Sample]):
     @abstractmethod
     def heads(self) -> Sequence[Sample]:
         """Each sample's name, image and image id, without the cost of its annotations."""
+
+    @property
+    def has_fixed_names(self) -> bool:
+        """False where a sample's name depends on whether others have the same."""
+        return True
+
+    def part(self, positions: Sequence[int]) -> "Records":
+        """Like `take`, but they keep their names, for which it may have to hold on to all."""
+        if self.has_fixed_names:
+            return self.take(positions)
+        return Part(self, partial(copy, positions))
 
     def at(self, position: int) -> Sample:
         """The one at a position that is in range."""
@@ -114,14 +128,21 @@ class Fetched(Records):
         return list(map(head, self))
 
     @classmethod
-    def spooled(cls, samples: Iterable[Sample]) -> "Fetched":
-        """What can be iterated only once, kept in a temporary folder rather than in memory."""
-        folder, count = Path(tempfile.mkdtemp(prefix="dsdlkit-")), 0
+    def spooled(cls, samples: Iterable[Sample]) -> Records:
+        """What can be iterated only once: on first use, into a temporary folder."""
+        folder, unread = Path(tempfile.mkdtemp(prefix="dsdlkit-")), [samples]
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        for count, sample in enumerate(samples, start=1):
-            with writing(folder):
-                (folder / str(count)).write_bytes(pickle.dumps(sample.packed()))
-        return cls(partial(_unspooled, folder), range(1, count + 1))
+
+        def spool() -> range:
+            if not unread:  # A second try would get only those after the one that failed.
+                raise UsageError("reading these samples failed before", hint="build them anew")
+            number = -1
+            for number, sample in enumerate(unread.pop()):
+                with writing(folder):
+                    (folder / str(number)).write_bytes(pickle.dumps(sample.packed()))
+            return range(number + 1)
+
+        return Part(cls(partial(_unspooled, folder), range(sys.maxsize)), spool)
 
 
 def _unspooled(folder: Path, number: int) -> Sample:
@@ -149,6 +170,10 @@ class _Changed(Records):
     def heads(self) -> Sequence[Sample]:
         return self.base.heads()
 
+    @property
+    def has_fixed_names(self) -> bool:
+        return self.base.has_fixed_names
+
     def whole(self) -> Records:
         return self.base.whole().map(self.change)
 
@@ -156,6 +181,7 @@ class _Changed(Records):
 @dataclass(frozen=True, eq=False)
 class Joined(Records):
     parts: Sequence[Records]
+    has_fixed_names = False
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -181,17 +207,31 @@ class Joined(Records):
 
 
 @dataclass(frozen=True, eq=False)
-class Deferred(Records):
-    """Samples that it takes a pass over the data to choose, which is made when first needed."""
+class Part(Records):
+    """Some samples, under the names that they have among all. They are chosen when first needed."""
 
-    choose: Callable[[], Records]
+    base: Records
+    choose: Callable[[], Sequence[int]]
+
+    @cached_property
+    def _positions(self) -> Sequence[int]:
+        return self.choose()
 
     @cached_property
     def _chosen(self) -> Records:
-        return self.choose()
+        return self.base.take(self._positions)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Joined, ([self._chosen],)
+        if self.has_fixed_names:
+            return Part, (self._chosen, partial(range, len(self)))
+        return Part, (self.base, partial(copy, self._positions))
+
+    @property
+    def has_fixed_names(self) -> bool:
+        return self.base.has_fixed_names
+
+    def part(self, positions: Sequence[int]) -> Records:
+        return self.base.part([self._positions[at] for at in positions])
 
     def __len__(self) -> int:
         return len(self._chosen)
@@ -206,6 +246,9 @@ class Deferred(Records):
         return self._chosen.at(position)
 
     def heads(self) -> Sequence[Sample]:
+        if not self.has_fixed_names:
+            with suppress(DataError):  # The part may be there to leave out an invalid sample.
+                return list(map(self.base.heads().__getitem__, self._positions))
         return self._chosen.heads()
 
     def whole(self) -> Records:

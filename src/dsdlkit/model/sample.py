@@ -88,7 +88,7 @@ class Sample:
     """Those with masks of their own. None where the image is not annotated in that way."""
     segments: Sequence[Object]
     """Facts on the ids of the instance map, such as which are crowds."""
-    dropped: Sequence[Object] = field(repr=False)
+    dropped: Sequence[Object] | None = field(repr=False)
     """Where there is no label map, the objects whose class has become void or the background."""
     size: Size | None
     """The height and width, where the annotations state them."""
@@ -129,7 +129,7 @@ class Sample:
         positions: Mapping[str, Position] = {},
         faults: Sequence[DataError] = (),
         row: Any = None,
-        dropped: Sequence[Object] = (),
+        dropped: Sequence[Object] | None = None,
     ) -> None:
         vars(self).update(
             name=name,
@@ -291,7 +291,7 @@ class Sample:
     def relabelled(self, table: LabelTable, removed: str = "removed") -> "Sample":
         """With each label replaced. `removed` is what the losses call classes that became void."""
         objects, encoding, dropped = self.objects, self.encoding, self.dropped
-        if self.labels is None and (isinstance(dropped, LazyObjects) or not table.keeps_ground):
+        if self.labels is None and (dropped is not None or not table.keeps_ground):
             encoding = encoding or _ONLY_BACKGROUND
             dropped = LazyObjects(partial(self._new_dropped, table))
         return self.but(
@@ -309,7 +309,7 @@ class Sample:
 
     def _new_dropped(self, table: LabelTable) -> list[Object]:
         now = (e for e in self.objects or () if table.of_object(e.label) <= 0 and not e.is_box_only)
-        return [each.but(label=table.of_object(each.label)) for each in (*self.dropped, *now)]
+        return [e.but(label=table.of_object(e.label)) for e in (*(self.dropped or ()), *now)]
 
     def _new_details(self, table: LabelTable, removed: str, maps: Maps | None) -> Details:
         voided = 0

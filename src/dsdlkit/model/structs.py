@@ -1,7 +1,6 @@
 """Samples in their author's own struct: reading them into the model, and writing them back."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import chain
@@ -263,11 +262,7 @@ def _rest(value: Any, slot: Slot, read: Container[Slot], objects: Mapping[Slot, 
 class StructRecords(Records):
     values: Samples
     reader: StructReader
-    source: "StructRecords | None" = None
-    """All of the file's, among which these have their names."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return StructRecords, (self.values, self.reader)
+    has_fixed_names = False
 
     def __len__(self) -> int:
         return len(self.values)
@@ -276,7 +271,7 @@ class StructRecords(Records):
         return map(self.reader, self.values)
 
     def take(self, positions: Sequence[int]) -> Records:
-        return StructRecords(self.values.take(positions), self.reader, self.source or self)
+        return StructRecords(self.values.take(positions), self.reader)
 
     def at(self, position: int) -> Sample:
         return self.reader(self.values[position])
@@ -285,22 +280,6 @@ class StructRecords(Records):
         return StructRecords(self.values.whole(), self.reader)
 
     def heads(self) -> Sequence[Sample]:
-        values, known = self._head_values(), self.source._names if self.source else {}
-        paths = [self.reader.path_of(value) or str(at) for at, value in enumerate(values)]
-        names = map(known.get, paths, names_of(paths))
-        heads = map(self.reader.head, values)
-        return [
-            h if h.name == name else h.but(name=name) for h, name in zip(heads, names, strict=True)
-        ]
-
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        with suppress(DataError):  # A part may have been taken to be rid of an invalid sample.
-            paths = list(map(self.reader.path_of, self._head_values()))
-            return dict(zip(paths, names_of(paths), strict=True))
-        return {}
-
-    def _head_values(self) -> list[Any]:
         roles = self.reader.roles
         slots = (
             roles.name,
@@ -309,7 +288,13 @@ class StructRecords(Records):
             roles.size,
             roles.attributes,
         )
-        return list(self.values.only({slot.steps[0] for slot in slots if slot and slot.steps}))
+        values = list(self.values.only({slot.steps[0] for slot in slots if slot and slot.steps}))
+        paths = (self.reader.path_of(value) or str(at) for at, value in enumerate(values))
+        names = names_of(list(paths))
+        heads = map(self.reader.head, values)
+        return [
+            h if h.name == name else h.but(name=name) for h, name in zip(heads, names, strict=True)
+        ]
 
 
 @dataclass(frozen=True, slots=True)

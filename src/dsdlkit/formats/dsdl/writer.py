@@ -17,7 +17,7 @@ from dsdlkit.language import Slot
 from dsdlkit.language.documents import definitions_text
 from dsdlkit.language.spec import STANDARD, Role
 from dsdlkit.maps import encode_map
-from dsdlkit.model.annotations import Annotations
+from dsdlkit.model.annotations import LOST_GROUND, Annotations
 from dsdlkit.model.classes import Attributes, void_for
 from dsdlkit.model.media import Media
 from dsdlkit.model.sample import Sample
@@ -126,6 +126,7 @@ class OwnStructWriter(DsdlWriter):
         if (name := stored.reader.roles.name) and name.value_in(value):
             value = value | {name.key: sample.name}  # Merging may have changed it.
         losses = sample.read_details(sample.read_maps()).losses if stored.relabel else Counter()
+        losses[LOST_GROUND] += sample.labels is None and sample.ground > 0
         return +losses, msgspec.Raw(msgspec.json.encode(value))
 
     def keep(self, sample: Sample, stem: str) -> msgspec.Raw:

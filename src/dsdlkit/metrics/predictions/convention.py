@@ -11,7 +11,7 @@ from dsdlkit.formats import cityscapes
 from dsdlkit.formats.coco.writer import category_ids
 from dsdlkit.formats.yolo.rows import labels_of
 from dsdlkit.model.classes import Category, Classes
-from dsdlkit.model.dataset import LOST_IDS, Dataset
+from dsdlkit.model.dataset import Dataset
 from dsdlkit.model.labels import BYTE_MAX, VOID, Encoding, LabelTable
 from dsdlkit.text import listing, suggest
 
@@ -109,7 +109,8 @@ class Convention:
 
     def require_ids(self, truth: Dataset) -> None:
         """Numbers that were meant as the source's ids would pass for those of an export."""
-        if self._kind == "source" and self.offset is None and LOST_IDS in truth.origin.uncarried:
+        goes_by_ids = self._kind == "source" and self.format != "yolo"
+        if goes_by_ids and truth.origin.has_lost_ids and self.offset is None:
             raise UsageError(
                 "the predictions go by class ids, which the truth lost when its classes changed",
                 hint='pass prediction_ids="index" if they count the new classes from 1; '

@@ -51,14 +51,22 @@ def _with_shorter(names: list[str]) -> list[str]:
 def candidates_of(predicted: Dataset, truth: Dataset) -> list[Candidate]:
     """A merge numbers namesakes by the order of its parts, so only their photos tell them apart."""
     found = [Candidate(head.name, names_of_sample(head)) for head in predicted.heads]
-    made = (h for each in (truth, predicted) if each.origin.is_built for h in each.heads)
-    if not any(head.name.endswith("_2") for head in made):
+    merged = (h for each in (truth, predicted) if each.origin.is_merged for h in each.heads)
+    if not any(head.name.endswith("_2") for head in merged):
         return found
-    ours, theirs = (photo_digests(0, each.records) for each in (truth, predicted))
-    names, uses = dict(zip(ours, truth.heads, strict=True)), Counter(ours + theirs)
+    try:
+        ours, theirs = (photo_digests(0, each.records) for each in (truth, predicted))
+    except DataError:  # No score needs the photos.
+        return found
+    ours_once, theirs_once = (
+        {photo for photo, uses in Counter(side).items() if uses == 1} for side in (ours, theirs)
+    )
+    shared = ours_once & theirs_once
+    sure = {photo: [h.name] for photo, h in zip(ours, truth.heads, strict=True) if photo in shared}
+    taken = {name for (name,) in sure.values()}
     return [
-        each._replace(names=[names[photo].name]) if photo in names and uses[photo] == 2 else each
-        for each, photo in zip(found, theirs, strict=True)
+        Candidate(shown, sure.get(photo) or [name for name in names if name not in taken])
+        for (shown, names), photo in zip(found, theirs, strict=True)
     ]
 
 
@@ -87,8 +95,6 @@ def pair_by_name(
             chosen.append(NO_PREDICTION)
             continue
         found = [p for p in positions[best] if candidates[p].names[0] == best] or positions[best]
-        for name in names if len(found) > 1 else ():  # Its photo's folders may settle it.
-            found = [p for p in found if name in candidates[p].names] or found
         if len(found) > 1:
             files = listing([candidates[position].shown for position in found])
             raise DataError(f"the image {names[0]} has several predictions: {files}", file=location)
