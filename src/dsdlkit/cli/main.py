@@ -8,9 +8,9 @@ import io
 import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from importlib import import_module
 from types import FrameType, TracebackType
 from typing import Any, TextIO
@@ -59,7 +59,7 @@ class _StoreOnce(argparse.Action):
 
 
 def build_parser(configured: Container[str] = COMMANDS) -> argparse.ArgumentParser:
-    """The parser, with the options of the `configured` commands, which are slow to import."""
+    """With just the `configured` commands, which are slow to import. With none, it lists all."""
     parser = argparse.ArgumentParser(
         prog="dsdlkit",
         description="Validate, convert, score and document DSDL segmentation datasets.",
@@ -67,7 +67,8 @@ def build_parser(configured: Container[str] = COMMANDS) -> argparse.ArgumentPars
     )
     parser.add_argument("--version", action="version", version=f"dsdlkit {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
+    for name in [each for each in COMMANDS if each in configured] or COMMANDS:
+        summary = COMMANDS[name]
         command = commands.add_parser(
             name,
             help=summary,
@@ -168,7 +169,7 @@ class Interruption:
         self._previous_hook = sys.unraisablehook
 
     def __enter__(self) -> None:
-        if threading.current_thread() is threading.main_thread():
+        with suppress(ValueError):  # Only the main thread can take signals.
             # What `nohup` or a shell's `&` has us ignore stays ignored.
             heeded = (each for each in _SIGNALS if signal.getsignal(each) is not signal.SIG_IGN)
             self._previous = {each: signal.signal(each, self._raise) for each in heeded}
@@ -188,7 +189,9 @@ class Interruption:
     def _raise_again(self, lost: "sys.UnraisableHookArgs") -> None:
         """Python drops an exception that is raised inside a finaliser, as imports have many of."""
         if self.received and lost.exc_type is KeyboardInterrupt:
+            from threading import Timer
+
             self._deaf_until = 0.0
-            threading.Timer(0.02, signal.raise_signal, [self.received]).start()
+            Timer(0.02, signal.raise_signal, [self.received]).start()
         else:
             self._previous_hook(lost)

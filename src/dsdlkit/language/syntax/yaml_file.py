@@ -18,6 +18,7 @@ from yaml.events import (
     MappingStartEvent,
     ScalarEvent,
     SequenceEndEvent,
+    SequenceStartEvent,
     StreamEndEvent,
 )
 
@@ -280,7 +281,9 @@ class DraftBuilder:
                 items.append(event.value)
             else:
                 steps.append(len(items))
-                items.append(self._value(event))
+                is_plain = in_sample and type(event) is SequenceStartEvent and event.implicit
+                is_plain = is_plain and not event.anchor and len(steps) < self._most_depth
+                items.append(self._sequence(event) if is_plain else self._value(event))
                 steps.pop()
         self._end = _end_of(event)
         return items
