@@ -1,5 +1,6 @@
 """What holds across formats, and the formats that have no test file of their own."""
 
+import contextlib
 import io
 
 import numpy as np
@@ -157,6 +158,19 @@ def test_a_cut_photo_fails_even_if_pillow_was_told_to_allow_it(
             with pytest.raises(MapError) as caught:
                 read(file[:length])
             assert caught.value.code == "media-truncated" or length == 20 or format == "WEBP"
+
+
+@pytest.mark.parametrize("format", ["BMP", "GIF"])
+def test_a_map_is_never_padded_wherever_it_is_cut(format, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    labels = np.arange(1, 49, dtype=np.uint8).reshape(6, 8)
+    file = saved(labels, format, optimize=False)
+    whole = []
+    for length in range(len(file) + 1):
+        with contextlib.suppress(MapError):
+            assert np.array_equal(decode_map(file[:length]), labels)
+            whole.append(length)
+    assert len(file) in whole
 
 
 def test_deep_grey_is_not_clipped():

@@ -47,10 +47,10 @@ class _WholeFile(io.BytesIO):
     """Training scripts often set LOAD_TRUNCATED_IMAGES, under which Pillow pads a cut file."""
 
     def read(self, size: int | None = -1, /) -> bytes:
-        piece = super().read(size)
-        if not piece and size and size > 0:
+        # Any size counts: Pillow 13.1 asks for no more than is left, which here is 0 bytes.
+        if self.tell() >= len(self.getvalue()):
             raise EOFError("truncated")
-        return piece
+        return super().read(size)
 
 
 def read_photo(data: bytes, *, check: bool) -> Photo:
