@@ -262,10 +262,10 @@ class Classes(tuple[str, ...]):
 
     def remapped(self, targets: Mapping[str, str | None]) -> tuple["Classes", LabelTable]:
         """The classes once each named one has become its target, and the way there."""
+        if not (isinstance(targets, Mapping) and all(isinstance(name, str) for name in targets)):
+            raise UsageError('`remap` takes names, as in {"car": "vehicle", "tree": None}')
         old = dict(enumerate(self.categories, start=1))
         goals: dict[int, str | None] = {label: each.name for label, each in old.items()}
-        if not (isinstance(targets, Mapping) and all(isinstance(old, str) for old in targets)):
-            raise UsageError('`remap` takes names, as in {"car": "vehicle", "tree": None}')
         moved = {self.label_of(name): goal for name, goal in targets.items() if goal != name}
         goals |= {label: self._goal(target, moved) for label, target in moved.items()}
         new: dict[str, Category] = {}

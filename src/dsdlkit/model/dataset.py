@@ -150,7 +150,8 @@ class Dataset(Sequence[Any]):
             own = "panoptic"
         if task is None:
             return cls(chosen, records.map(partial(_fitting, own)), own, form)
-        return cls(chosen, records.map(partial(_fitting, None)), "instance", form).for_task(task)
+        records = records.map(partial(_fitting, "instance"))
+        return cls(chosen, records, "instance", form).for_task(task)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -503,7 +504,7 @@ def _adopted(classes: Classes, encoding: Encoding, given: Any) -> Sample:
     )
 
 
-def _fitting(task: Task | None, sample: Sample) -> Sample:
+def _fitting(task: Task, sample: Sample) -> Sample:
     if task == "semantic" and (sample.instances or sample.objects):
         raise sample.error("it has instances, unlike the first sample", 'pass task="instance"')
     lacks_ids = task != "semantic" and sample.labels and not sample.instances

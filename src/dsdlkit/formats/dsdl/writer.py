@@ -160,14 +160,13 @@ class OwnStructWriter(DsdlWriter):
         if slot.kind == Role.IMAGE and self.output.images == "none" and not stored.folder:
             return locator
         path, content = stored.folder + relative_path(file.path), None
-        if is_changed:
+        if slot.kind != Role.IMAGE or self.output.images != "none":
             self.output.admit(file)
+        if is_changed:
             content, suffix = encode_map(plane())
             if stored.has_other_use(slot, locator):
                 path += (".ids" if slot.kind == Role.INSTANCE_MAP else ".labels") + suffix
             path += suffix * (not path.lower().endswith(suffix))
-        elif slot.kind != Role.IMAGE or self.output.images != "none":
-            self.output.admit(file)
         _refuse_our_names(path, file)
         try:
             if slot.kind == Role.IMAGE:
